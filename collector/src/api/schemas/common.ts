@@ -1,0 +1,33 @@
+import { type Static, type TSchema, Type } from 'typebox';
+
+export const Nullable = <Schema extends TSchema>(schema: Schema) => Type.Union([schema, Type.Null()]);
+
+export const Time = Type.String({ format: 'date-time' });
+
+export const Attributes = Type.Record(Type.String(), Type.Unknown());
+
+export const Counts = Type.Record(Type.String(), Type.Integer());
+
+export const Page = <Item extends TSchema>(item: Item) =>
+  Type.Object({
+    items: Type.Array(item),
+    next: Nullable(Type.String({ description: 'The `cursor` of the next page; null on the last' })),
+  });
+
+export interface Page<Item> {
+  items: Item[];
+  next: string | null;
+}
+
+export const pageQuery = {
+  limit: Type.Optional(Type.Integer({ minimum: 1, maximum: 1000, default: 50 })),
+  cursor: Type.Optional(Type.String({ maxLength: 2000 })),
+};
+
+export const rangeQuery = {
+  from: Type.Optional(Time),
+  to: Type.Optional(Time),
+};
+
+export const Problem = Type.Object({ statusCode: Type.Integer(), error: Type.String(), message: Type.String() });
+export type Problem = Static<typeof Problem>;

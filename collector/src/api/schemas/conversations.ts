@@ -1,0 +1,172 @@
+import { type Static, Type } from 'typebox';
+import { TASK_STATES } from '#sdk/wire/model';
+import { Nullable, pageQuery, rangeQuery, Time } from './common.js';
+import { Finding } from './findings.js';
+
+export const TaskState = Type.Enum(TASK_STATES);
+export type TaskState = Static<typeof TaskState>;
+
+export const ConversationStatus = Type.Enum(['active', 'waiting', 'completed', 'canceled', 'failed']);
+export type ConversationStatus = Static<typeof ConversationStatus>;
+
+export const ConversationQuery = Type.Object({
+  q: Type.Optional(Type.String({ maxLength: 1000, description: 'Words and "quoted phrases"; all must occur' })),
+  agent: Type.Optional(Type.String()),
+  status: Type.Optional(ConversationStatus),
+  errors: Type.Optional(Type.Boolean({ description: 'Only conversations with (true) or without (false) errors' })),
+  ...rangeQuery,
+  ...pageQuery,
+});
+export type ConversationQuery = Static<typeof ConversationQuery>;
+
+const overview = {
+  id: Type.String(),
+  status: ConversationStatus,
+  agents: Type.Array(Type.String(), { description: 'In the order in which they took part' }),
+  title: Type.String({ description: 'The start of the opening message; empty when none was recorded' }),
+  startedAt: Time,
+  durationMs: Type.Number({ description: 'From the start to the latest activity' }),
+  callCount: Type.Integer(),
+  errorCount: Type.Integer(),
+};
+
+export const ConversationSummary = Type.Object(overview);
+export type ConversationSummary = Static<typeof ConversationSummary>;
+
+const omitted = Type.Optional(
+  Type.Enum(['cut', 'hidden'], { description: 'Past the size limit, or content capture was off' }),
+);
+
+export const Part = Type.Union([
+  Type.Object({ kind: Type.Literal('text'), text: Type.String(), omitted }),
+  Type.Object({ kind: Type.Literal('data'), data: Type.Unknown(), omitted }),
+  Type.Object({
+    kind: Type.Literal('file'),
+    name: Type.Optional(Type.String()),
+    mediaType: Type.Optional(Type.String()),
+    sizeBytes: Type.Optional(Type.Number()),
+    url: Type.Optional(Type.String()),
+  }),
+]);
+export type Part = Static<typeof Part>;
+
+export const CallError = Type.Object({
+  layer: Type.Enum(['connection', 'http', 'rpc']),
+  type: Type.String(),
+  message: Type.String(),
+});
+
+export const Call = Type.Object({
+  id: Type.String(),
+  traceId: Type.String(),
+  parentId: Nullable(Type.String({ description: 'The call or root that was being served when this call was made' })),
+  caller: Nullable(Type.String()),
+  callee: Type.String(),
+  method: Type.String(),
+  open: Type.Boolean(),
+  lost: Type.Boolean({ description: 'The process that reported it ended while it was open' }),
+  state: Nullable(TaskState),
+  error: Nullable(CallError),
+  exception: Nullable(
+    Type.Object(
+      { type: Type.String(), message: Type.String(), stack: Type.String() },
+      { description: "What the callee's executor threw" },
+    ),
+  ),
+  startedAt: Time,
+  durationMs: Nullable(Type.Number({ description: 'Null while open' })),
+  firstChunkMs: Nullable(Type.Number()),
+  chunkCount: Type.Integer(),
+  taskId: Nullable(Type.String()),
+  contextId: Nullable(Type.String()),
+  messageId: Nullable(Type.String()),
+  protocolVersion: Nullable(Type.String()),
+  binding: Nullable(Type.String()),
+  url: Nullable(Type.String()),
+  httpStatus: Nullable(Type.Integer()),
+  seenBy: Type.Array(Type.Enum(['client', 'server'])),
+  inferred: Type.Boolean({ description: 'Trace context was lost, and the two sides were matched by their ids' }),
+  retryOf: Nullable(Type.String({ description: 'The first call that sent this message' })),
+});
+export type Call = Static<typeof Call>;
+
+export const Root = Type.Object(
+  {
+    id: Type.String(),
+    traceId: Type.String(),
+    agent: Type.String(),
+    name: Type.String({ description: 'Such as `POST /prompt`' }),
+    open: Type.Boolean(),
+    httpStatus: Nullable(Type.Integer()),
+    startedAt: Time,
+    durationMs: Nullable(Type.Number()),
+  },
+  { description: 'An ordinary HTTP request that went on to make A2A calls, or whose route is captured' },
+);
+export type Root = Static<typeof Root>;
+
+export const Task = Type.Object({
+  id: Type.String(),
+  agent: Type.String(),
+  contextId: Nullable(Type.String()),
+  state: TaskState,
+  states: Type.Array(Type.Object({ state: TaskState, at: Time })),
+  callIds: Type.Array(Type.String()),
+});
+export type Task = Static<typeof Task>;
+
+export const Step = Type.Object(
+  {
+    id: Type.String(),
+    kind: Type.Enum(['request', 'state', 'message', 'artifact', 'reply'], {
+      description:
+        '`request` and `reply` open and close a call or root. The others are news from the callee: a new task state, ' +
+        'a message, or an artifact rebuilt from its chunks. Each shows once, however many polls and pushes repeat it',
+    }),
+    callId: Type.String({ description: 'A call or a root' }),
+    at: Time,
+    from: Nullable(Type.String({ description: 'Null is a person or an unknown caller' })),
+    to: Nullable(Type.String()),
+    state: Nullable(TaskState),
+    name: Nullable(Type.String({ description: "An artifact's name" })),
+    parts: Type.Array(Part, { description: 'Of a `request` or `reply`, only where that is itself a message' }),
+  },
+  { description: 'One moment of a conversation' },
+);
+export type Step = Static<typeof Step>;
+
+export const Conversation = Type.Object({
+  ...overview,
+  traceIds: Type.Array(Type.String()),
+  roots: Type.Array(Root),
+  calls: Type.Array(Call),
+  tasks: Type.Array(Task),
+  steps: Type.Array(Step, { description: 'In causal order, with clock skew corrected' }),
+  findings: Type.Array(Finding),
+});
+export type Conversation = Static<typeof Conversation>;
+
+const Payload = Type.Object({
+  headers: Type.Record(Type.String(), Type.String()),
+  body: Nullable(Type.String()),
+  sizeBytes: Nullable(Type.Number()),
+});
+
+export const RawCall = Type.Object({
+  views: Type.Array(
+    Type.Object({
+      side: Type.Enum(['client', 'server', 'execution']),
+      agent: Type.String(),
+      traceId: Type.String(),
+      spanId: Type.String(),
+      httpMethod: Nullable(Type.String()),
+      url: Nullable(Type.String()),
+      httpStatus: Nullable(Type.Integer()),
+      request: Payload,
+      response: Payload,
+      chunks: Type.Array(Type.Object({ index: Type.Integer(), offsetMs: Type.Number(), body: Type.String() })),
+      droppedChunks: Type.Integer(),
+    }),
+  ),
+});
+export type RawCall = Static<typeof RawCall>;

@@ -1,0 +1,15 @@
+import { type Static, Type } from 'typebox';
+
+export const Status = Type.Object({
+  spans: Type.Integer({ description: 'Spans stored' }),
+  backlog: Type.Integer({ description: 'Records that the monitor has yet to read' }),
+  version: Type.String(),
+  command: Type.String({ description: "How to start this installation's command line from any folder" }),
+});
+export type Status = Static<typeof Status>;
+
+/** The data of each `change` event on `/api/v1/events`. */
+export interface Change {
+  /** Traces whose conversation changed. Every trace of such a conversation is listed, its id among them. */
+  traceIds: string[];
+}

@@ -1,0 +1,54 @@
+import { type Static, Type } from 'typebox';
+import { Attributes, Nullable, Time } from './common.js';
+
+export const TraceSummary = Type.Object({
+  id: Type.String(),
+  name: Type.String({ description: "The root span's" }),
+  services: Type.Array(Type.String()),
+  startedAt: Time,
+  durationMs: Type.Number(),
+  spanCount: Type.Integer(),
+  errorCount: Type.Integer(),
+  conversationId: Nullable(Type.String()),
+});
+export type TraceSummary = Static<typeof TraceSummary>;
+
+export const Span = Type.Object({
+  spanId: Type.String(),
+  parentSpanId: Nullable(Type.String()),
+  name: Type.String(),
+  kind: Type.Enum(['unspecified', 'internal', 'server', 'client', 'producer', 'consumer']),
+  service: Type.String(),
+  scope: Type.String(),
+  startedAt: Time,
+  startTimeUnixNano: Type.String(),
+  endTimeUnixNano: Type.String(),
+  durationMs: Type.Number(),
+  status: Type.Enum(['unset', 'ok', 'error']),
+  statusMessage: Type.String(),
+  attributes: Attributes,
+  resource: Attributes,
+  events: Type.Array(Type.Object({ name: Type.String(), at: Time, attributes: Attributes })),
+  links: Type.Array(Type.Object({ traceId: Type.String(), spanId: Type.String(), attributes: Attributes })),
+});
+export type Span = Static<typeof Span>;
+
+export const Log = Type.Object({
+  at: Time,
+  service: Type.String(),
+  traceId: Nullable(Type.String()),
+  spanId: Nullable(Type.String()),
+  severity: Type.String(),
+  eventName: Type.String(),
+  body: Type.Unknown(),
+  attributes: Attributes,
+});
+export type Log = Static<typeof Log>;
+
+export const Trace = Type.Object({
+  id: Type.String(),
+  conversationId: Nullable(Type.String()),
+  spans: Type.Array(Span),
+  logs: Type.Array(Log),
+});
+export type Trace = Static<typeof Trace>;
