@@ -1,0 +1,78 @@
+import { SearchX } from 'lucide-react';
+import { Link, useParams } from 'react-router';
+import { useAgent } from '../api/queries';
+import type { Agent } from '../api/types';
+import { Activity } from '../charts/activity';
+import { LatestConversations } from '../conversations/latest-conversations';
+import { DEFAULT_STATS_RANGE, readRange, type TimeRange } from '../format/time-range';
+import { useUrlState } from '../shell/url-state';
+import { StateBadge } from '../ui/badges';
+import { Age } from '../ui/clock';
+import { Segments } from '../ui/controls';
+import { Loaded, Notice } from '../ui/notice';
+import { Facts, Page } from '../ui/page';
+import { RangeSelect } from '../ui/range-select';
+import { ErrorsByType, TaskOutcomes } from './breakdowns';
+import { Pairs } from './pairs';
+
+const SIDES = [
+  { value: 'served', label: 'Calls served' },
+  { value: 'made', label: 'Calls made' },
+] as const;
+
+export function AgentPage() {
+  const { name = '' } = useParams();
+  // The key keeps one agent's figures from standing in for the next one's while they load.
+  return <AgentLoader key={name} name={name} />;
+}
+
+function AgentLoader({ name }: { name: string }) {
+  const [search] = useUrlState();
+  const range = readRange(search, DEFAULT_STATS_RANGE);
+  const notFound = (
+    <Notice icon={SearchX} title="No agent has this name">
+      <p>An agent that was first known by its address takes its own name once it reports one.</p>
+      <Link className="button" to="/agents">
+        See all agents
+      </Link>
+    </Notice>
+  );
+  return (
+    <Loaded query={useAgent(name, range)} notFound={notFound}>
+      {(agent) => <AgentView agent={agent} range={range} />}
+    </Loaded>
+  );
+}
+
+function AgentView({ agent, range }: { agent: Agent; range: TimeRange }) {
+  const [search, update] = useUrlState();
+  const onlyCalls = agent.served.calls === 0 && agent.made.calls > 0;
+  const side = SIDES.find(({ value }) => value === search.get('calls'))?.value ?? (onlyCalls ? 'made' : 'served');
+  return (
+    <Page
+      title={agent.name}
+      parent={{ label: 'Agents', to: '/agents' }}
+      badge={<StateBadge state={agent.health} />}
+      actions={
+        <>
+          <Segments label="Calls to count" value={side} options={SIDES} onChange={(calls) => update({ calls })} />
+          <RangeSelect range={range} />
+        </>
+      }
+    >
+      <Facts>
+        <span>{agent.healthReason}</span>
+        <span className="faint">
+          Last seen <Age at={agent.lastSeenAt} />
+        </span>
+      </Facts>
+      <Activity range={range} {...(side === 'served' ? { callee: agent.name } : { caller: agent.name })} />
+      <div className="columns">
+        <TaskOutcomes counts={agent[side].taskOutcomes} />
+        <ErrorsByType counts={agent[side].errorsByType} />
+      </div>
+      <Pairs agent={agent.name} range={range} />
+      <LatestConversations agent={agent.name} />
+    </Page>
+  );
+}

@@ -1,0 +1,85 @@
+import { Link } from 'react-router';
+import { useAgents } from '../api/queries';
+import type { Agent } from '../api/types';
+import { formatCount, formatDuration, formatShare } from '../format/quantities';
+import { DEFAULT_STATS_RANGE, rangeParams, readRange, type TimeRange } from '../format/time-range';
+import { ConnectAgent } from '../overview/connect-agent';
+import { paths } from '../shell/paths';
+import { useUrlState } from '../shell/url-state';
+import { AgentName } from '../ui/agent-name';
+import { ErrorCount, StateBadge } from '../ui/badges';
+import { Age } from '../ui/clock';
+import { LiveTable } from '../ui/live-table';
+import { Loaded } from '../ui/notice';
+import { Page, Panel } from '../ui/page';
+import { Pager } from '../ui/pager';
+import { RangeSelect } from '../ui/range-select';
+import type { Column } from '../ui/table';
+import { byUrgency } from './health';
+import './agents.css';
+
+const figure = (header: string, width: number, cell: Column<Agent>['cell']): Column<Agent> => ({
+  header,
+  width,
+  cell,
+  numeric: true,
+  optional: true,
+});
+
+const columnsFor = (range: TimeRange): Column<Agent>[] => [
+  {
+    header: 'Agent',
+    width: 190,
+    cell: ({ name }) => (
+      <Link className="row-link" to={paths.agent(name, rangeParams(range))}>
+        <AgentName name={name} />
+      </Link>
+    ),
+  },
+  {
+    header: 'Health',
+    cell: (agent) => (
+      <span className="agent-health">
+        <StateBadge state={agent.health} />
+        <span className="faint truncate" title={agent.healthReason}>
+          {agent.healthReason}
+        </span>
+      </span>
+    ),
+  },
+  figure('Calls served', 96, ({ served }) => formatCount(served.calls)),
+  figure('Errors', 68, ({ served }) => <ErrorCount count={served.errors} />),
+  figure('Error rate', 80, ({ served }) => formatShare(served.errors, served.calls)),
+  figure('p50', 80, ({ served }) => formatDuration(served.p50Ms)),
+  figure('p95', 80, ({ served }) => formatDuration(served.p95Ms)),
+  figure('p99', 80, ({ served }) => formatDuration(served.p99Ms)),
+  figure('Calls made', 92, ({ made }) => formatCount(made.calls)),
+  figure('Last seen', 116, (agent) => <Age at={agent.lastSeenAt} />),
+];
+
+export function AgentsPage() {
+  const [search] = useUrlState();
+  const range = readRange(search, DEFAULT_STATS_RANGE);
+  const agents = useAgents(range, search.get('cursor') ?? undefined);
+  return (
+    <Page title="Agents" actions={<RangeSelect range={range} />}>
+      <Panel>
+        <Loaded query={agents}>
+          {({ items }) =>
+            items.length === 0 ? (
+              <ConnectAgent />
+            ) : (
+              <LiveTable<Agent & { id: string }>
+                label="Agents"
+                columns={columnsFor(range)}
+                rows={byUrgency(items).map((agent) => ({ ...agent, id: agent.name }))}
+                outdated={agents.isPlaceholderData}
+              />
+            )
+          }
+        </Loaded>
+      </Panel>
+      <Pager next={agents.data?.next ?? null} />
+    </Page>
+  );
+}

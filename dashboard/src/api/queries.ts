@@ -1,0 +1,65 @@
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import { boundsOf, type TimeRange } from '../format/time-range';
+import { get, type Params } from './client';
+import type {
+  Agent,
+  Conversation,
+  ConversationSummary,
+  Page,
+  Pair,
+  RawCall,
+  Series,
+  Status,
+  Trace,
+  TraceSummary,
+} from './types';
+
+/** The API's largest page. */
+const MAX_LIMIT = 1000;
+
+const segment = encodeURIComponent;
+
+/** A filtered read. The last answer stays on screen while new filters load, and a range ends at each fetch's now. */
+function useFiltered<Body>(path: string, params: Params, range?: TimeRange) {
+  return useQuery({
+    queryKey: [path, params, range],
+    queryFn: () => get<Body>(path, { ...params, ...(range && boundsOf(range, Date.now())) }),
+    placeholderData: keepPreviousData,
+  });
+}
+
+export const useStatus = () => useQuery({ queryKey: ['status'], queryFn: () => get<Status>('status') });
+
+export const useConversations = (params: Params, range?: TimeRange) =>
+  useFiltered<Page<ConversationSummary>>('conversations', params, range);
+
+export const useAgents = (range?: TimeRange, cursor?: string) =>
+  useFiltered<Page<Agent>>('agents', { limit: MAX_LIMIT, cursor }, range);
+
+export const useAgent = (name: string, range: TimeRange) => useFiltered<Agent>(`agents/${segment(name)}`, {}, range);
+
+export const usePairs = (agent: string, range: TimeRange) =>
+  useFiltered<Page<Pair>>('pairs', { agent, limit: MAX_LIMIT }, range);
+
+export const useSeries = (between: { caller?: string; callee?: string }, range: TimeRange) =>
+  useFiltered<Series>('series', between, range);
+
+export const useTraces = (params: Params) => useFiltered<Page<TraceSummary>>('traces', params);
+
+export const useTrace = (id: string) =>
+  useQuery({ queryKey: ['trace', id], queryFn: () => get<Trace>(`traces/${segment(id)}`) });
+
+export const useConversation = (id: string) =>
+  useQuery({ queryKey: ['conversation', id], queryFn: () => get<Conversation>(`conversations/${segment(id)}`) });
+
+export const useRawCall = (conversationId: string, callId: string) =>
+  useQuery({
+    queryKey: ['conversation', conversationId, callId],
+    queryFn: () => get<RawCall>(`conversations/${segment(conversationId)}/calls/${segment(callId)}/raw`),
+  });
+
+/** A conversation can be large, so it is read again only when it is among those that changed. */
+export function isAffected(queryKey: readonly unknown[], traceIds: ReadonlySet<string>): boolean {
+  const [kind, id] = queryKey;
+  return kind !== 'conversation' || traceIds.has(String(id).toLowerCase());
+}

@@ -1,0 +1,64 @@
+import { ChevronRight, CircleX, Hourglass, IdCard, Radio, RefreshCw, Unplug } from 'lucide-react';
+import { Fragment } from 'react';
+import { isCardFetch } from '../api/protocol';
+import type { TaskState } from '../api/types';
+import { Badge, StateBadge } from '../ui/badges';
+import { Elapsed } from '../ui/clock';
+import type { Moment } from './moments';
+import { INFERRED, LOST, replyError } from './wording';
+
+export function States({ states }: { states: TaskState[] }) {
+  return states.map((state, index) => (
+    // biome-ignore lint/suspicious/noArrayIndexKey: a state can recur, and the list only grows
+    <Fragment key={index}>
+      {index > 0 && <ChevronRight className="faint" aria-label="then" />}
+      <StateBadge state={state} />
+    </Fragment>
+  ));
+}
+
+/** How a call ended, or that it has not. */
+export function Outcome({ moment }: { moment: Moment }) {
+  const error = replyError(moment);
+  if (error) {
+    return (
+      <Badge tone="bad" icon={CircleX}>
+        {error.type}
+      </Badge>
+    );
+  }
+  if (moment.kind !== 'unfinished') return <States states={moment.states} />;
+  if (moment.call?.lost) {
+    return (
+      <Badge tone="bad" icon={Unplug} title={LOST}>
+        lost
+      </Badge>
+    );
+  }
+  if (!(moment.call ?? moment.root)?.open) return <Badge>no reply seen</Badge>;
+  return (
+    <Badge tone="busy" icon={Hourglass}>
+      open for <Elapsed since={moment.at} />
+    </Badge>
+  );
+}
+
+/** What is unusual about a request. */
+export function RequestMarks({ moment: { call, kind } }: { moment: Moment }) {
+  if (kind !== 'request') return null;
+  return (
+    <>
+      {call?.retryOf && (
+        <Badge tone="warn" title="The same message was sent before.">
+          retry
+        </Badge>
+      )}
+      {call?.inferred && <Badge title={INFERRED}>inferred</Badge>}
+    </>
+  );
+}
+
+export function RoutineIcon({ moment: { call } }: { moment: Moment }) {
+  if (call && isCardFetch(call.method)) return <IdCard />;
+  return call?.method === 'PushNotification' ? <Radio /> : <RefreshCw />;
+}

@@ -1,0 +1,124 @@
+import { isCardFetch, isFailure } from '../api/protocol';
+import type { Call, Conversation, Part, Root, Step, TaskState } from '../api/types';
+
+/** One row of the diagram and one entry of the transcript. Its id is what the two share as their selection. */
+export interface Moment {
+  id: string;
+  /** A step's kind; `routine` for folded polls, pushes or card fetches; `unfinished` for an open or lost call's end. */
+  kind: Step['kind'] | 'routine' | 'unfinished';
+  at: string;
+  from: string | null;
+  to: string | null;
+  callId: string;
+  /** A moment belongs to a call or to a root. */
+  call: Call | null;
+  root: Root | null;
+  /** Several where states followed each other with nothing said between. */
+  states: TaskState[];
+  name: string | null;
+  parts: Part[];
+  /** The calls that a `routine` moment stands for. */
+  folded: Call[];
+  /** Shown where its effect was first seen, which for work in the background is long after the call's reply. */
+  exception: Call['exception'];
+}
+
+export function momentsOf(conversation: Conversation): Moment[] {
+  const calls = new Map(conversation.calls.map((call) => [call.id, call]));
+  const roots = new Map(conversation.roots.map((root) => [root.id, root]));
+  const moments = conversation.steps.map(
+    ({ state, ...step }): Moment => ({
+      ...step,
+      call: calls.get(step.callId) ?? null,
+      root: roots.get(step.callId) ?? null,
+      states: state ? [state] : [],
+      folded: [],
+      exception: null,
+    }),
+  );
+  return placeExceptions(endUnfinished(mergeStates(foldRoutine(moments))));
+}
+
+/** Calls that only carry news or fetch a card. Their news has steps of its own, and those that fail are never folded. */
+function isRoutine(call: Call): boolean {
+  const carrier = call.method === 'GetTask' || call.method === 'PushNotification' || isCardFetch(call.method);
+  return carrier && !call.error && !call.lost;
+}
+
+/** A run lasts until another kind of call, or a failed one, touches its task. Other traffic does not break it. */
+function foldRoutine(moments: Moment[]): Moment[] {
+  const runsByTask = new Map<string | null, Map<string, Moment>>();
+  const kept: Moment[] = [];
+  for (const moment of moments) {
+    const { call, kind } = moment;
+    if (!call || !isRoutine(call) || (kind !== 'request' && kind !== 'reply')) {
+      if (call?.taskId && (kind === 'request' || call.error)) runsByTask.delete(call.taskId);
+      kept.push(moment);
+    } else if (kind === 'request') {
+      const runs = runsByTask.get(call.taskId) ?? new Map<string, Moment>();
+      runsByTask.set(call.taskId, runs);
+      const key = JSON.stringify([call.method, call.caller, call.callee]);
+      const run = runs.get(key) ?? { ...moment, kind: 'routine', states: [], parts: [], folded: [] };
+      if (run.folded.length === 0) kept.push(run);
+      run.folded.push(call);
+      runs.set(key, run);
+    }
+  }
+  return kept;
+}
+
+/** States with nothing said share a row, and a reply absorbs the state that it goes on to report. */
+function mergeStates(moments: Moment[]): Moment[] {
+  const kept: Moment[] = [];
+  for (const moment of moments) {
+    const previous = kept.at(-1);
+    const followsBareState =
+      previous?.kind === 'state' && previous.parts.length === 0 && previous.callId === moment.callId;
+    if (followsBareState && moment.kind === 'state') {
+      kept[kept.length - 1] = { ...moment, id: previous.id, states: [...previous.states, ...moment.states] };
+      continue;
+    }
+    if (followsBareState && moment.kind === 'reply' && previous.states.at(-1) === moment.states[0]) {
+      kept.pop();
+      if (previous.states.length > 1) kept.push({ ...previous, states: previous.states.slice(0, -1) });
+    }
+    kept.push(moment);
+  }
+  return kept;
+}
+
+/** Gives each open or lost call a last row where its reply would be, innermost first. */
+function endUnfinished(moments: Moment[]): Moment[] {
+  const replied = new Set(moments.filter(({ kind }) => kind === 'reply').map(({ callId }) => callId));
+  const ends = moments
+    .filter(({ kind, callId }) => kind === 'request' && !replied.has(callId))
+    .reverse()
+    .map(
+      (request): Moment => ({
+        ...request,
+        id: `${request.callId}:unfinished`,
+        kind: 'unfinished',
+        from: request.to,
+        to: request.from,
+        states: [],
+        parts: [],
+      }),
+    );
+  return [
+    ...moments.map((m): Moment => (m.kind === 'reply' && m.call?.lost ? { ...m, kind: 'unfinished' } : m)),
+    ...ends,
+  ];
+}
+
+function placeExceptions(moments: Moment[]): Moment[] {
+  const placed = new Map<Moment, Call['exception']>();
+  for (const [index, { kind, call }] of moments.entries()) {
+    if (kind !== 'request' || !call?.exception) continue;
+    const later = moments.slice(index);
+    const showsFailure = (moment: Moment) =>
+      moment.states.some(isFailure) && (moment.call === call || (call.taskId && moment.call?.taskId === call.taskId));
+    const place = later.find(showsFailure) ?? later.findLast((moment) => moment.call === call);
+    if (place) placed.set(place, call.exception);
+  }
+  return moments.map((moment) => ({ ...moment, exception: placed.get(moment) ?? null }));
+}

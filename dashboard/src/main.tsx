@@ -1,0 +1,42 @@
+import '@fontsource-variable/inter/wght.css';
+import './styles/tokens.css';
+import './styles/base.css';
+import { QueryClientProvider } from '@tanstack/react-query';
+import { StrictMode } from 'react';
+import { createRoot } from 'react-dom/client';
+import { createBrowserRouter, RouterProvider } from 'react-router';
+import { AgentPage } from './agents/agent-page';
+import { AgentsPage } from './agents/agents-page';
+import { queryClient } from './api/client';
+import { ConversationPage } from './conversation/conversation-page';
+import { ConversationsPage } from './conversations/conversations-page';
+import { OverviewPage } from './overview/overview-page';
+import { CrashPage, NotFoundPage } from './shell/fallback-pages';
+import { Shell } from './shell/shell';
+import { applySavedTheme } from './shell/theme-switch';
+import { TracePage } from './traces/trace-page';
+import { TracesPage } from './traces/traces-page';
+
+const pages = [
+  { index: true, Component: OverviewPage },
+  { path: 'conversations', Component: ConversationsPage },
+  { path: 'conversations/:id', Component: ConversationPage },
+  { path: 'agents', Component: AgentsPage },
+  { path: 'agents/:name', Component: AgentPage },
+  { path: 'traces', Component: TracesPage },
+  { path: 'traces/:id', Component: TracePage },
+  { path: '*', Component: NotFoundPage },
+];
+
+const router = createBrowserRouter([{ Component: Shell, children: [{ ErrorBoundary: CrashPage, children: pages }] }], {
+  basename: new URL(document.baseURI).pathname,
+});
+
+applySavedTheme();
+createRoot(document.getElementById('root') as HTMLElement).render(
+  <StrictMode>
+    <QueryClientProvider client={queryClient}>
+      <RouterProvider router={router} />
+    </QueryClientProvider>
+  </StrictMode>,
+);

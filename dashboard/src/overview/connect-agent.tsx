@@ -1,0 +1,53 @@
+import { Link } from 'react-router';
+import { useStatus } from '../api/queries';
+import { plural } from '../format/quantities';
+import { CopyButton } from '../ui/controls';
+import { Loaded } from '../ui/notice';
+import './connect-agent.css';
+
+/** What every list shows until there is data: the command that makes some. */
+export function ConnectAgent() {
+  const endpoint = document.baseURI.replace(/\/$/, '');
+  return (
+    <Loaded query={useStatus()}>
+      {({ command, spans }) => (
+        <div className="connect">
+          <img src="icon.svg" alt="" width={40} height={40} />
+          <h2 className="connect-title">Connect your first agent</h2>
+          <p>Put this in front of the command that starts your Node agent. Its code needs no change.</p>
+          <Command text={`${command} run --endpoint ${endpoint} --name my-agent -- node agent.js`} />
+          <p>Then send the agent a message. Its conversation appears here by itself.</p>
+          <div className="connect-others">
+            <section>
+              <h3 className="connect-subtitle">No agent at hand?</h3>
+              <p>
+                Stop this collector and run <code>a2ascope demo</code> in its place, to watch a small fleet of real
+                agents talk.
+              </p>
+            </section>
+            <section>
+              <h3 className="connect-subtitle">Already on OpenTelemetry?</h3>
+              <p>
+                Send OTLP/HTTP to <code>{endpoint}</code>.{' '}
+                {spans > 0 && (
+                  <Link className="link" to="/traces">
+                    See the {plural(spans, 'span')} received so far.
+                  </Link>
+                )}
+              </p>
+            </section>
+          </div>
+        </div>
+      )}
+    </Loaded>
+  );
+}
+
+function Command({ text }: { text: string }) {
+  return (
+    <div className="connect-command">
+      <code className="connect-command-text">{text}</code>
+      <CopyButton text={text} label="Copy command" />
+    </div>
+  );
+}

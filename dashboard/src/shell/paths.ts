@@ -1,0 +1,14 @@
+type Search = Record<string, string | undefined>;
+
+function withSearch(path: string, search: Search = {}): string {
+  const query = new URLSearchParams();
+  for (const [name, value] of Object.entries(search)) if (value) query.set(name, value);
+  return query.size > 0 ? `${path}?${query}` : path;
+}
+
+export const paths = {
+  conversations: (search?: Search) => withSearch('/conversations', search),
+  conversation: (id: string) => `/conversations/${encodeURIComponent(id)}`,
+  agent: (name: string, search?: Search) => withSearch(`/agents/${encodeURIComponent(name)}`, search),
+  trace: (id: string, search?: Search) => withSearch(`/traces/${encodeURIComponent(id)}`, search),
+};

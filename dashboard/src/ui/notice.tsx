@@ -1,0 +1,49 @@
+import type { UseQueryResult } from '@tanstack/react-query';
+import { type LucideIcon, TriangleAlert } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { ApiError, isNotFound } from '../api/client';
+import './controls.css';
+import './notice.css';
+
+/** Stands where content would be, and says why it is not there. */
+export function Notice({ icon: Icon, title, children }: { icon: LucideIcon; title: string; children?: ReactNode }) {
+  return (
+    <div className="notice">
+      <span className="notice-icon">
+        <Icon />
+      </span>
+      <h2 className="notice-title">{title}</h2>
+      {children}
+    </div>
+  );
+}
+
+export function Loading() {
+  return (
+    <p className="loading" role="status">
+      Loading…
+    </p>
+  );
+}
+
+interface LoadedProps<Data> {
+  query: UseQueryResult<Data>;
+  notFound?: ReactNode;
+  children(data: Data): ReactNode;
+}
+
+/** Draws a query's data, which stays on screen when a later refresh fails. */
+export function Loaded<Data>({ query, notFound, children }: LoadedProps<Data>) {
+  if (query.data !== undefined) return children(query.data);
+  if (!query.error) return <Loading />;
+  if (notFound && isNotFound(query.error)) return notFound;
+  const answered = query.error instanceof ApiError;
+  return (
+    <Notice icon={TriangleAlert} title={answered ? 'The collector refused this request' : 'Cannot reach the collector'}>
+      <p>{answered ? query.error.message : 'Check that a2ascope serve is running.'}</p>
+      <button type="button" className="button" onClick={() => query.refetch()}>
+        Try again
+      </button>
+    </Notice>
+  );
+}
