@@ -73,7 +73,7 @@ class PayloadCopy {
     // An error's `data` is a list in 1.0, and has the reason.
     const isContainer = CONTAINERS.has(key) || (key === 'data' && Array.isArray(value) && fields.has('code'));
     if (holdsParts || (isContainer && Array.isArray(value))) {
-      const copy = (entry: JsonObject) => (holdsParts ? this.#part(entry) : this.object(entry, depth + 1));
+      const copy = (entry: JsonObject) => (holdsParts ? this.#part(entry, fields) : this.object(entry, depth + 1));
       fields.set(
         key,
         this.#list(value, fields, (entry) => (isObject(entry) ? copy(entry) : this.#content(entry, fields, null))),
@@ -86,7 +86,8 @@ class PayloadCopy {
   }
 
   #leaf(key: string, value: unknown, fields: Fields): void {
-    if ((IDENTIFIERS.has(key) || SETTINGS.has(key)) && (Array.isArray(value) ? value.every(isPlain) : isPlain(value))) {
+    const entries = Array.isArray(value) ? value : [value];
+    if ((IDENTIFIERS.has(key) || SETTINGS.has(key)) && entries.every((entry) => isStructural(key, entry))) {
       const copy = (entry: unknown) => {
         const kept = typeof entry === 'string' && SETTINGS.has(key) ? this.#rules.redactor.text(entry) : entry;
         this.#bytesLeft -= key.length + (sizeOf(kept) ?? 0);
@@ -116,10 +117,10 @@ class PayloadCopy {
     return copies;
   }
 
-  #part(part: JsonObject): JsonObject {
+  #part(part: JsonObject, holder: Fields): JsonObject {
     this.#bytesLeft -= OBJECT_BYTES;
     const fields: Fields = new Map();
-    // The part's mark speaks of its text or data, so a cut in its metadata must not set it.
+    // The part's mark speaks of its text or data, so a cut in its metadata is marked on its holder.
     const rest: Fields = new Map();
     for (const [key, value] of Object.entries(part)) {
       if (value === undefined || value === null) {
@@ -135,7 +136,7 @@ class PayloadCopy {
         this.#fileField(key, value, rest, fields);
       }
     }
-    if (this.#rules.content) rest.delete(Mark.omitted);
+    if (this.#rules.content && rest.delete(Mark.omitted)) holder.set(Mark.omitted, 'cut');
     return inOrder(Object.keys(part), new Map([...rest, ...fields]));
   }
 
@@ -178,8 +179,11 @@ class PayloadCopy {
   }
 }
 
-function isPlain(value: unknown): boolean {
-  if (typeof value === 'string') return value.length <= MAX_IDENTIFIER_CHARS;
+/** An id may be any short text. A `status` or `reason` that reads as prose is content, whatever its key. */
+function isStructural(key: string, value: unknown): boolean {
+  if (typeof value === 'string') {
+    return value.length <= MAX_IDENTIFIER_CHARS && (/(^i|_i|I)ds?$/.test(key) || /^[!-~]*$/.test(value));
+  }
   return value === null || typeof value === 'number' || typeof value === 'boolean';
 }
 

@@ -14,7 +14,8 @@ const HARMLESS_TOKEN =
 const SECRET_PARAMETER = /^(key|sig|pass|sessionid|(xamz|xgoog)?signature)$/;
 
 const KEY_SHAPES = new RegExp(
-  `(?<![\\w-])(?:${[
+  // At the start of a word, which in unparsed JSON may follow an escape such as \n.
+  `(?:(?<![\\w-])|(?<=\\\\[nrt]))(?:${[
     /sk-(?=[\w-]{0,64}[A-Z\d])[\w-]{20,}/, // OpenAI, Anthropic
     /(?:[sr]k_(?:live|test)|whsec)_\w{16,}/, // Stripe
     /(?:gh[pousr]|github_pat|hf|npm|gsk)_\w{30,}/, // GitHub, Hugging Face, npm, Groq
