@@ -56,13 +56,18 @@ describe('states', () => {
     expect(outline(moments)).toEqual(['request s', 'state s submitted working', 'reply s completed']);
   });
 
-  it('never lose the words that came with them', () => {
+  it('are shown with the words that came with them, before or after', () => {
     const moments = story(
-      ['state', send, 'working', 'Looking'],
-      ['state', send, 'failed', 'No luck'],
+      ['state', send, 'working'],
+      ['message', send, null, 'Looking'],
+      ['message', send, null, 'No luck'],
+      ['state', send, 'failed'],
       ['reply', send, 'failed'],
     );
-    expect(moments.flatMap(({ parts }) => parts)).toMatchObject([{ text: 'Looking' }, { text: 'No luck' }]);
+    expect(moments).toMatchObject([
+      { kind: 'state', states: ['working'], parts: [{ text: 'Looking' }] },
+      { kind: 'reply', states: ['failed'], parts: [{ text: 'No luck' }] },
+    ]);
   });
 
   it('keep their row selected as it grows', () => {

@@ -36,7 +36,7 @@ export function momentsOf(conversation: Conversation): Moment[] {
       exception: null,
     }),
   );
-  return placeExceptions(endUnfinished(mergeStates(foldRoutine(moments))));
+  return placeExceptions(endUnfinished(mergeStates(joinStatuses(foldRoutine(moments)))));
 }
 
 /** Calls that only carry news or fetch a card. Their news has steps of its own, and those that fail are never folded. */
@@ -67,22 +67,35 @@ function foldRoutine(moments: Moment[]): Moment[] {
   return kept;
 }
 
-/** States with nothing said share a row, and a reply absorbs the state that it goes on to report. */
+/** A task's status is a state and a message, which the API lists as two steps with one time. */
+function joinStatuses(moments: Moment[]): Moment[] {
+  const kept: Moment[] = [];
+  for (const moment of moments) {
+    const previous = kept.at(-1);
+    const [state, message] = moment.kind === 'state' ? [moment, previous] : [previous, moment];
+    const isPair = state?.kind === 'state' && state.parts.length === 0 && message?.kind === 'message';
+    if (previous && isPair && state.callId === message.callId && state.at === message.at) {
+      kept[kept.length - 1] = { ...state, id: previous.id, parts: message.parts };
+    } else kept.push(moment);
+  }
+  return kept;
+}
+
+/** States with nothing said share a row, and a reply absorbs the status that it goes on to report. */
 function mergeStates(moments: Moment[]): Moment[] {
   const kept: Moment[] = [];
   for (const moment of moments) {
     const previous = kept.at(-1);
-    const followsBareState =
-      previous?.kind === 'state' && previous.parts.length === 0 && previous.callId === moment.callId;
-    if (followsBareState && moment.kind === 'state') {
+    if (previous?.kind !== 'state' || previous.callId !== moment.callId) {
+      kept.push(moment);
+    } else if (moment.kind === 'state' && previous.parts.length === 0) {
       kept[kept.length - 1] = { ...moment, id: previous.id, states: [...previous.states, ...moment.states] };
-      continue;
-    }
-    if (followsBareState && moment.kind === 'reply' && previous.states.at(-1) === moment.states[0]) {
+    } else if (moment.kind === 'reply' && !moment.call?.error && previous.states.at(-1) === moment.states[0]) {
+      const earlier = previous.states.slice(0, -1);
       kept.pop();
-      if (previous.states.length > 1) kept.push({ ...previous, states: previous.states.slice(0, -1) });
-    }
-    kept.push(moment);
+      if (earlier.length > 0) kept.push({ ...previous, states: earlier, parts: [] });
+      kept.push({ ...moment, parts: [...previous.parts, ...moment.parts] });
+    } else kept.push(moment);
   }
   return kept;
 }

@@ -1,0 +1,131 @@
+import type { Page } from 'playwright-core';
+import { afterAll, beforeAll, expect, it } from 'vitest';
+import { type Demo, startDemo } from './demo.js';
+import { describeInBrowser, region, rowsOf } from './harness.js';
+
+const selected = (page: Page, view: string) => region(page, view).locator('[aria-current="true"]');
+
+describeInBrowser('journeys through the demo', (open) => {
+  let demo: Demo;
+  beforeAll(async () => {
+    demo = await startDemo();
+  });
+  afterAll(() => demo?.stop());
+
+  /** Waits for the demo to play a conversation, and opens it. */
+  async function openConversation(q: string, status: string) {
+    const page = await open(`${demo.url}/conversations?${new URLSearchParams({ q, status })}`);
+    await rowsOf(page, 'Conversations').last().getByRole('link').click();
+    await region(page, 'Transcript').waitFor();
+    return page;
+  }
+
+  it('leads from a search to a message, and to its raw request', async () => {
+    const page = await open(`${demo.url}/conversations`);
+    await page.getByRole('searchbox').fill('京都');
+    await page.waitForURL(/q=/);
+    await page
+      .getByRole('link', { name: /週末に京都へ行きます/ })
+      .last()
+      .click();
+
+    const transcript = region(page, 'Transcript');
+    await transcript.getByText(/お持ちください|十分です/).waitFor();
+    const lanes = page.getByRole('list', { name: 'Lanes' }).getByRole('listitem');
+    await expect.poll(() => lanes.allInnerTexts()).toEqual(['User', 'travel', 'weather']);
+
+    await transcript
+      .getByRole('listitem')
+      .filter({ hasText: 'SendMessage' })
+      .getByRole('button', { name: 'Raw' })
+      .click();
+    expect(await region(page, 'Request').innerText()).toMatch(/"method": "SendMessage".*京都/s);
+    await region(page, 'Request')
+      .getByText(/\d+ headers/)
+      .click();
+    await region(page, 'Request').getByText('content-type').waitFor();
+
+    await page.keyboard.press('Escape');
+    await page.waitForURL((url) => !url.searchParams.has('raw'));
+    await page.goBack();
+    expect(await page.getByRole('searchbox').inputValue()).toBe('京都');
+  });
+
+  it('shows first the exception behind a failure', async () => {
+    const page = await openConversation('Reykjavik', 'failed');
+    const firstError = region(page, 'Errors').getByRole('button').first();
+    await expect
+      .poll(() => firstError.innerText())
+      .toMatch(/weather\s+threw Error\s+The forecast service answered 503/);
+    await firstError.click();
+    await selected(page, 'Transcript').getByText('Stack', { exact: true }).click();
+    await expect.poll(() => selected(page, 'Transcript').innerText()).toContain('at fetchForecast');
+  });
+
+  it('folds polls and pushes, and times the chunks of a stream', async () => {
+    const page = await openConversation('"checkout outage"', 'completed');
+    const diagram = region(page, 'Sequence diagram');
+    await diagram.getByText(/^\d+ polls?$/).waitFor();
+    await diagram
+      .getByText(/^\d+ push(es)?$/)
+      .first()
+      .waitFor();
+    expect(await diagram.innerText()).not.toContain('GetTask');
+
+    const transcript = region(page, 'Transcript');
+    await transcript.getByText('article.md').waitFor();
+    const toWriter = transcript.getByRole('listitem').filter({ hasText: /writer\s*SendStreamingMessage/ });
+    await toWriter.first().getByRole('button', { name: 'Raw' }).click();
+    const chunks = page.getByRole('list', { name: 'Chunks' }).getByRole('listitem');
+    expect(await chunks.nth(3).innerText()).toMatch(/#3\s+\+[\d.]+ m?s/);
+  });
+
+  it('shares one selection between the diagram, the transcript, the keyboard and the URL', async () => {
+    const page = await openConversation('"checkout outage"', 'completed');
+    const selectedIn = (view: string) => selected(page, view).getAttribute('data-id');
+    const rows = region(page, 'Sequence diagram').getByRole('button');
+
+    await region(page, 'Transcript').getByText('Gathering the facts.').click();
+    expect(await selected(page, 'Sequence diagram').innerText()).toContain('Gathering the facts.');
+
+    await selected(page, 'Sequence diagram').press('Home');
+    await page.keyboard.press('ArrowDown');
+    const second = await rows.nth(1).getAttribute('data-id');
+    await expect.poll(() => selectedIn('Transcript')).toBe(second);
+    await page.reload();
+    expect(await selectedIn('Sequence diagram')).toBe(second);
+  });
+
+  it("leads from an agent's health, through a bar of its errors, to the conversations behind it", async () => {
+    const page = await open(`${demo.url}/agents`);
+    const weather = rowsOf(page, 'Agents').filter({ has: page.getByRole('link', { name: 'weather' }) });
+    expect(await weather.innerText()).toMatch(/healthy|degraded|failing/);
+    await weather.getByRole('link').click();
+
+    await region(page, 'Task outcomes').getByText('failed').waitFor();
+    expect(await rowsOf(page, 'Callers').getByRole('link').allInnerTexts()).toEqual(['travel']);
+    await region(page, 'Latency of sends').locator('.recharts-line-dot').first().waitFor();
+
+    const bar = region(page, 'Errors').locator('.recharts-bar-rectangle path').first();
+    await bar.hover();
+    await page.getByText('Click for its conversations').waitFor();
+    await bar.click();
+    await page.waitForURL(/conversations\?agent=weather&errors=true&from=.*&to=/);
+    await page
+      .getByRole('link', { name: /Reykjavik/ })
+      .first()
+      .waitFor();
+  });
+
+  it('leads from a conversation to its trace, and back', async () => {
+    const page = await openConversation('Reykjavik', 'failed');
+    const conversation = page.url();
+    await page.getByRole('link', { name: 'Open the trace' }).click();
+    await region(page, 'Waterfall')
+      .getByRole('button', { name: /execute/ })
+      .click();
+    expect(await region(page, 'execute').innerText()).toContain('a2a.task.id');
+    await page.getByRole('link', { name: 'Open the conversation' }).click();
+    await page.waitForURL(conversation);
+  });
+});
