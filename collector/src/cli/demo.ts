@@ -11,6 +11,11 @@ const START_TIMEOUT_MS = 120_000;
 /** Longer than the two seconds that the SDK may take to flush. */
 const STOP_TIMEOUT_MS = 5000;
 
+/** Ctrl-C reaches the whole process group, and may end a member before `stop` is called. */
+const ASKED_ENDINGS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'exit code 130', 'exit code 143'];
+
+class Interrupted extends Error {}
+
 interface Member {
   /** Rejects if the process ends before it listens. */
   url(): Promise<string>;
@@ -29,7 +34,7 @@ export async function startFleet(endpoint: string): Promise<{ stop(): Promise<vo
   /** Each process starts as soon as the peers that it names have their ports. */
   async function start(script: string, wrapper: string[], peers: Record<string, Promise<string>> = {}) {
     const urls = await Promise.all(Object.entries(peers).map(async ([name, url]) => [name, await url]));
-    if (stopped) throw new Error('The demo was stopped');
+    if (stopped) throw new Interrupted();
     const member = launch(script, wrapper, Object.fromEntries(urls));
     members.push(member);
     return member;
@@ -50,7 +55,7 @@ export async function startFleet(endpoint: string): Promise<{ stop(): Promise<vo
     await start('traffic.js', [], { TRAVEL_URL: travel, COORDINATOR_URL: coordinator });
   } catch (error) {
     await stop();
-    throw error;
+    if (!(error instanceof Interrupted)) throw error;
   }
   return { stop };
 }
@@ -81,9 +86,7 @@ function launch(script: string, wrapper: string[], peers: Record<string, string>
   const closed = new Promise<string>((resolve) => {
     child.once('close', (code, signal) => {
       const how = signal ?? `exit code ${code}`;
-      // Ctrl-C reaches the whole process group, and may get here before `stop` does.
-      const wasAsked = stopping || ['SIGINT', 'SIGTERM', 'SIGHUP', 'exit code 130', 'exit code 143'].includes(how);
-      if (!wasAsked) console.error(`The demo's ${script} ended (${how}):\n${output}`);
+      if (!stopping && !ASKED_ENDINGS.includes(how)) console.error(`The demo's ${script} ended (${how}):\n${output}`);
       resolve(how);
     });
   });
@@ -93,7 +96,7 @@ function launch(script: string, wrapper: string[], peers: Record<string, string>
       new Promise((resolve, reject) => {
         const fail = (why: string) => reject(new Error(`The demo's ${script} did not start (${why})`));
         setTimeout(fail, START_TIMEOUT_MS, 'timed out').unref();
-        closed.then(fail);
+        closed.then((how) => (ASKED_ENDINGS.includes(how) ? reject(new Interrupted()) : fail(how)));
         listening.then(resolve);
       }),
     async stop() {

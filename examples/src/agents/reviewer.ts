@@ -14,8 +14,10 @@ await serveAgent({
   name: 'reviewer',
   description: 'Checks a draft for accuracy and for claims that cannot be backed up.',
   async handle(turn) {
-    const [draft] = turn.parts.flatMap(({ content }) => (content?.$case === 'raw' ? content.value.toString() : []));
-    if (!draft) return turn.reject('Attach the draft as a file.');
+    const [bytes] = turn.parts.flatMap(({ content }) => (content?.$case === 'raw' ? [content.value] : []));
+    if (!bytes) return turn.reject('Attach the draft as a file.');
+    // Typed as a Buffer, but the SDK hands over a plain Uint8Array.
+    const draft = new TextDecoder().decode(bytes);
 
     turn.working();
     await think(700);
