@@ -52,3 +52,20 @@ export const Trace = Type.Object({
   logs: Type.Array(Log),
 });
 export type Trace = Static<typeof Trace>;
+
+export const Metric = Type.Object({
+  name: Type.String(),
+  description: Type.String(),
+  unit: Type.String(),
+  type: Type.Enum(['gauge', 'sum', 'histogram', 'exponentialHistogram', 'summary']),
+  temporality: Nullable(Type.Enum(['delta', 'cumulative'])),
+  monotonic: Type.Boolean(),
+  service: Type.String(),
+  resource: Attributes,
+  attributes: Attributes,
+  points: Type.Array(Type.Object({ at: Time, since: Time, values: Attributes }), {
+    description:
+      "The latest 1,000 in the range. `values` is `{ value }`, or OTLP's own fields such as `count` and `sum`",
+  }),
+});
+export type Metric = Static<typeof Metric>;

@@ -1,0 +1,40 @@
+import type { ExportRequest } from '../otlp/decode.js';
+import type { Refusals } from '../otlp/reply.js';
+import type { Answer, QueryArguments, QueryName, QueryResult } from './queries/index.js';
+import type { Change } from './schemas/status.js';
+
+export type Ingested =
+  { outcome: 'stored'; refusals: Refusals } | { outcome: 'invalid' | 'too-large'; message: string };
+
+/** All that the routes need. The work behind it is done off the HTTP thread. */
+export interface Backend {
+  /** Resolves after the commit; rejects if the store could not take it. */
+  ingest(request: ExportRequest): Promise<Ingested>;
+  query(name: QueryName, args: unknown[]): Promise<Answer>;
+  /** Returns a function that stops the listening. */
+  onChange(listener: (change: Change) => void): () => void;
+}
+
+export class HttpError extends Error {
+  readonly statusCode: number;
+
+  constructor(statusCode: number, message: string) {
+    super(message);
+    this.statusCode = statusCode;
+  }
+}
+
+export async function ask<Name extends QueryName>(
+  backend: Backend,
+  name: Name,
+  ...args: QueryArguments<Name>
+): Promise<QueryResult<Name>> {
+  const answer = await backend.query(name, args);
+  if ('invalid' in answer) throw new HttpError(400, answer.invalid);
+  return answer.result as QueryResult<Name>;
+}
+
+export function found<Item>(item: Item | null, message: string): Item {
+  if (item === null) throw new HttpError(404, message);
+  return item;
+}

@@ -1,0 +1,99 @@
+import { chartSteps, cover, floorTo } from '../../model/buckets.js';
+import { addTo, groupBy, keyOf, largest, smallest } from '../../model/collections.js';
+import { HEALTH_WINDOW_MS, judgeHealth } from '../../model/health.js';
+import type { Instance } from '../../model/instances.js';
+import { Names } from '../../model/names.js';
+import { percentileMs, sumTallies, type Tally, total } from '../../model/tally.js';
+import type { Page, PageRequest, Rollup, Store } from '../../store/store.js';
+import type { Agent, Pair, Series, Stats } from '../schemas/agents.js';
+import { boundedRange, pageByKey, parseRange, type Range, toTime } from './parameters.js';
+
+export async function findAgents(store: Store, query: Range & Partial<PageRequest>): Promise<Page<Agent>> {
+  return pageByKey(await allAgents(store, query), (agent) => agent.name, query);
+}
+
+export async function getAgent(store: Store, name: string, range: Range): Promise<Agent | null> {
+  return (await allAgents(store, range)).find((agent) => agent.name === name) ?? null;
+}
+
+export async function allAgents(store: Store, range: Range): Promise<Agent[]> {
+  const seenMs = new Map<string, number[]>();
+  for (const { caller, callee, lastMs } of await store.getPairs()) {
+    for (const name of caller === null ? [callee] : [caller, callee]) addTo(seenMs, name, lastMs);
+  }
+  const names = new Names(await store.getClaims());
+  const instances = new Map<string, Instance[]>();
+  for (const instance of await store.getInstances('all')) {
+    for (const name of names.agentsOf(instance)) addTo(instances, name, instance);
+  }
+
+  const rollups = await rollupsIn(store, range);
+  const [served, made] = [groupBy(rollups, ({ callee }) => callee), groupBy(rollups, ({ caller }) => caller)];
+  // Open at the far end, so that an agent whose clock runs ahead is still judged.
+  const recent = groupBy(
+    await rollupsIn(store, { from: toTime(Date.now() - HEALTH_WINDOW_MS) }),
+    ({ callee }) => callee,
+  );
+  return [...seenMs].map(([name, callTimes]) => {
+    const own = instances.get(name) ?? [];
+    return {
+      name,
+      ...judgeHealth(sum(recent.get(name)), own),
+      lastSeenAt: toTime(largest([...callTimes, ...own.map((instance) => instance.heardMs)])),
+      served: toStats(sum(served.get(name))),
+      made: toStats(sum(made.get(name))),
+    };
+  });
+}
+
+export async function findPairs(
+  store: Store,
+  query: Range & Partial<PageRequest> & { agent?: string },
+): Promise<Page<Pair>> {
+  const pairKey = ({ caller, callee }: Pick<Pair, 'caller' | 'callee'>): string => keyOf(caller, callee);
+  const rollups = groupBy(await rollupsIn(store, query), pairKey);
+  const pairs = (await store.getPairs())
+    .filter((pair) => rollups.has(pairKey(pair)) && (!query.agent || [pair.caller, pair.callee].includes(query.agent)))
+    .map(({ caller, callee, lastMs }) => {
+      const stats = toStats(sum(rollups.get(pairKey({ caller, callee }))));
+      return { caller, callee, lastSeenAt: toTime(lastMs), stats };
+    });
+  return pageByKey(pairs, pairKey, query);
+}
+
+export async function getSeries(store: Store, query: Range & { caller?: string; callee?: string }): Promise<Series> {
+  const asked = parseRange(query);
+  const pairs = await store.getPairs();
+  const toMs = asked.toMs ?? largest([Date.now(), asked.fromMs ?? 0, ...pairs.map((pair) => pair.lastMs + 1)]);
+  const fromMs = asked.fromMs ?? smallest([toMs - HEALTH_WINDOW_MS, ...pairs.map((pair) => pair.firstMs)]);
+  const { stepMs, range } = chartSteps(Math.max(0, fromMs), toMs);
+  const rollups = await store.findRollups([range], { caller: query.caller, callee: query.callee });
+  const byStep = groupBy(rollups, (rollup) => floorTo(rollup.startMs, stepMs));
+  const points = Array.from({ length: (range.toMs - range.fromMs) / stepMs }, (_, index) => {
+    const atMs = range.fromMs + index * stepMs;
+    return { at: toTime(atMs), stats: toStats(sum(byStep.get(atMs))) };
+  });
+  return { stepMs, total: toStats(sum(rollups)), points };
+}
+
+function rollupsIn(store: Store, range: Range): Promise<Rollup[]> {
+  const { fromMs, toMs } = boundedRange(range);
+  return store.findRollups(cover(fromMs, toMs));
+}
+
+function sum(rollups: Rollup[] = []): Tally {
+  return sumTallies(rollups.map((rollup) => rollup.tally));
+}
+
+function toStats(tally: Tally): Stats {
+  return {
+    calls: tally.calls,
+    messages: tally.messages,
+    errors: total(tally.errorsByType),
+    errorsByType: Object.fromEntries(tally.errorsByType),
+    taskOutcomes: Object.fromEntries(tally.taskOutcomes),
+    p50Ms: percentileMs(tally, 50),
+    p95Ms: percentileMs(tally, 95),
+    p99Ms: percentileMs(tally, 99),
+  };
+}

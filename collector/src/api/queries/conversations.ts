@@ -1,0 +1,133 @@
+import { parseJson } from '#sdk/wire/payload';
+import { Attr } from '#sdk/wire/telemetry';
+import { type Call, callAttribute, type Exchange } from '../../model/calls.js';
+import { type Activity, assembleOne, type Overview } from '../../model/conversation.js';
+import { Names } from '../../model/names.js';
+import { type Observation, observeTrace, textAttribute } from '../../model/observations.js';
+import { asNumber, isObject } from '../../model/records.js';
+import { droppedChunks } from '../../model/sightings.js';
+import type { Task } from '../../model/tasks.js';
+import { parseSearch } from '../../model/tokeniser.js';
+import { instancesBehind } from '../../store/knowledge.js';
+import type { Page, Store } from '../../store/store.js';
+import type * as Api from '../schemas/conversations.js';
+import { mapPage, pageOf, parseRange, toTime } from './parameters.js';
+
+export async function findConversations(
+  store: Store,
+  query: Api.ConversationQuery,
+): Promise<Page<Api.ConversationSummary>> {
+  const phrases = parseSearch(query.q ?? '');
+  // Punctuation alone is in no index, and must not look as if everything had matched.
+  if (phrases.length === 0 && /[^\s"]/.test(query.q ?? '')) return { items: [], next: null };
+  const filter = { phrases, agent: query.agent || undefined, status: query.status, hasErrors: query.errors };
+  return mapPage(await store.findConversations({ ...filter, ...parseRange(query) }, pageOf(query)), toSummary);
+}
+
+export async function getConversation(store: Store, traceId: string): Promise<Api.Conversation | null> {
+  const activity = await loadConversation(store, traceId);
+  if (!activity?.overview) return null;
+  return {
+    ...toSummary(activity.overview),
+    traceIds: activity.traces.map((trace) => trace.id),
+    roots: activity.roots.map((root) => ({ ...toExchange(root), agent: root.agent, name: root.observation.name })),
+    calls: activity.calls.map(toCall),
+    tasks: activity.tasks.map(toTask),
+    steps: activity.steps.map(({ id, kind, exchange, atMs, from, to, state, name, parts }) => {
+      return { id, kind, callId: exchange.id, at: toTime(atMs), from, to, state, name, parts };
+    }),
+    findings: [],
+  };
+}
+
+export async function getRawCall(store: Store, traceId: string, callId: string): Promise<Api.RawCall | null> {
+  const activity = await loadConversation(store, traceId);
+  const root = activity?.roots.find(({ id }) => id === callId);
+  if (root) return { views: [toView('server', root.agent, root.observation)] };
+  const call = activity?.calls.find(({ id }) => id === callId);
+  if (!call) return null;
+  const views = (['client', 'server', 'execution'] as const).flatMap((side) => {
+    const observation = call[side];
+    return observation ? toView(side, (side === 'client' && call.caller) || call.callee, observation) : [];
+  });
+  return { views };
+}
+
+/** From the raw records, by the same code as the monitor, so that no second copy of any message is stored. */
+async function loadConversation(store: Store, traceId: string): Promise<Activity | null> {
+  const members = await store.getConversationTraces(traceId.toLowerCase());
+  if (!members) return null;
+  const traces = (await store.getTraces(members.traceIds)).map(observeTrace);
+  const names = new Names(await store.getClaims());
+  return assembleOne(traces, { names, instances: await instancesBehind(store, traces) });
+}
+
+function toSummary({ startMs, lastMs, ...overview }: Overview): Api.ConversationSummary {
+  return { ...overview, startedAt: toTime(startMs), durationMs: roundMs(lastMs - startMs) };
+}
+
+function roundMs(ms: number): number {
+  return Math.max(0, Number(ms.toFixed(2)));
+}
+
+function toExchange({ id, traceId, open, httpStatus, startMs, endMs }: Exchange): Omit<Api.Root, 'agent' | 'name'> {
+  const durationMs = endMs === null ? null : roundMs(endMs - startMs);
+  return { id, traceId, open, httpStatus, startedAt: toTime(startMs), durationMs };
+}
+
+function toCall(call: Call): Api.Call {
+  const { caller, callee, method, lost, state, error, taskId, contextId, messageId, inferred, client, server } = call;
+  const streamed = [client, server].find((side) => side?.chunks.length);
+  const firstChunk = streamed?.chunks[0];
+  return {
+    ...toExchange(call),
+    ...{ caller, callee, method, lost, state, taskId, contextId, messageId, inferred },
+    parentId: call.parent?.id ?? null,
+    error: error && { layer: error.layer, type: error.type, message: error.message },
+    exception: call.execution?.exception ?? server?.exception ?? null,
+    firstChunkMs: streamed && firstChunk ? roundMs(firstChunk.atMs - streamed.startMs) : null,
+    chunkCount: streamed ? streamed.chunks.length + droppedChunks(streamed) : 0,
+    protocolVersion: callAttribute(call, Attr.protocolVersion),
+    binding: callAttribute(call, Attr.binding),
+    url: callAttribute(call, Attr.url),
+    seenBy: (['client', 'server'] as const).filter((side) => call[side]),
+    retryOf: call.retryOf?.id ?? null,
+  };
+}
+
+function toTask({ turns, ...task }: Task): Api.Task {
+  const news = turns.flatMap((turn) => turn.news);
+  return {
+    ...task,
+    states: news.flatMap((item) => (item.kind === 'state' ? { state: item.state, at: toTime(item.atMs) } : [])),
+    callIds: turns.flatMap((turn) => [turn.call, ...turn.followUps]).map((call) => call.id),
+  };
+}
+
+type View = Api.RawCall['views'][number];
+
+function toView(side: View['side'], agent: string, observation: Observation): View {
+  const { traceId, spanId, attributes, chunks, startMs } = observation;
+  const text = (name: string): string | null => textAttribute(observation, name) ?? null;
+  const payload = (headersName: string, bodyName: string, sizeName: string): View['request'] => {
+    const headers = parseJson(text(headersName) ?? '');
+    const entries = Object.entries(isObject(headers) ? headers : {});
+    return {
+      headers: Object.fromEntries(
+        entries.map(([name, value]) => [name, typeof value === 'string' ? value : JSON.stringify(value)]),
+      ),
+      body: text(bodyName),
+      sizeBytes: asNumber(attributes[sizeName]) ?? null,
+    };
+  };
+  return {
+    ...{ side, agent, traceId, spanId },
+    httpMethod: text(Attr.httpMethod),
+    url: text(Attr.url),
+    httpStatus: asNumber(attributes[Attr.httpStatus]) ?? null,
+    request: payload(Attr.requestHeaders, Attr.requestBody, Attr.requestBytes),
+    response: payload(Attr.responseHeaders, Attr.responseBody, Attr.responseBytes),
+    chunks: chunks.map(({ index, atMs, body }) => ({ index, offsetMs: roundMs(atMs - startMs), body })),
+    droppedChunks: droppedChunks(observation),
+  };
+}

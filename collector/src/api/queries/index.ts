@@ -1,0 +1,29 @@
+import { InvalidCursor, type Store } from '../../store/store.js';
+import { allAgents, findAgents, findPairs, getAgent, getSeries } from './agents.js';
+import { findConversations, getConversation, getRawCall } from './conversations.js';
+import { InvalidQuery } from './parameters.js';
+import { findLogs, findMetrics, findTraces, getTrace } from './telemetry.js';
+
+const QUERIES = {
+  getStatus: (store: Store) => store.getStatus(),
+  ...{ findConversations, getConversation, getRawCall },
+  ...{ allAgents, findAgents, getAgent, findPairs, getSeries },
+  ...{ findTraces, getTrace, findLogs, findMetrics },
+};
+
+export type QueryName = keyof typeof QUERIES;
+export type QueryArguments<Name extends QueryName> =
+  Parameters<(typeof QUERIES)[Name]> extends [Store, ...infer Rest] ? Rest : never;
+export type QueryResult<Name extends QueryName> = Awaited<ReturnType<(typeof QUERIES)[Name]>>;
+
+/** A value and not an exception, because an error loses its class on its way between threads. */
+export type Answer = { result: unknown } | { invalid: string };
+
+export async function runQuery(store: Store, name: QueryName, args: unknown[]): Promise<Answer> {
+  try {
+    return { result: await (QUERIES[name] as (store: Store, ...args: unknown[]) => Promise<unknown>)(store, ...args) };
+  } catch (error) {
+    if (error instanceof InvalidQuery || error instanceof InvalidCursor) return { invalid: error.message };
+    throw error;
+  }
+}

@@ -1,0 +1,98 @@
+import type { FastifyPluginAsyncTypebox } from '@fastify/type-provider-typebox';
+import { Type } from 'typebox';
+import { ask, type Backend, found } from '../backend.js';
+import { Agent, Pair, Series } from '../schemas/agents.js';
+import { Alert, Command } from '../schemas/alerts.js';
+import { Page, Problem, pageQuery, rangeQuery } from '../schemas/common.js';
+import { Conversation, ConversationQuery, ConversationSummary, RawCall } from '../schemas/conversations.js';
+import { Finding } from '../schemas/findings.js';
+import { Log, Metric, Trace, TraceSummary } from '../schemas/traces.js';
+
+const name = Type.Optional(Type.String());
+const id = Type.String();
+
+function schema<Result, Input>(summary: string, result: Result, input: Input) {
+  return { schema: { summary, ...input, response: { 200: result, '4xx': Problem } } };
+}
+
+export const readRoutes: FastifyPluginAsyncTypebox<{ backend: Backend }> = async (app, { backend }) => {
+  app.get(
+    '/conversations',
+    schema('Find conversations, newest first', Page(ConversationSummary), { querystring: ConversationQuery }),
+    ({ query }) => ask(backend, 'findConversations', query),
+  );
+  app.get(
+    '/conversations/:id',
+    schema('One conversation, by any of its trace ids', Conversation, { params: Type.Object({ id }) }),
+    async ({ params }) => found(await ask(backend, 'getConversation', params.id), 'No conversation has this trace id'),
+  );
+  app.get(
+    '/conversations/:id/calls/:callId/raw',
+    schema("A call's request and reply, as each side saw them", RawCall, { params: Type.Object({ id, callId: id }) }),
+    async ({ params }) =>
+      found(await ask(backend, 'getRawCall', params.id, params.callId), 'The conversation has no such call'),
+  );
+
+  app.get(
+    '/agents',
+    schema('Every agent by name, with its figures for the range', Page(Agent), {
+      querystring: Type.Object({ ...rangeQuery, ...pageQuery }),
+    }),
+    ({ query }) => ask(backend, 'findAgents', query),
+  );
+  app.get(
+    '/agents/:name',
+    schema('One agent', Agent, { params: Type.Object({ name: id }), querystring: Type.Object(rangeQuery) }),
+    async ({ params, query }) => found(await ask(backend, 'getAgent', params.name, query), 'No agent has this name'),
+  );
+  app.get(
+    '/pairs',
+    schema('The caller and callee pairs that had calls in the range', Page(Pair), {
+      querystring: Type.Object({ agent: name, ...rangeQuery, ...pageQuery }),
+    }),
+    ({ query }) => ask(backend, 'findPairs', query),
+  );
+  app.get(
+    '/series',
+    schema('Figures over time, for all calls or those of a caller, a callee or both', Series, {
+      querystring: Type.Object({ caller: name, callee: name, ...rangeQuery }),
+    }),
+    ({ query }) => ask(backend, 'getSeries', query),
+  );
+
+  app.get(
+    '/traces',
+    schema('Every trace, newest first', Page(TraceSummary), {
+      querystring: Type.Object({ service: name, ...pageQuery }),
+    }),
+    ({ query }) => ask(backend, 'findTraces', query),
+  );
+  app.get(
+    '/traces/:traceId',
+    schema("A trace's acknowledged spans and logs", Trace, { params: Type.Object({ traceId: id }) }),
+    async ({ params }) => found(await ask(backend, 'getTrace', params.traceId), 'No trace has this id'),
+  );
+  app.get(
+    '/logs',
+    schema('Log records, the latest to arrive first', Page(Log), { querystring: Type.Object(pageQuery) }),
+    ({ query }) => ask(backend, 'findLogs', query),
+  );
+  app.get(
+    '/metrics',
+    schema('OTLP metric series, with their points in the range', Page(Metric), {
+      querystring: Type.Object({ service: name, name, ...rangeQuery, ...pageQuery }),
+    }),
+    ({ query }) => ask(backend, 'findMetrics', query),
+  );
+
+  // Scripts can rely on these shapes already, though nothing raises a finding, an alert or a command.
+  const nothing = async (): Promise<{ items: never[]; next: null }> => ({ items: [], next: null });
+  const paged = { querystring: Type.Object(pageQuery) };
+  app.get('/findings', schema('Findings; this version raises none', Page(Finding), paged), nothing);
+  app.get('/alerts', schema('Alerts; this version raises none', Page(Alert), paged), nothing);
+  app.get(
+    '/instances/:id/commands',
+    schema('Commands for an instance; this version issues none', Page(Command), { params: Type.Object({ id }) }),
+    nothing,
+  );
+};

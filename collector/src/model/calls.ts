@@ -1,0 +1,187 @@
+import { type CallError, isSend, type TaskState } from '#sdk/wire/model';
+import { decodeState } from '#sdk/wire/payload';
+import { Attr } from '#sdk/wire/telemetry';
+import { byStart, groupBy, keyOf } from './collections.js';
+import { type Instances, isLost } from './instances.js';
+import { hasFallbackName, type Names } from './names.js';
+import { enclosing, type Observation, type Trace, textAttribute } from './observations.js';
+import { firstSide, pairAcrossTraces, pairWithinTrace, type Sides } from './pairing.js';
+import { asNumber } from './records.js';
+
+/** What calls and roots have in common. Times are the first side's until `correctClocks` has run. */
+export interface Exchange {
+  id: string;
+  traceId: string;
+  startMs: number;
+  endMs: number | null;
+  open: boolean;
+  httpStatus: number | null;
+}
+
+export interface Root extends Exchange {
+  agent: string;
+  observation: Observation;
+}
+
+export interface Call extends Exchange, Sides {
+  /** What was being served when the call was made. */
+  parent: Call | Root | null;
+  caller: string | null;
+  callee: string;
+  method: string;
+  lost: boolean;
+  entry: boolean;
+  state: TaskState | null;
+  error: CallError | null;
+  messageId: string | null;
+  taskId: string | null;
+  /** The task that the request itself named. */
+  requestTaskId: string | null;
+  contextId: string | null;
+  retryOf: Call | null;
+}
+
+export function isCall(exchange: Call | Root): exchange is Call {
+  return 'method' in exchange;
+}
+
+/** What the collector knows beyond the traces in hand. */
+export interface Knowledge {
+  names: Names;
+  instances: Instances;
+}
+
+export interface Exchanges {
+  /** By start time. */
+  calls: Call[];
+  roots: Root[];
+  /** For each trace, the aliases that its names depend on. */
+  aliasesUsed: Map<string, Set<string>>;
+}
+
+export function findExchanges(traces: Trace[], { names, instances }: Knowledge): Exchanges {
+  const traceById = new Map(traces.map((trace) => [trace.id, trace]));
+  const aliasesUsed = new Map(traces.map((trace) => [trace.id, new Set<string>()]));
+  const owners = new Map<Observation | undefined, Call | Root>();
+
+  const roots = traces
+    .flatMap((trace) => trace.observations.filter((observation) => observation.role === 'root'))
+    .map((observation) => ({
+      ...exchangeOf(observation, instances),
+      agent: names.emitter(observation, aliasesUsed.get(observation.traceId)),
+      observation,
+    }))
+    .sort(byStart);
+  for (const root of roots) owners.set(root.observation, root);
+
+  const calls = pairAcrossTraces(traces.flatMap(pairWithinTrace))
+    .map((sides) => toCall(sides, names, instances, aliasesUsed.get(firstSide(sides).traceId)))
+    .sort(byStart);
+  for (const call of calls) {
+    for (const observation of [call.client, call.server, call.execution])
+      if (observation) owners.set(observation, call);
+  }
+
+  for (const call of calls) {
+    const trace = traceById.get(call.traceId) as Trace;
+    const above = enclosing(trace, firstSide(call));
+    // Work is no exchange of its own: what it led to belongs to whatever did the work.
+    const parent = owners.get(above?.role === 'work' ? enclosing(trace, above) : above);
+    if (parent && !descendsFrom(parent, call)) call.parent = parent;
+    if (!call.client) call.caller = foreignCaller(trace, call, names, aliasesUsed.get(trace.id));
+    else if (parent && isCall(parent) && servedBySameProcess(call.client, parent)) call.caller = parent.callee;
+  }
+  markRetries(calls);
+  return { calls, roots, aliasesUsed };
+}
+
+/** The caller's view first: it is what the caller acted on. */
+export function callAttribute({ client, server }: Sides, name: string): string | null {
+  return textAttribute(client, name) ?? textAttribute(server, name) ?? null;
+}
+
+function exchangeOf(observation: Observation, instances: Instances): Exchange {
+  const { id, traceId, startMs, endMs, attributes } = observation;
+  const open = endMs === null && !isLost(observation, instances);
+  return { id, traceId, startMs, endMs, open, httpStatus: asNumber(attributes[Attr.httpStatus]) ?? null };
+}
+
+function toCall(sides: Sides, names: Names, instances: Instances, used: Set<string> | undefined): Call {
+  const { client, server, execution } = sides;
+  const first = firstSide(sides);
+  const exchange = exchangeOf(first, instances);
+  const method = callAttribute(sides, Attr.method) ?? 'Unknown';
+  const state = callAttribute(sides, Attr.lastState) ?? callAttribute(sides, Attr.taskState);
+  const taskId = callAttribute(sides, Attr.taskId);
+  // An execution is given a task id before anyone knows whether it will start a task.
+  const startedTask = textAttribute(execution, Attr.lastState) !== undefined;
+  return {
+    ...exchange,
+    ...sides,
+    parent: null,
+    caller: client ? names.emitter(client, used) : null,
+    callee: names.callee(sides, used),
+    method,
+    lost: [client, server, execution].some((observation) => observation && isLost(observation, instances)),
+    entry: first.attributes[Attr.entry] === true,
+    httpStatus: exchange.httpStatus ?? asNumber(server?.attributes[Attr.httpStatus]) ?? null,
+    state: state === null ? null : decodeState(state),
+    error: errorOf(client) ?? errorOf(client?.endMs == null ? server : undefined),
+    messageId: callAttribute(sides, Attr.messageId),
+    taskId: taskId ?? (startedTask ? (textAttribute(execution, Attr.taskId) ?? null) : null),
+    requestTaskId: callAttribute(sides, Attr.requestTaskId) ?? (isSend(method) ? null : taskId),
+    contextId: callAttribute(sides, Attr.contextId) ?? textAttribute(execution, Attr.contextId) ?? null,
+    retryOf: null,
+  };
+}
+
+function errorOf(side: Observation | undefined): CallError | null {
+  if (!side) return null;
+  const type = textAttribute(side, Attr.errorType);
+  if (type === 'TASK_FAILED' || type === 'TASK_REJECTED' || (!type && !side.failed)) return null;
+  const stated = side.attributes[Attr.errorLayer];
+  const layer =
+    stated === 'connection' || stated === 'http' || stated === 'rpc' ? stated : guessLayer(side, type ?? '');
+  const message = textAttribute(side, Attr.errorMessage) ?? side.exception?.message ?? '';
+  return {
+    layer,
+    type: type ?? side.exception?.type ?? 'ERROR',
+    message,
+    code: asNumber(side.attributes[Attr.errorCode]),
+  };
+}
+
+/** For emitters that follow OpenTelemetry's conventions alone. */
+function guessLayer(side: Observation, type: string): CallError['layer'] {
+  if (/^[45]\d\d$/.test(type)) return 'http';
+  const answered = side.role === 'server' || side.attributes[Attr.httpStatus] !== undefined;
+  return answered || /^-\d+$|^[A-Z]+(_[A-Z]+)+$/.test(type) ? 'rpc' : 'connection';
+}
+
+/** A caller with ordinary OpenTelemetry that exports here is named by its HTTP client span. */
+function foreignCaller(trace: Trace, call: Call, names: Names, used: Set<string> | undefined): string | null {
+  const server = firstSide(call);
+  let above = trace.bySpanId.get(server.parentSpanId ?? '');
+  // The callee's own HTTP instrumentation may stand in between.
+  if (above?.service === server.service) above = trace.bySpanId.get(above.parentSpanId ?? '');
+  const isForeign = above && above.service !== server.service && (above.role === 'other' || above.role === 'work');
+  return above && isForeign ? names.emitter(above, used) : null;
+}
+
+function servedBySameProcess(client: Observation, parent: Call): boolean {
+  const isPush = parent.method === 'PushNotification';
+  return !isPush && hasFallbackName(client) && parent.server?.instanceId === client.instanceId;
+}
+
+function descendsFrom(exchange: Call | Root, ancestor: Call): boolean {
+  let current: Call | Root | null = exchange;
+  while (current && current !== ancestor) current = isCall(current) ? current.parent : null;
+  return current !== null;
+}
+
+function markRetries(calls: Call[]): void {
+  const attempts = groupBy(calls, ({ method, caller, callee, messageId }) =>
+    isSend(method) && messageId ? keyOf(caller, callee, messageId) : undefined,
+  );
+  for (const [first = null, ...later] of attempts.values()) for (const call of later) call.retryOf = first;
+}

@@ -1,0 +1,74 @@
+import { Attr, EventName } from '#sdk/wire/telemetry';
+import { instanceOf, type Observation } from './observations.js';
+import { asNumber, asText, asTexts, clampMs, type LogRecord, serviceOf, toMs } from './records.js';
+
+/** Four missed heartbeats. */
+export const LOST_AFTER_MS = 8000;
+
+/** What an instance last said of itself. */
+export interface Heartbeat {
+  instanceId: string;
+  service: string;
+  sequence: number;
+  startedMs: number;
+  served: string[];
+  openSpanIds: string[];
+  dropped: number;
+  exit: 'goodbye' | 'crash' | null;
+  exitDetail: string | null;
+  host: string | null;
+  pid: number | null;
+  sdkVersion: string | null;
+}
+
+export interface Instance extends Heartbeat {
+  /** When its latest heartbeat arrived, by the collector's clock. */
+  heardMs: number;
+  /** Set by the monitor, and cleared by the next heartbeat. */
+  silent: boolean;
+}
+
+export type Instances = ReadonlyMap<string, Instance>;
+
+export function readHeartbeat({ eventName, origin, attributes, timeNano }: LogRecord): Heartbeat | undefined {
+  if (eventName !== EventName.heartbeat) return undefined;
+  const exit = attributes[Attr.exit];
+  return {
+    instanceId: instanceOf(origin),
+    service: serviceOf(origin),
+    sequence: asNumber(attributes[Attr.sequence]) ?? 0,
+    startedMs: clampMs(asNumber(attributes[Attr.startedAt]) ?? toMs(timeNano)),
+    served: asTexts(attributes[Attr.served]),
+    openSpanIds: asTexts(attributes[Attr.open]),
+    dropped: asNumber(attributes[Attr.dropped]) ?? 0,
+    exit: exit === 'goodbye' || exit === 'crash' ? exit : null,
+    exitDetail: asText(attributes[Attr.exitDetail]) ?? null,
+    host: asText(origin.resource['host.name']) ?? null,
+    pid: asNumber(origin.resource['process.pid']) ?? null,
+    sdkVersion: asText(origin.resource[Attr.sdkVersion]) ?? null,
+  };
+}
+
+/** The instance after a heartbeat, which may be a repeat, out of order, or `run`'s report of how its child ended. */
+export function hear(known: Instance | undefined, heartbeat: Heartbeat, nowMs: number): Instance {
+  if (known?.exit) return known;
+  const heard = { heardMs: nowMs, silent: false };
+  if (known && heartbeat.exit) {
+    const served = [...new Set([...known.served, ...heartbeat.served])];
+    const dropped = Math.max(known.dropped, heartbeat.dropped);
+    return { ...known, served, dropped, exit: heartbeat.exit, exitDetail: heartbeat.exitDetail, ...heard };
+  }
+  return { ...(known && known.sequence > heartbeat.sequence ? known : heartbeat), ...heard };
+}
+
+export function isAlive(instance: Instance): boolean {
+  return instance.exit === null && !instance.silent;
+}
+
+/** Whether an unfinished span will never be finished: its process is gone, or no longer has it open. */
+export function isLost(observation: Observation, instances: Instances): boolean {
+  const instance = instances.get(observation.instanceId);
+  if (observation.endMs !== null || !instance) return false;
+  if (!isAlive(instance)) return true;
+  return instance.heardMs > observation.arrivedMs + LOST_AFTER_MS && !instance.openSpanIds.includes(observation.spanId);
+}

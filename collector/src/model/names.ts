@@ -1,0 +1,160 @@
+import { Attr } from '#sdk/wire/telemetry';
+import { addTo, compareText, keyOf, unique } from './collections.js';
+import type { Instance } from './instances.js';
+import { type Observation, type Trace, textAttribute } from './observations.js';
+import { pairWithinTrace, type Sides } from './pairing.js';
+
+/** Evidence that an address, a card name or an instance belongs to an agent. */
+export interface Claim {
+  alias: string;
+  name: string;
+  /** Set when `name` is only a fallback, which that instance's card may yet replace. */
+  instanceId: string | null;
+  cardName: string | null;
+  /** The earliest call that showed it. Addresses are reused, so the claim in force at the time wins. */
+  sinceMs: number;
+}
+
+export function claimKey({ alias, name, instanceId, cardName }: Claim): string {
+  return keyOf(alias, name, instanceId, cardName);
+}
+
+/** Only what one trace proves, so that claims do not depend on which traces are read together. */
+export function claimsOf(trace: Trace): Claim[] {
+  const claims: Claim[] = [];
+  const nameInstance = ({ instanceId, startMs }: Observation, name: string): void => {
+    claims.push({ alias: instanceAlias(instanceId), name, instanceId: null, cardName: null, sinceMs: startMs });
+  };
+  for (const observation of trace.observations) {
+    if (observation.attributes[Attr.agentSource] === 'card') nameInstance(observation, ownName(observation));
+  }
+  for (const sides of pairWithinTrace(trace)) {
+    const { client, server } = sides;
+    if (!server) continue;
+    const cardName = cardNameOf(sides) ?? null;
+    const replacement = hasFallbackName(server) ? cardName : null;
+    if (replacement) nameInstance(server, replacement);
+    const name = replacement ?? ownName(server);
+    const instanceId = hasFallbackName(server) && !replacement ? server.instanceId : null;
+    const aliases = [...locationAliases(client), ...locationAliases(server), cardName && cardAlias(cardName)];
+    for (const alias of unique(aliases)) claims.push({ alias, name, instanceId, cardName, sinceMs: server.startMs });
+  }
+  return claims;
+}
+
+/** Gives each agent one name, whatever its callers knew it by. */
+export class Names {
+  readonly #claims = new Map<string, Claim[]>();
+
+  constructor(claims: Claim[] = []) {
+    for (const claim of claims) this.learn(claim);
+  }
+
+  /** Returns whether this was news. */
+  learn(claim: Claim): boolean {
+    const key = claimKey(claim);
+    const known = this.#claims.get(claim.alias)?.find((other) => claimKey(other) === key);
+    if (known && known.sinceMs <= claim.sinceMs) return false;
+    if (known) known.sinceMs = claim.sinceMs;
+    else addTo(this.#claims, claim.alias, { ...claim });
+    return true;
+  }
+
+  /** All that an alias's answers depend on. With one claim, its time does not matter. */
+  fingerprint(alias: string): string {
+    const claims = this.#claims.get(alias) ?? [];
+    const times = unique(claims.map((claim) => claim.name + claim.instanceId)).length > 1;
+    return claims.map((claim) => claimKey(claim) + (times ? claim.sinceMs : '')).join();
+  }
+
+  /** The agent that emitted a span. `used` gains the aliases that the answer depends on. */
+  emitter(observation: Observation, used?: Set<string>): string {
+    const name = ownName(observation);
+    return hasFallbackName(observation) ? (this.#ofInstance(observation.instanceId, used) ?? name) : name;
+  }
+
+  callee(sides: Sides, used?: Set<string>): string {
+    const cardName = cardNameOf(sides);
+    const own = sides.server ?? sides.execution;
+    if (own) return (hasFallbackName(own) ? cardName : undefined) ?? this.emitter(own, used);
+
+    const client = sides.client as Observation;
+    for (const alias of locationAliases(client)) {
+      const claim = inForce(fitting(this.#read(alias, used), cardName), client.startMs);
+      if (claim) return (claim.instanceId && (this.#ofInstance(claim.instanceId, used) ?? cardName)) || claim.name;
+    }
+    if (cardName) return onlyName(this.#read(cardAlias(cardName), used)) ?? cardName;
+    return addressOf(client) ?? 'unknown agent';
+  }
+
+  /** The agents that an instance serves or, if it has served nothing, the one that it calls as. */
+  agentsOf({ instanceId, service, served }: Instance): string[] {
+    const resolve = (name: string): string => (name === service ? this.#ofInstance(instanceId) : undefined) ?? name;
+    return unique((served.length > 0 ? served : [service]).map(resolve));
+  }
+
+  #ofInstance(instanceId: string, used?: Set<string>): string | undefined {
+    return onlyName(this.#read(instanceAlias(instanceId), used));
+  }
+
+  #read(alias: string, used: Set<string> | undefined): Claim[] {
+    used?.add(alias);
+    return this.#claims.get(alias) ?? [];
+  }
+}
+
+/** An agent that is known under another card is not the one that was called, though it once had the address. */
+function fitting(claims: Claim[], cardName: string | undefined): Claim[] {
+  if (!cardName) return claims;
+  const matching = claims.filter((claim) => claim.cardName === cardName);
+  if (matching.length > 0) return matching;
+  const others = new Set(claims.filter((claim) => claim.cardName).map((claim) => claim.name));
+  return claims.filter((claim) => !others.has(claim.name));
+}
+
+function inForce(claims: Claim[], atMs: number): Claim | undefined {
+  const ordered = claims.toSorted((a, b) => a.sinceMs - b.sinceMs || compareText(claimKey(a), claimKey(b)));
+  return ordered.findLast((claim) => claim.sinceMs <= atMs) ?? ordered[0];
+}
+
+function onlyName(claims: Claim[]): string | undefined {
+  const names = unique(claims.map((claim) => claim.name));
+  return names.length === 1 ? names[0] : undefined;
+}
+
+function ownName(observation: Observation): string {
+  return textAttribute(observation, Attr.agent) ?? observation.service;
+}
+
+export function hasFallbackName(observation: Observation): boolean {
+  const source = observation.attributes[Attr.agentSource];
+  return source === undefined ? !textAttribute(observation, Attr.agent) : source === 'fallback';
+}
+
+function cardNameOf({ client, server }: Sides): string | undefined {
+  return textAttribute(server, Attr.cardName) ?? textAttribute(client, Attr.cardName);
+}
+
+const instanceAlias = (instanceId: string): string => `instance:${instanceId}`;
+const cardAlias = (cardName: string): string => `card:${cardName}`;
+
+export function addressOf(side: Observation): string | undefined {
+  const host = textAttribute(side, Attr.serverAddress);
+  const port = side.attributes[Attr.serverPort];
+  if (!host || (typeof port !== 'number' && typeof port !== 'string')) return host;
+  return `${host.includes(':') && !host.startsWith('[') ? `[${host}]` : host}:${port}`;
+}
+
+const LOOPBACK = /^(localhost|127\.0\.0\.1|\[::1\])(?=:|$)/;
+const OPERATION_PATH = /\/(v1\/)?(message:|tasks(\/|$)|extendedAgentCard$|card$|\.well-known\/)/;
+
+/** Most exact first: several agents may share a host and port. */
+function locationAliases(side: Observation | undefined): string[] {
+  const address = side && addressOf(side)?.toLowerCase().replace(LOOPBACK, 'localhost');
+  if (!address) return [];
+  const path = URL.parse(textAttribute(side, Attr.url) ?? '')?.pathname ?? '';
+  const mount = path.slice(0, OPERATION_PATH.exec(path)?.index).replace(/\/$/, '');
+  // A webhook's path often holds an id, which would make a new alias of every push.
+  const isPush = textAttribute(side, Attr.method) === 'PushNotification';
+  return isPush ? [`address:${address}`] : [`endpoint:${address}${mount}`, `address:${address}`];
+}

@@ -1,0 +1,184 @@
+import { Attr, EventName } from '#sdk/wire/telemetry';
+import { byStart, groupBy, largest } from './collections.js';
+import {
+  type Arrived,
+  type Attributes,
+  asNumber,
+  asText,
+  clampMs,
+  durationMs,
+  isObject,
+  type LogRecord,
+  type Origin,
+  type SpanRecord,
+  serviceOf,
+  type TraceRecords,
+  toMs,
+} from './records.js';
+
+/** `other` is any span that a2ascope's conventions say nothing about. */
+export type Role = 'client' | 'server' | 'execution' | 'root' | 'work' | 'other';
+
+export interface Chunk {
+  index: number;
+  atMs: number;
+  body: string;
+}
+
+export interface Exception {
+  type: string;
+  message: string;
+  stack: string;
+}
+
+/** One span as its emitter saw it: finished, or as far as its progress records describe it. Times are the emitter's. */
+export interface Observation {
+  /** Unique across traces. */
+  id: string;
+  traceId: string;
+  spanId: string;
+  parentSpanId: string | null;
+  role: Role;
+  name: string;
+  service: string;
+  instanceId: string;
+  startMs: number;
+  /** Null until its span arrives. */
+  endMs: number | null;
+  failed: boolean;
+  attributes: Attributes;
+  chunks: Chunk[];
+  exception: Exception | null;
+  /** When its latest record arrived, by the collector's clock. */
+  arrivedMs: number;
+}
+
+export interface Trace {
+  id: string;
+  /** By start time. */
+  observations: Observation[];
+  bySpanId: Map<string, Observation>;
+}
+
+export function observeTrace({ traceId, spans, logs }: TraceRecords): Trace {
+  const progress = groupBy(logs, (log) =>
+    log.eventName === EventName.progress ? (log.spanId ?? undefined) : undefined,
+  );
+  const bySpanId = new Map<string, Observation>();
+  for (const span of spans) bySpanId.set(span.spanId, fromSpan(span, progress.get(span.spanId) ?? []));
+  for (const [spanId, records] of progress) {
+    if (!bySpanId.has(spanId)) bySpanId.set(spanId, fromProgress(traceId, spanId, records));
+  }
+  return { id: traceId, observations: [...bySpanId.values()].sort(byStart), bySpanId };
+}
+
+export function textAttribute(observation: Observation | undefined, name: string): string | undefined {
+  return asText(observation?.attributes[name]);
+}
+
+export function isSide(observation: Observation): boolean {
+  return observation.role === 'client' || observation.role === 'server';
+}
+
+/** The latest time that it shows. */
+export function lastActivityMs({ startMs, endMs, chunks }: Observation): number {
+  return endMs ?? Math.max(startMs, chunks.at(-1)?.atMs ?? 0);
+}
+
+/** The nearest span above that a2ascope's conventions describe. */
+export function enclosing(trace: Trace, observation: Observation): Observation | undefined {
+  const declared = trace.bySpanId.get(textAttribute(observation, Attr.execution) ?? '');
+  // A server's execution attribute may point at itself; its caller is found through its parent.
+  if (declared && declared !== observation && observation.role !== 'server') return declared;
+  let current: Observation | undefined = observation;
+  // Counting the steps ends a parent cycle.
+  for (let steps = 0; current && steps < trace.bySpanId.size; steps++) {
+    current = trace.bySpanId.get(current.parentSpanId ?? '');
+    if (current && current.role !== 'other' && current !== observation) return current;
+  }
+  return undefined;
+}
+
+function fromSpan(span: Arrived<SpanRecord>, progress: Arrived<LogRecord>[]): Observation {
+  const startMs = toMs(span.startNano);
+  const chunks = span.events
+    .filter((event) => event.name === EventName.chunk)
+    .map(({ attributes, timeNano }, position) => ({
+      index: asNumber(attributes[Attr.chunkIndex]) ?? position,
+      atMs: toMs(timeNano),
+      body: asText(attributes[Attr.chunkBody]) ?? '',
+    }));
+  const thrown = span.events.findLast((event) => event.name === 'exception')?.attributes;
+  return {
+    ...identify(span.traceId, span.spanId, span.origin),
+    parentSpanId: span.parentSpanId,
+    role: roleOf(span.kind, span.attributes),
+    name: span.name,
+    startMs,
+    endMs: startMs + durationMs(span),
+    failed: span.status === 'error',
+    attributes: span.attributes,
+    chunks: inOrder([...progress.flatMap(chunksOf), ...chunks]),
+    exception: thrown
+      ? {
+          type: asText(thrown['exception.type']) ?? 'Error',
+          message: asText(thrown['exception.message']) ?? '',
+          stack: asText(thrown['exception.stacktrace']) ?? '',
+        }
+      : null,
+    arrivedMs: span.arrivedMs,
+  };
+}
+
+function fromProgress(traceId: string, spanId: string, records: Arrived<LogRecord>[]): Observation {
+  const sequence = (record: LogRecord): number => asNumber(record.attributes[Attr.sequence]) ?? 0;
+  const ordered = records.toSorted((a, b) => sequence(a) - sequence(b));
+  const first = ordered[0] as LogRecord;
+  const attributes: Attributes = Object.fromEntries(ordered.flatMap((record) => Object.entries(record.attributes)));
+  return {
+    ...identify(traceId, spanId, first.origin),
+    parentSpanId: asText(attributes[Attr.spanParent])?.toLowerCase() ?? null,
+    role: roleOf(asText(attributes[Attr.spanKind]), attributes),
+    name: asText(attributes[Attr.spanName]) ?? '',
+    startMs: clampMs(asNumber(attributes[Attr.spanStart]) ?? toMs(first.timeNano)),
+    endMs: null,
+    failed: false,
+    attributes,
+    chunks: inOrder(ordered.flatMap(chunksOf)),
+    exception: null,
+    arrivedMs: largest(ordered.map((record) => record.arrivedMs)),
+  };
+}
+
+function identify(
+  traceId: string,
+  spanId: string,
+  origin: Origin,
+): Pick<Observation, 'id' | 'traceId' | 'spanId' | 'service' | 'instanceId'> {
+  return { id: `${traceId}-${spanId}`, traceId, spanId, service: serviceOf(origin), instanceId: instanceOf(origin) };
+}
+
+/** An emitter that names no instance counts as one instance of its service. */
+export function instanceOf(origin: Origin): string {
+  return asText(origin.resource[Attr.instanceId]) ?? serviceOf(origin);
+}
+
+function roleOf(spanKind: string | undefined, attributes: Attributes): Role {
+  const kind = attributes[Attr.kind];
+  if (kind === 'execution' || kind === 'root' || kind === 'work') return kind;
+  const isCall = asText(attributes[Attr.method]) !== undefined;
+  return isCall && (spanKind === 'client' || spanKind === 'server') ? spanKind : 'other';
+}
+
+function chunksOf(record: LogRecord): Chunk[] {
+  if (!Array.isArray(record.body)) return [];
+  return record.body.filter(isObject).map((chunk) => ({
+    index: asNumber(chunk.index) ?? 0,
+    atMs: clampMs(asNumber(chunk.time) ?? toMs(record.timeNano)),
+    body: asText(chunk.body) ?? '',
+  }));
+}
+
+function inOrder(chunks: Chunk[]): Chunk[] {
+  return [...new Map(chunks.map((chunk) => [chunk.index, chunk])).values()].sort((a, b) => a.index - b.index);
+}

@@ -1,0 +1,176 @@
+import { isInterrupted, isSend, isSettled, isTerminal, type Message, type Part, type TaskState } from '#sdk/wire/model';
+import { Attr } from '#sdk/wire/telemetry';
+import { rebuildArtifacts } from './artifacts.js';
+import type { Call } from './calls.js';
+import { type Clock, TICK_MS } from './clocks.js';
+import { addTo, groupBy, keyOf } from './collections.js';
+import { originOf, taskOwner } from './joining.js';
+import { textAttribute } from './observations.js';
+import { type Source, sourcesOf } from './sightings.js';
+
+/** Something that a callee made known, counted once however many replies, polls and pushes repeated it. */
+export type News = { atMs: number } & (
+  | { kind: 'state'; state: TaskState }
+  | { kind: 'message'; messageId: string | undefined; parts: Part[] }
+  | { kind: 'artifact'; artifactId: string; name: string | undefined; parts: Part[] }
+);
+
+/** One message to a task, and all that came of it until the next. */
+export interface Turn {
+  /** The send or, when that was not seen, the first call about the task. */
+  call: Call;
+  followUps: Call[];
+  news: News[];
+  /** The task's state at the end of the turn; null when the turn showed none. */
+  state: TaskState | null;
+}
+
+export interface Task {
+  id: string;
+  agent: string;
+  contextId: string | null;
+  state: TaskState;
+  turns: Turn[];
+}
+
+/** `calls` are in time order. */
+export function findTasks(calls: Call[], clock: Clock): Task[] {
+  const callsByOrigin = new Map<Call, Call[]>();
+  for (const sameId of groupBy(calls, (call) => call.requestTaskId ?? call.taskId ?? undefined).values()) {
+    for (const call of sameId) addTo(callsByOrigin, (call.requestTaskId && originOf(call, sameId)) || call, call);
+  }
+  return [...callsByOrigin].flatMap(([origin, taskCalls]) => {
+    const turns = splitIntoTurns(taskCalls);
+    const state = readTurns(turns, clock);
+    // No reply ever showed it: the id was wrong, or the call failed first.
+    if (state === null) return [];
+    const id = (origin.requestTaskId ?? origin.taskId) as string;
+    const contextId = taskCalls.find((call) => call.contextId)?.contextId ?? null;
+    return [{ id, agent: taskOwner(origin) ?? 'unknown agent', contextId, state, turns }];
+  });
+}
+
+function splitIntoTurns(calls: Call[]): Turn[] {
+  const turns: Turn[] = [];
+  for (const call of calls) {
+    // A refused message starts nothing: later polls still speak of the turn before it.
+    const current = turns.findLast((turn) => !turn.call.error || turn.call.state !== null || turn.call.execution);
+    if (isSend(call.method) || !current) turns.push({ call, followUps: [], news: [], state: null });
+    else current.followUps.push(call);
+  }
+  return turns;
+}
+
+/** Fills in each turn's news, and returns the task's last state. */
+function readTurns(turns: Turn[], clock: Clock): TaskState | null {
+  const seenMessages = new Set<string>();
+  const seenArtifacts = new Map<string, string>();
+  let state: TaskState | null = null;
+  for (const turn of turns) {
+    const sources = [turn.call, ...turn.followUps].flatMap((call) => sourcesOf(call, clock));
+    const states = stateChanges(turn, sources, state, clock);
+    const artifacts = rebuildArtifacts(joinPushes(sources)).flatMap(({ firstMs, name, artifactId, parts }): News[] => {
+      const content = JSON.stringify(parts.map((part) => (part.kind === 'file' ? (part.url ?? part.sizeBytes) : part)));
+      if (seenArtifacts.get(artifactId) === content) return [];
+      seenArtifacts.set(artifactId, content);
+      return [{ kind: 'artifact', atMs: firstMs, artifactId, name, parts }];
+    });
+    turn.news = [...states, ...newMessages(sources, seenMessages), ...artifacts].sort(
+      (a, b) => a.atMs - b.atMs || tieRank(a) - tieRank(b),
+    );
+    const showedState = states.length > 0 || [turn.call, ...turn.followUps].some((call) => call.state !== null);
+    state = states.at(-1)?.state ?? state;
+    turn.state = showedState ? state : null;
+  }
+  return state;
+}
+
+/** One snapshot shows several things at once: the work, then its result, then the state that ends it. */
+function tieRank(news: News): number {
+  if (news.kind === 'state') return isSettled(news.state) ? 2 : 0;
+  return 1;
+}
+
+/** Each push holds one event, so a task's pushes together are one stream. */
+function joinPushes(sources: Source[]): Source[] {
+  const isPush = (source: Source): boolean => source.call.method === 'PushNotification';
+  const pushes = [...new Map(sources.filter(isPush).map((source) => [source.call, source])).values()];
+  const others = sources.filter((source) => !isPush(source));
+  return pushes[0] ? [...others, { ...pushes[0], sightings: pushes.flatMap((push) => push.sightings) }] : others;
+}
+
+interface StateSighting {
+  state: TaskState;
+  atMs: number;
+  /** From the one source whose order is the task's own. Any other may be stale. */
+  leading: boolean;
+}
+
+function stateChanges(
+  turn: Turn,
+  sources: Source[],
+  before: TaskState | null,
+  clock: Clock,
+): (News & { kind: 'state' })[] {
+  const leader = sources.find((source) => source.call === turn.call);
+  const sightings = sources.flatMap((source): StateSighting[] =>
+    source.sightings.flatMap(({ item, atMs }) =>
+      item.kind === 'task' || item.kind === 'status'
+        ? [{ state: item.status.state, atMs, leading: source === leader }]
+        : [],
+    ),
+  );
+  // Attributes tell the last state even where there is no body, or its last chunks were dropped.
+  for (const { state, startMs, endMs } of [turn.call, ...turn.followUps]) {
+    if (state === null || (endMs === null && sightings.length > 0)) continue;
+    sightings.push({ state, atMs: Math.max(endMs ?? 0, startMs + TICK_MS), leading: false });
+  }
+  const { execution } = turn.call;
+  const executed = textAttribute(execution, Attr.lastState) as TaskState | undefined;
+  if (execution?.endMs != null && isSettled(executed)) {
+    sightings.push({ state: executed as TaskState, atMs: clock(execution, execution.endMs), leading: false });
+  }
+
+  const changes: (News & { kind: 'state' })[] = [];
+  let current = before;
+  for (const { state, atMs, leading } of sightings.sort((a, b) => a.atMs - b.atMs)) {
+    if (state === current || isTerminal(current)) continue;
+    const resumes = changes.length === 0 && isInterrupted(current) && state === 'working';
+    if (!leading && !resumes && stage(state) <= stage(current)) continue;
+    changes.push({ kind: 'state', state, atMs });
+    current = state;
+  }
+  return changes;
+}
+
+function stage(state: TaskState | null): number {
+  if (isTerminal(state)) return 4;
+  if (isInterrupted(state)) return 3;
+  return state === null ? -1 : ['unknown', 'submitted', 'working'].indexOf(state);
+}
+
+/** The callee's messages that are not in `seen`, which gains them. */
+export function newMessages(sources: Source[], seen: Set<string>): (News & { kind: 'message' })[] {
+  const found = new Map<string, News & { kind: 'message' }>();
+  for (const { item, atMs } of sources.flatMap((source) => source.sightings)) {
+    const messages: (Message | undefined)[] = [];
+    if (item.kind === 'message') messages.push(item.message);
+    if (item.kind === 'task') messages.push(...item.history.filter((message) => message.role === 'agent'));
+    if (item.kind === 'task' || item.kind === 'status') messages.push(item.status.message);
+    for (const message of messages) {
+      if (!message) continue;
+      const key = message.messageId ?? keyOf(JSON.stringify(message.parts));
+      const known = found.get(key);
+      if (known) known.atMs = Math.min(known.atMs, atMs);
+      else if (!seen.has(key))
+        found.set(key, { kind: 'message', atMs, messageId: message.messageId, parts: message.parts });
+      if (known && isHidden(known.parts) && !isHidden(message.parts)) known.parts = message.parts;
+    }
+  }
+  for (const key of found.keys()) seen.add(key);
+  return [...found.values()];
+}
+
+function isHidden(parts: Part[]): boolean {
+  return parts.some((part) => part.kind !== 'file' && part.omitted === 'hidden');
+}

@@ -1,0 +1,57 @@
+/** One tokeniser for every store, so that a search finds the same in each. Changing it needs a new search index. */
+
+// Scripts written without spaces between words. Script_Extensions takes in marks that they share, such as ー.
+const UNSPACED = String.raw`(?:(?=[\p{L}\p{N}])[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}])`;
+const RUNS = new RegExp(String.raw`(${UNSPACED}+)|(?:(?!${UNSPACED})[\p{L}\p{N}\p{M}])+`, 'gu');
+const NON_ASCII = /[^\0-\x7f]/;
+
+/** Tokens that must occur next to each other, in order. */
+export interface Phrase {
+  tokens: string[];
+  /** Whether the last token need only begin a token of the text. */
+  prefix: boolean;
+}
+
+/** Words without case or accents, and overlapping pairs of characters for Chinese, Japanese and Korean. */
+export function tokenise(text: string): string[] {
+  if (!NON_ASCII.test(text)) return text.toLowerCase().match(/[a-z0-9]+/g) ?? [];
+  return runsOf(text).flatMap((run) => run.tokens);
+}
+
+/** Words and "quoted phrases". A word that holds punctuation, such as an id, is a phrase too. */
+export function parseSearch(query: string): Phrase[] {
+  const terms = query.matchAll(/["“”«»]([^"“”«»]*)["“”«»]?|[^\s"“”«»]+/g);
+  return [...terms].flatMap(([term, quoted]) => {
+    const runs = runsOf(quoted ?? term);
+    const last = runs.at(-1);
+    if (!last) return [];
+    const tokens = runs.flatMap((run) => run.tokens);
+    // The text may go on where the query stops, so the query's last character cannot be taken for the end of a run.
+    if (last.unspaced && last.tokens.length > 1) tokens.pop();
+    return [{ tokens, prefix: last.unspaced && last.tokens.length === 1 }];
+  });
+}
+
+function runsOf(text: string): { tokens: string[]; unspaced: boolean }[] {
+  return [...fold(text).matchAll(RUNS)].map(([run, unspaced]) => {
+    if (!unspaced) return { tokens: [run], unspaced: false };
+    // The last character stands alone, so that every character begins a token.
+    const characters = [...run];
+    return { tokens: characters.map((character, index) => character + (characters[index + 1] ?? '')), unspaced: true };
+  });
+}
+
+function fold(text: string): string {
+  return (
+    text
+      .normalize('NFKD')
+      // Latin, Greek and Cyrillic accents only: the marks of other scripts change the word.
+      .replace(/[\u0300-\u036f]/g, '')
+      .normalize('NFC')
+      // By way of upper case, so that ß meets ss.
+      .toLowerCase()
+      .toUpperCase()
+      .toLowerCase()
+      .replace(/[œæς]/g, (letter) => ({ œ: 'oe', æ: 'ae' })[letter] ?? 'σ')
+  );
+}

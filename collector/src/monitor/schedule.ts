@@ -1,0 +1,48 @@
+import type { Monitor } from './monitor.js';
+
+/** Waiting a little lets one step take both sides of a call. */
+const IDLE_MS = 100;
+const TICK_MS = 1000;
+
+export interface MonitorEvents {
+  changed(traceIds: string[]): void;
+  warn(message: string): void;
+}
+
+/** Runs the monitor until the returned function is called. That resolves once the step in hand is over. */
+export function runMonitor(monitor: Monitor, events: MonitorEvents): () => Promise<void> {
+  let stopped = false;
+  let lastTickMs = Number.NEGATIVE_INFINITY;
+  let lastFailure = '';
+  let timer: NodeJS.Timeout;
+  let running: Promise<void>;
+
+  const round = async (): Promise<number> => {
+    if (Math.abs(Date.now() - lastTickMs) >= TICK_MS) {
+      lastTickMs = Date.now();
+      if (await monitor.openWork.tick(lastTickMs)) events.changed([]);
+    }
+    const traceIds = await monitor.step();
+    if (traceIds) events.changed(traceIds);
+    lastFailure = '';
+    return traceIds ? 0 : IDLE_MS;
+  };
+  const retryLater = (error: unknown): number => {
+    if (String(error) !== lastFailure) events.warn(`The monitor will try again: ${error}`);
+    lastFailure = String(error);
+    return TICK_MS;
+  };
+  const next = (): void => {
+    running = round()
+      .catch(retryLater)
+      .then((delayMs) => {
+        if (!stopped) timer = setTimeout(next, delayMs);
+      });
+  };
+  next();
+  return () => {
+    stopped = true;
+    clearTimeout(timer);
+    return running;
+  };
+}

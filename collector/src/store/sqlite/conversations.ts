@@ -1,0 +1,90 @@
+/** The rows behind the lists of conversations and traces. */
+
+import type { Overview } from '../../model/conversation.js';
+import type { ConversationFilter, DerivedTrace, ListedTrace, Page, PageRequest } from '../store.js';
+import { type Database, traceKey } from './database.js';
+import { END, positionOf, toPage } from './paging.js';
+import { CONVERSATIONS_WITH_PHRASES, phrasesParameter } from './search.js';
+
+/** Also removes the conversation that was keyed by this trace, which may since have joined an earlier one. */
+export function saveTraceSummary(
+  database: Database,
+  trace: number,
+  conversation: number | null,
+  { summary, unfinished }: DerivedTrace,
+): void {
+  if (trace !== conversation) database.run('DELETE FROM conversations WHERE id = ?', trace);
+  if (!summary) return;
+  database.run(
+    `INSERT OR REPLACE INTO trace_summaries
+     VALUES (@trace, @conversation, @unfinished, @name, @services, @startMs, @durationMs, @spanCount, @errorCount)`,
+    { ...summary, trace, conversation, unfinished: Number(unfinished), services: JSON.stringify(summary.services) },
+  );
+}
+
+export function saveConversation(database: Database, key: number, overview: Overview): void {
+  database.run(
+    `INSERT OR REPLACE INTO conversations
+     VALUES (@key, @status, @agents, @title, @startMs, @lastMs, @callCount, @errorCount)`,
+    { ...overview, key, agents: JSON.stringify(overview.agents) },
+  );
+}
+
+export function findConversations(database: Database, filter: ConversationFilter, page: PageRequest): Page<Overview> {
+  const [beforeMs, beforeKey] = positionOf(page, [END, END]);
+  const conditions = [
+    '(start_ms, c.id) < (@beforeMs, @beforeKey)',
+    filter.phrases?.length && `c.id IN (${CONVERSATIONS_WITH_PHRASES})`,
+    filter.agent !== undefined && 'EXISTS (SELECT 1 FROM json_each(agents) WHERE value = @agent)',
+    filter.status !== undefined && 'status = @status',
+    filter.hasErrors !== undefined && `error_count ${filter.hasErrors ? '>' : '='} 0`,
+    filter.fromMs !== undefined && 'last_ms >= @fromMs',
+    filter.toMs !== undefined && 'start_ms <= @toMs',
+  ];
+  const rows = database.all<Omit<Overview, 'agents'> & { key: number; agents: string }>(
+    `SELECT c.id AS key, lower(hex(trace_id)) AS id, status, agents, title, start_ms AS startMs, last_ms AS lastMs,
+       call_count AS callCount, error_count AS errorCount
+     FROM conversations c CROSS JOIN traces ON traces.id = c.id
+     WHERE ${conditions.filter(Boolean).join(' AND ')} ORDER BY start_ms DESC, c.id DESC LIMIT @limit`,
+    { ...filter, phrases: phrasesParameter(filter.phrases ?? []), beforeMs, beforeKey, limit: page.limit + 1 },
+  );
+  return toPage(
+    rows,
+    page,
+    (row) => [row.startMs, row.key],
+    ({ key: _, ...row }) => ({ ...row, agents: JSON.parse(row.agents) }),
+  );
+}
+
+export function getConversationTraces(database: Database, traceId: string): { id: string; traceIds: string[] } | null {
+  const rows = database.all<{ id: string; isFirst: number }>(
+    `SELECT lower(hex(trace_id)) AS id, trace = conversation AS isFirst FROM trace_summaries JOIN traces ON traces.id = trace
+     WHERE conversation = (SELECT conversation FROM trace_summaries WHERE trace = ?)`,
+    traceKey(database, traceId) ?? null,
+  );
+  const first = rows.find((row) => row.isFirst);
+  return first ? { id: first.id, traceIds: rows.map((row) => row.id) } : null;
+}
+
+export function findTraces(
+  database: Database,
+  { service }: { service?: string },
+  page: PageRequest,
+): Page<ListedTrace> {
+  const [beforeMs, beforeKey] = positionOf(page, [END, END]);
+  const rows = database.all<Omit<ListedTrace, 'services'> & { key: number; services: string }>(
+    `SELECT trace AS key, lower(hex(own.trace_id)) AS id, nullif(lower(hex(first.trace_id)), '') AS conversationId, name,
+       services, start_ms AS startMs, duration_ms AS durationMs, span_count AS spanCount, error_count AS errorCount
+     FROM trace_summaries CROSS JOIN traces own ON own.id = trace LEFT JOIN traces first ON first.id = conversation
+     WHERE (start_ms, trace) < (@beforeMs, @beforeKey)
+       AND (@service IS NULL OR EXISTS (SELECT 1 FROM json_each(services) WHERE value = @service))
+     ORDER BY start_ms DESC, trace DESC LIMIT @limit`,
+    { beforeMs, beforeKey, service: service ?? null, limit: page.limit + 1 },
+  );
+  return toPage(
+    rows,
+    page,
+    (row) => [row.startMs, row.key],
+    ({ key: _, ...row }) => ({ ...row, services: JSON.parse(row.services) }),
+  );
+}

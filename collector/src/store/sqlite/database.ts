@@ -1,0 +1,115 @@
+import { hash } from 'node:crypto';
+import { closeSync, mkdirSync, openSync } from 'node:fs';
+import { join } from 'node:path';
+import Sqlite from 'better-sqlite3';
+import { MIGRATIONS } from './migrations.js';
+
+const FILE_NAME = 'a2ascope.db';
+
+/** "A2AS", which tells our file from another program's. */
+const APPLICATION_ID = 0x41324153;
+
+/** One connection, whose statements are prepared once. */
+export class Database {
+  readonly #connection: Sqlite.Database;
+  readonly #statements = new Map<string, Sqlite.Statement>();
+
+  /** Open the writer first: it creates and migrates the file. */
+  constructor(folder: string, access: 'write' | 'read', migrations: readonly string[] = MIGRATIONS) {
+    const path = join(folder, FILE_NAME);
+    if (access === 'write') {
+      mkdirSync(folder, { recursive: true, mode: 0o700 });
+      // SQLite gives its journal files the mode of this one.
+      closeSync(openSync(path, 'a', 0o600));
+    }
+    this.#connection = new Sqlite(path, { readonly: access === 'read', timeout: 2000 });
+    try {
+      if (access === 'write') prepareForWriting(this.#connection, migrations);
+    } catch (error) {
+      this.#connection.close();
+      throw new Error(`Cannot use ${path}: ${(error as Error).message}`, { cause: error });
+    }
+  }
+
+  all<Row>(sql: string, ...parameters: unknown[]): Row[] {
+    return this.#prepare(sql).all(...parameters) as Row[];
+  }
+
+  get<Row>(sql: string, ...parameters: unknown[]): Row | undefined {
+    return this.#prepare(sql).get(...parameters) as Row | undefined;
+  }
+
+  run(sql: string, ...parameters: unknown[]): void {
+    this.#prepare(sql).run(...parameters);
+  }
+
+  /** Returns the new row's id. */
+  insert(sql: string, ...parameters: unknown[]): number {
+    return Number(this.#prepare(sql).run(...parameters).lastInsertRowid);
+  }
+
+  /** The `id` column of a query's rows. */
+  ids<Id = number>(sql: string, ...parameters: unknown[]): Id[] {
+    return this.all<{ id: Id }>(sql, ...parameters).map((row) => row.id);
+  }
+
+  write<Result>(work: () => Result): Result {
+    return this.#connection.transaction(work).immediate();
+  }
+
+  /** Lets several queries see the same commit. */
+  read<Result>(work: () => Result): Result {
+    return this.#connection.transaction(work).deferred();
+  }
+
+  close(): void {
+    this.#connection.close();
+  }
+
+  #prepare(sql: string): Sqlite.Statement {
+    let statement = this.#statements.get(sql);
+    if (!statement) {
+      statement = this.#connection.prepare(sql);
+      this.#statements.set(sql, statement);
+    }
+    return statement;
+  }
+}
+
+function prepareForWriting(connection: Sqlite.Database, migrations: readonly string[]): void {
+  const version = connection.pragma('user_version', { simple: true }) as number;
+  const isEmpty = connection.pragma('schema_version', { simple: true }) === 0;
+  if (!isEmpty && connection.pragma('application_id', { simple: true }) !== APPLICATION_ID) {
+    throw new Error('it is not an a2ascope store');
+  }
+  if (version > migrations.length) {
+    throw new Error(`its format version is ${version}, and this a2ascope reads up to ${migrations.length}. Upgrade it`);
+  }
+  if (isEmpty) {
+    // Both can only be chosen while the file is empty. Incremental vacuum lets freed space go back to the disk.
+    connection.pragma('page_size = 16384');
+    connection.pragma('auto_vacuum = INCREMENTAL');
+  }
+  // WAL lets reads go on during a write. FULL syncs every commit, so that a 200 survives a power cut.
+  connection.pragma('journal_mode = WAL');
+  connection.pragma('synchronous = FULL');
+  connection.pragma('journal_size_limit = 67108864');
+  connection.pragma('cache_size = -32768');
+  if (version === migrations.length) return;
+  connection
+    .transaction(() => {
+      for (const migration of migrations.slice(version)) connection.exec(migration);
+      connection.pragma(`application_id = ${APPLICATION_ID}`);
+      connection.pragma(`user_version = ${migrations.length}`);
+    })
+    .immediate();
+}
+
+/** Identifies content. 128 bits keep a collision out of reach. */
+export function digestOf(text: string): Buffer {
+  return hash('sha256', text, 'buffer').subarray(0, 16);
+}
+
+export function traceKey(database: Database, traceId: string): number | undefined {
+  return database.ids('SELECT id FROM traces WHERE trace_id = unhex(?)', traceId)[0];
+}

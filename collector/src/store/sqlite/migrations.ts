@@ -1,0 +1,79 @@
+/**
+ * Each entry takes the store from the format version of its index to the next. A released entry never changes.
+ * Tables refer to a trace by its small, growing `traces.id`, so that only one index is in random order.
+ */
+export const MIGRATIONS: readonly string[] = [
+  `
+  -- Raw telemetry. packing.ts gives the format of the packed columns.
+  CREATE TABLE traces (id INTEGER PRIMARY KEY, trace_id BLOB NOT NULL UNIQUE) STRICT;
+  CREATE TABLE resources (
+    id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE, service TEXT NOT NULL, attributes TEXT NOT NULL
+  ) STRICT;
+  CREATE TABLE origins (
+    id INTEGER PRIMARY KEY, resource INTEGER NOT NULL, scope TEXT NOT NULL, UNIQUE (resource, scope)
+  ) STRICT;
+  CREATE TABLE spans (
+    id INTEGER PRIMARY KEY, trace INTEGER NOT NULL, span_id BLOB NOT NULL, origin INTEGER NOT NULL,
+    arrived_ms INTEGER NOT NULL, packed BLOB NOT NULL, UNIQUE (trace, span_id)
+  ) STRICT;
+  -- Trace 0 holds the log records that are in no trace.
+  CREATE TABLE logs (
+    id INTEGER PRIMARY KEY, trace INTEGER NOT NULL, digest BLOB NOT NULL, origin INTEGER NOT NULL,
+    arrived_ms INTEGER NOT NULL, is_progress INTEGER NOT NULL, packed BLOB NOT NULL, UNIQUE (trace, digest)
+  ) STRICT;
+  CREATE INDEX ordinary_logs ON logs (id) WHERE NOT is_progress;
+  CREATE TABLE bodies (
+    id INTEGER PRIMARY KEY, trace INTEGER NOT NULL, digest BLOB NOT NULL, packed BLOB NOT NULL, UNIQUE (trace, digest)
+  ) STRICT;
+  CREATE TABLE metric_series (
+    id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE, origin INTEGER NOT NULL, name TEXT NOT NULL,
+    series TEXT NOT NULL
+  ) STRICT;
+  CREATE TABLE metric_points (
+    series INTEGER NOT NULL, time_nano TEXT NOT NULL, start_nano TEXT NOT NULL, arrived_ms INTEGER NOT NULL,
+    point TEXT NOT NULL, PRIMARY KEY (series, time_nano, start_nano)
+  ) STRICT, WITHOUT ROWID;
+  CREATE TABLE instances (id TEXT PRIMARY KEY, alive INTEGER NOT NULL, instance TEXT NOT NULL) STRICT;
+  CREATE INDEX alive_instances ON instances (id) WHERE alive;
+  CREATE TABLE feed (position INTEGER PRIMARY KEY AUTOINCREMENT, trace INTEGER NOT NULL, records INTEGER NOT NULL) STRICT;
+  CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL) STRICT;
+  INSERT INTO counters VALUES ('spans', 0);
+
+  -- Derived by the monitor. A conversation is keyed by its earliest trace.
+  CREATE TABLE trace_summaries (
+    trace INTEGER PRIMARY KEY, conversation INTEGER, unfinished INTEGER NOT NULL, name TEXT NOT NULL,
+    services TEXT NOT NULL, start_ms INTEGER NOT NULL, duration_ms REAL NOT NULL, span_count INTEGER NOT NULL,
+    error_count INTEGER NOT NULL
+  ) STRICT;
+  CREATE INDEX traces_by_start ON trace_summaries (start_ms);
+  CREATE INDEX traces_by_conversation ON trace_summaries (conversation) WHERE conversation IS NOT NULL;
+  CREATE INDEX unfinished_traces ON trace_summaries (trace) WHERE unfinished;
+  CREATE TABLE trace_keys (key INTEGER NOT NULL, trace INTEGER NOT NULL, PRIMARY KEY (key, trace)) STRICT, WITHOUT ROWID;
+  CREATE TABLE conversations (
+    id INTEGER PRIMARY KEY, status TEXT NOT NULL, agents TEXT NOT NULL, title TEXT NOT NULL, start_ms REAL NOT NULL,
+    last_ms REAL NOT NULL, call_count INTEGER NOT NULL, error_count INTEGER NOT NULL
+  ) STRICT;
+  CREATE INDEX conversations_by_start ON conversations (start_ms);
+  CREATE TABLE claims (key TEXT PRIMARY KEY, claim TEXT NOT NULL) STRICT;
+  -- In calls and rollups, an empty caller is an unknown one.
+  CREATE TABLE calls (
+    trace INTEGER NOT NULL, span_id BLOB NOT NULL, start_ms INTEGER NOT NULL, caller TEXT NOT NULL, callee TEXT NOT NULL,
+    is_send INTEGER NOT NULL, duration_ms REAL, error_type TEXT, task_outcome TEXT, messages INTEGER NOT NULL,
+    PRIMARY KEY (trace, span_id)
+  ) STRICT, WITHOUT ROWID;
+  CREATE INDEX calls_by_pair ON calls (callee, caller, start_ms);
+  CREATE TABLE rollups (
+    width_ms INTEGER NOT NULL, start_ms INTEGER NOT NULL, callee TEXT NOT NULL, caller TEXT NOT NULL,
+    first_ms INTEGER NOT NULL, last_ms INTEGER NOT NULL, tally TEXT NOT NULL,
+    PRIMARY KEY (width_ms, start_ms, callee, caller)
+  ) STRICT;
+
+  -- A text is indexed once, however many traces hold it. search_words.rowid is search_entries.id.
+  CREATE TABLE search_entries (id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE) STRICT;
+  CREATE TABLE search_links (
+    trace INTEGER NOT NULL, entry INTEGER NOT NULL, PRIMARY KEY (trace, entry)
+  ) STRICT, WITHOUT ROWID;
+  CREATE INDEX search_links_by_entry ON search_links (entry);
+  CREATE VIRTUAL TABLE search_words USING fts5 (words, content = '', contentless_delete = 1, tokenize = 'ascii');
+  `,
+];

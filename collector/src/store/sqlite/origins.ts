@@ -1,0 +1,30 @@
+import { memoise } from '../../model/collections.js';
+import { type Origin, serviceOf } from '../../model/records.js';
+import { type Database, digestOf } from './database.js';
+
+/** Saves each origin once. Use it within one transaction, since a rollback would leave it with ids of nothing. */
+export function originSaver(database: Database): (origin: Origin) => number {
+  return memoise((origin) => {
+    const attributes = JSON.stringify(origin.resource);
+    const digest = digestOf(attributes);
+    const resource =
+      database.ids('SELECT id FROM resources WHERE digest = ?', digest)[0] ??
+      database.insert('INSERT INTO resources VALUES (NULL, ?, ?, ?)', digest, serviceOf(origin), attributes);
+    const scope = JSON.stringify(origin.scope);
+    return (
+      database.ids('SELECT id FROM origins WHERE resource = ? AND scope = ?', resource, scope)[0] ??
+      database.insert('INSERT INTO origins VALUES (NULL, ?, ?)', resource, scope)
+    );
+  });
+}
+
+export function originLoader(database: Database): (id: number) => Origin {
+  return memoise((id) => {
+    const [row] = database.all<{ attributes: string; scope: string }>(
+      'SELECT attributes, scope FROM origins JOIN resources ON resources.id = resource WHERE origins.id = ?',
+      id,
+    );
+    if (!row) throw new Error(`The store is damaged: origin ${id} is missing`);
+    return { resource: JSON.parse(row.attributes), scope: JSON.parse(row.scope) };
+  });
+}

@@ -1,0 +1,85 @@
+import { readHeartbeat } from '../../model/instances.js';
+import { claimKey } from '../../model/names.js';
+import type { Batch, LogRecord } from '../../model/records.js';
+import type { Derived, Store } from '../store.js';
+import {
+  findConversations,
+  findTraces,
+  getConversationTraces,
+  saveConversation,
+  saveTraceSummary,
+} from './conversations.js';
+import { Database, traceKey } from './database.js';
+import { findRelatedTraces, readFeed, requeue, saveCursor, saveKeys } from './feed.js';
+import { getInstances, markSilent, saveHeartbeat } from './instances.js';
+import { findMetrics, saveMetrics } from './metrics.js';
+import { originSaver } from './origins.js';
+import { findLogs, getTraces, saveRecords } from './records.js';
+import { findRollups, getPairs, recomputeRollups, saveCalls } from './rollups.js';
+import { saveSearchTexts } from './search.js';
+
+/** Every call blocks its thread until SQLite is done, so the collector keeps this off the HTTP thread. */
+export function openSqliteStore(folder: string, access: 'write' | 'read'): Store {
+  const db = new Database(folder, access);
+  return {
+    append: async (batch, arrivedMs) => db.write(() => append(db, batch, arrivedMs)),
+    getTraces: async (traceIds) => db.read(() => getTraces(db, traceIds)),
+    getStatus: async () =>
+      db.get(
+        `SELECT value AS spans, (SELECT coalesce(sum(records), 0) FROM feed) AS backlog FROM counters WHERE name = 'spans'`,
+      ) as { spans: number; backlog: number },
+    findLogs: async (page) => db.read(() => findLogs(db, page)),
+    findMetrics: async (filter, page) => db.read(() => findMetrics(db, filter, page)),
+
+    readFeed: async (maxRecords) => readFeed(db, maxRecords),
+    saveCursor: async (cursor) => saveCursor(db, cursor),
+    requeue: async (traces) => db.write(() => requeue(db, traces)),
+    findRelatedTraces: async (traceIds, joinKeys) => findRelatedTraces(db, traceIds, joinKeys),
+    saveDerived: async (derived) => db.write(() => saveDerived(db, derived)),
+    getClaims: async () => db.all<{ claim: string }>('SELECT claim FROM claims').map((row) => JSON.parse(row.claim)),
+    saveClaims: async (claims) =>
+      db.write(() => {
+        for (const claim of claims) {
+          db.run('INSERT OR REPLACE INTO claims VALUES (?, ?)', claimKey(claim), JSON.stringify(claim));
+        }
+      }),
+    getInstances: async (which) => getInstances(db, which),
+    markSilent: async (instanceId, heardMs) => db.write(() => markSilent(db, instanceId, heardMs)),
+
+    findConversations: async (filter, page) => findConversations(db, filter, page),
+    getConversationTraces: async (traceId) => db.read(() => getConversationTraces(db, traceId)),
+    findTraces: async (filter, page) => findTraces(db, filter, page),
+    findRollups: async (ranges, pair = {}) => db.read(() => findRollups(db, ranges, pair)),
+    getPairs: async () => getPairs(db),
+
+    close: async () => db.close(),
+  };
+}
+
+function append(database: Database, { spans, logs, metrics }: Batch, arrivedMs: number): void {
+  const kept: LogRecord[] = [];
+  for (const log of logs) {
+    const heartbeat = readHeartbeat(log);
+    if (heartbeat) saveHeartbeat(database, heartbeat, arrivedMs);
+    else kept.push(log);
+  }
+  const saveOrigin = originSaver(database);
+  saveRecords(database, [...spans, ...kept], saveOrigin, arrivedMs);
+  saveMetrics(database, metrics, saveOrigin, arrivedMs);
+}
+
+function saveDerived(database: Database, derived: Derived[]): void {
+  const touches = derived.flatMap(({ conversation, traces }) => {
+    const conversationKey = (conversation && traceKey(database, conversation.id)) ?? null;
+    if (conversation && conversationKey !== null) saveConversation(database, conversationKey, conversation);
+    return traces.flatMap((trace) => {
+      const key = traceKey(database, trace.id);
+      if (key === undefined) return [];
+      saveTraceSummary(database, key, conversationKey, trace);
+      saveKeys(database, key, trace);
+      saveSearchTexts(database, key, trace.searchTexts);
+      return saveCalls(database, key, trace.calls);
+    });
+  });
+  recomputeRollups(database, touches);
+}

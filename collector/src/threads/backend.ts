@@ -1,0 +1,37 @@
+import type { Backend } from '../api/backend.js';
+import type { Change } from '../api/schemas/status.js';
+import type { MonitorEvents } from '../monitor/schedule.js';
+import type { Reader } from './reader.js';
+import { Thread } from './thread.js';
+import type { Writer } from './writer.js';
+
+export async function startBackend(
+  dataFolder: string,
+  warn: (message: string) => void,
+): Promise<Backend & { close(): Promise<void> }> {
+  const listeners = new Set<(change: Change) => void>();
+  const events: MonitorEvents = {
+    warn,
+    changed(traceIds) {
+      for (const listener of listeners) listener({ traceIds });
+    },
+  };
+  const writer = new Thread<Writer>(new URL('./writer.js', import.meta.url), dataFolder, events);
+  const reader = new Thread<Reader>(new URL('./reader.js', import.meta.url), dataFolder);
+  // The writer creates and migrates the store.
+  await writer.use(async () => {});
+  await reader.use(async () => {});
+  return {
+    ingest: (request) => writer.use((remote) => remote.ingest(request)),
+    query: (name, args) => reader.use((remote) => remote.query(name, args)),
+    onChange(listener) {
+      listeners.add(listener);
+      return () => listeners.delete(listener);
+    },
+    async close() {
+      // The last connection to close folds the WAL into the file, and only the writer may.
+      await reader.close();
+      await writer.close();
+    },
+  };
+}

@@ -1,0 +1,20 @@
+/** Answers the API's queries on a connection of its own, so that a slow one holds up neither HTTP nor ingest. */
+
+import { type Answer, type QueryName, runQuery } from '../api/queries/index.js';
+import { openSqliteStore } from '../store/sqlite/store.js';
+import type { Store } from '../store/store.js';
+import { type Lifecycle, serveThread } from './thread.js';
+
+export interface Reader extends Lifecycle {
+  query(name: QueryName, args: unknown[]): Promise<Answer>;
+}
+
+let store: Store;
+
+serveThread<object, Reader>({
+  async open(dataFolder) {
+    store = openSqliteStore(dataFolder, 'read');
+  },
+  query: (name, args) => runQuery(store, name, args),
+  close: () => store.close(),
+});
