@@ -78,6 +78,17 @@ export const EventName = {
   heartbeat: 'a2ascope.heartbeat',
 } as const;
 
+export const MetricName = {
+  clientDuration: 'a2a.client.operation.duration',
+  serverDuration: 'a2a.server.operation.duration',
+  clientActive: 'a2a.client.operation.active',
+  serverActive: 'a2a.server.operation.active',
+  errors: 'a2ascope.errors',
+  messagesSent: 'a2ascope.messages.sent',
+  messagesReceived: 'a2ascope.messages.received',
+  undecoded: 'a2ascope.undecoded',
+} as const;
+
 /** The value of `a2ascope.kind`. A span with `a2a.method.name` and no kind is a call. */
 export type SpanRole = 'call' | 'execution' | 'root' | 'work';
 

@@ -1,0 +1,114 @@
+/** A2A calls made with the global `fetch`. Its other requests are seen from below, in undici.ts. */
+import { setImmediate } from 'node:timers/promises';
+import { Body, copyBytes, type RequestBody, readRequestBody } from '../record/body.js';
+import { guard } from '../record/guard.js';
+import { beginClientCall, placeOutgoing, recognize } from '../record/http-call.js';
+import { isRecording } from '../record/reporter.js';
+import { currentScope, runInScope } from '../record/scope.js';
+import { formatTraceparent } from '../record/trace-context.js';
+import { header, type RequestHead } from '../wire/http.js';
+import { attempt } from '../wire/json.js';
+import { mightBeA2A } from '../wire/request.js';
+import { failureOf, tapResponse } from './fetch-response.js';
+import { patch } from './patch.js';
+
+type Input = string | URL | Request;
+type Send = (input: Input, init?: RequestInit) => Promise<Response>;
+
+export function hookFetch(): void {
+  patch(globalThis, 'fetch', (original) => {
+    function fetch(this: unknown, ...args: Parameters<Send>): Promise<Response> {
+      const [input, init] = args;
+      const passOn = () => original.apply(this, args);
+      // Arguments that cannot be read are for `fetch` to complain about.
+      const head = attempt(() => readHead(input, init));
+      if (!head) return passOn();
+      const send = (body: RequestBody) => guard(() => prepare(head, body, args))?.(original.bind(this)) ?? passOn();
+      const hasOwnBody = input instanceof Request && input.body && (init?.body ?? undefined) === undefined;
+      return hasOwnBody ? peek(input, head).then(send) : send(guard(() => readInitBody(init, head)) ?? {});
+    }
+    // Frameworks mark the `fetch` that they have patched.
+    return Object.assign(fetch, original);
+  });
+}
+
+/** Undefined for a request that cannot be A2A, or that another layer of patches has already shown us. */
+function readHead(input: Input, init: RequestInit | undefined): RequestHead | undefined {
+  const { dialing } = currentScope();
+  if (!isRecording() || (dialing && !dialing.takeOver)) return undefined;
+  const request = input instanceof Request ? input : undefined;
+  const given = init?.headers ?? request?.headers;
+  // Reading an iterator would use it up.
+  if (given && 'next' in given && typeof given.next === 'function') return undefined;
+  const url = new URL(request?.url ?? String(input));
+  const head = {
+    method: (init?.method ?? request?.method ?? 'GET').toUpperCase(),
+    url: url.href,
+    headers: Object.fromEntries(new Headers(given)),
+  };
+  return url.protocol.startsWith('http') && mightBeA2A(head) ? head : undefined;
+}
+
+function readInitBody(init: RequestInit | undefined, head: RequestHead): RequestBody {
+  const given = init?.body ?? '';
+  const bytes = copyBytes(given instanceof ArrayBuffer ? new Uint8Array(given) : given);
+  const body = new Body();
+  if (bytes) body.add(bytes);
+  return readRequestBody(body, header(head.headers, 'content-encoding'), bytes !== undefined);
+}
+
+/** Reads a copy of a Request's body if it is already in memory. A body that is still being made is not waited for. */
+async function peek(request: Request, head: RequestHead): Promise<RequestBody> {
+  const body = new Body();
+  try {
+    const reader = request.clone().body?.getReader();
+    const nextTurn = setImmediate();
+    while (reader && !body.overflowed) {
+      const piece = await Promise.race([reader.read(), nextTurn]);
+      if (!piece) break;
+      if (piece.done) return readRequestBody(body, header(head.headers, 'content-encoding'), true);
+      body.add(Buffer.from(piece.value));
+    }
+    reader?.cancel().catch(() => {});
+  } catch {
+    // A body that is used up or broken is for `fetch` to complain about.
+  }
+  return readRequestBody(body, undefined, false);
+}
+
+function prepare(plainHead: RequestHead, body: RequestBody, [input, init]: Parameters<Send>) {
+  const found = recognize(plainHead, body, new URL(plainHead.url).origin);
+  if (!found) return undefined;
+  const scope = currentScope();
+  const placement = placeOutgoing(scope, plainHead, found.request);
+  const traceparent = formatTraceparent(placement.ids);
+  const head = found.certain ? { ...plainHead, headers: { ...plainHead.headers, traceparent } } : plainHead;
+  const reader = beginClientCall(head, found, placement);
+  const tracedInit = found.certain && { ...init, headers: withTraceparent(input, init, traceparent) };
+  const signal = init?.signal ?? (input instanceof Request ? input.signal : undefined);
+
+  return async (send: Send): Promise<Response> => {
+    let response: Response;
+    try {
+      response = await (tracedInit
+        ? runInScope({ ...scope, dialing: { ids: placement.ids } }, () => send(input, tracedInit))
+        : send(input, init));
+    } catch (thrown) {
+      guard(() => reader.end(false, failureOf(thrown, signal)));
+      throw thrown;
+    }
+    return guard(() => tapResponse(response, reader, signal)) ?? response;
+  };
+}
+
+/** Keeps a plain object plain, for the patches below this one that expect what the caller passed. */
+function withTraceparent(input: Input, init: RequestInit | undefined, traceparent: string): RequestInit['headers'] {
+  const given = init?.headers ?? (input instanceof Request ? input.headers : {});
+  if (Symbol.iterator in given) {
+    const headers = new Headers(given);
+    headers.set('traceparent', traceparent);
+    return headers;
+  }
+  const others = Object.entries(given).filter(([name]) => name.toLowerCase() !== 'traceparent');
+  return { ...Object.fromEntries(others), traceparent };
+}

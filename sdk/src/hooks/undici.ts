@@ -1,0 +1,70 @@
+/** Work done with `fetch` or undici, seen through diagnostics channels, which leave request and response alone. */
+import { subscribe } from 'node:diagnostics_channel';
+import { guard } from '../record/guard.js';
+import { currentScope } from '../record/scope.js';
+import { Work } from '../record/work.js';
+import { patch } from './patch.js';
+
+interface UndiciRequest {
+  method: string;
+  origin: string | URL;
+  path: string;
+  /** Names and values by turns. Before undici 6 it was one string. */
+  headers: unknown[] | string;
+  addHeader(name: string, value: string): unknown;
+}
+
+interface Notice {
+  request: UndiciRequest;
+  response?: { statusCode: number };
+  error?: unknown;
+}
+
+const works = new WeakMap<UndiciRequest, Work>();
+
+export function hookUndici(): void {
+  const on = (event: string, handle: (notice: Notice) => void) =>
+    subscribe(`undici:request:${event}`, (notice) => guard(() => handle(notice as Notice)));
+  on('create', ({ request }) => onCreate(request));
+  on('headers', ({ request, response }) => response && works.get(request)?.responded(response.statusCode));
+  on('trailers', ({ request }) => works.get(request)?.end());
+  on('error', ({ request, error }) => works.get(request)?.end(error));
+}
+
+function onCreate(request: UndiciRequest): void {
+  const scope = currentScope();
+  if (scope.dialing) {
+    if (traceparentPositions(request).length > 0) keepFirstTraceparent(request);
+    return;
+  }
+  // An upgrade or a tunnel has no end that these channels tell of.
+  if (!scope.owner || request.method === 'CONNECT' || Reflect.get(request, 'upgrade')) return;
+  const work = Work.begin(scope, request.method, `${new URL(request.origin).origin}${request.path}`);
+  if (!work) return;
+  works.set(request, work);
+  const { traceparent } = work;
+  if (traceparent && Array.isArray(request.headers) && traceparentPositions(request).length === 0) {
+    request.addHeader('traceparent', traceparent);
+  }
+}
+
+function isTraceparent(name: unknown): boolean {
+  return String(name).toLowerCase() === 'traceparent';
+}
+
+function traceparentPositions({ headers }: UndiciRequest): number[] {
+  return Array.isArray(headers) ? headers.flatMap((name, at) => (at % 2 === 0 && isTraceparent(name) ? [at] : [])) : [];
+}
+
+/** A host's undici instrumentation adds a header of its own, before this subscriber runs or after. Two are invalid. */
+function keepFirstTraceparent(request: UndiciRequest): void {
+  for (const at of traceparentPositions(request).slice(1).reverse()) (request.headers as unknown[]).splice(at, 2);
+  patch(
+    request,
+    'addHeader',
+    (addHeader) =>
+      function (name, value) {
+        return isTraceparent(name) ? this : addHeader.call(this, name, value);
+      },
+  );
+}

@@ -1,0 +1,70 @@
+import { join } from 'node:path';
+import { Worker } from 'node:worker_threads';
+import { Attr, EventName } from '../../wire/telemetry.js';
+import { warnOnce } from '../guard.js';
+import { type Ending, heartbeatRequest } from './heartbeat.js';
+import { type Batch, createOutbox } from './outbox.js';
+import { post } from './post.js';
+import { deliveryThread, type Parcel, type Standing, type ThreadData } from './thread.js';
+
+// Bundlers that keep function names wrap inner functions in calls to `__name`.
+const threadSource = () => `
+  const __name = (value) => value;
+  (${deliveryThread})(require, {
+    createOutbox: ${createOutbox},
+    heartbeatRequest: ${heartbeatRequest},
+    post: ${post},
+  });`;
+
+/** The main thread's handle on the delivery thread, which talks to the collector whatever the event loop is doing. */
+export class Courier {
+  readonly #finished = new Int32Array(new SharedArrayBuffer(4));
+  readonly #worker: Worker;
+  #alive = true;
+
+  constructor(standing: Standing) {
+    const runDir = process.env.A2ASCOPE_RUN_DIR;
+    const workerData: ThreadData = {
+      names: { Attr, EventName },
+      standing,
+      startedAt: Math.round(performance.timeOrigin),
+      stateFile: runDir ? join(runDir, `${standing.resource[Attr.instanceId]}.json`) : undefined,
+      finished: this.#finished,
+    };
+    // Without the process's preloads, no instrumentation sees the thread's requests.
+    const env = { ...process.env, NODE_OPTIONS: '' };
+    this.#worker = new Worker(threadSource(), { eval: true, execArgv: [], env, workerData, name: 'a2ascope' });
+    this.#worker.on('error', (error) => warnOnce('delivery', `telemetry can no longer be sent: ${error.message}`));
+    this.#worker.on('exit', () => {
+      this.#alive = false;
+    });
+    this.#worker.unref();
+  }
+
+  send(standing: Standing, batches: Batch[]): void {
+    this.#post({ standing, batches });
+  }
+
+  /** Blocks until the last heartbeat is out or the deadline has passed, for a process that has no more turns. */
+  closeSync(standing: Standing, batches: Batch[], last: { ending: Ending; deadline: number }): void {
+    this.#post({ standing, batches, last });
+    if (this.#alive) Atomics.wait(this.#finished, 0, 0, last.deadline - Date.now());
+  }
+
+  async close(standing: Standing, batches: Batch[], last: { ending: Ending; deadline: number }): Promise<void> {
+    if (!this.#alive) return;
+    this.#post({ standing, batches, last });
+    await new Promise<void>((resolve) => {
+      const timer = setTimeout(resolve, last.deadline - Date.now());
+      this.#worker.once('message', () => {
+        clearTimeout(timer);
+        resolve();
+      });
+    });
+    await this.#worker.terminate();
+  }
+
+  #post(parcel: Parcel): void {
+    if (this.#alive) this.#worker.postMessage(parcel);
+  }
+}

@@ -1,0 +1,45 @@
+/** One OTLP request. */
+export interface Batch {
+  signal: 'traces' | 'logs' | 'metrics';
+  body: Uint8Array;
+  records: number;
+  /** The spans that this batch is the first to report as open. */
+  opens: string[];
+  /** The spans, once reported as open, that this batch ends. */
+  ends: string[];
+}
+
+export type Outbox = ReturnType<typeof createOutbox>;
+
+/**
+ * Batches that wait for the collector, oldest first, and the spans that it may believe to be open.
+ * It runs in the delivery thread, so it may use only its arguments.
+ */
+export function createOutbox(maxBytes: number) {
+  const waiting: Batch[] = [];
+  const open = new Set<string>();
+  let bytes = 0;
+  let dropped = 0;
+
+  /** Takes a batch out for good, with the number of its records that will never arrive. */
+  function settle(batch: Batch, lostRecords: number): void {
+    const position = waiting.indexOf(batch);
+    if (position < 0) return;
+    waiting.splice(position, 1);
+    bytes -= batch.body.length;
+    dropped += lostRecords;
+    for (const spanId of batch.ends) open.delete(spanId);
+  }
+
+  function add(batch: Batch): void {
+    // Metrics are cumulative, so the newest batch says all that older ones did.
+    const outdated = batch.signal === 'metrics' && waiting.find((other) => other.signal === 'metrics');
+    if (outdated) settle(outdated, 0);
+    waiting.push(batch);
+    bytes += batch.body.length;
+    for (const spanId of batch.opens) open.add(spanId);
+    for (let oldest = waiting[0]; oldest && bytes > maxBytes; oldest = waiting[0]) settle(oldest, oldest.records);
+  }
+
+  return { add, settle, waiting: waiting as readonly Batch[], open: () => [...open], dropped: () => dropped };
+}

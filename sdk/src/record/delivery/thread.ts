@@ -1,0 +1,163 @@
+import type { Ending, heartbeatRequest, InstanceState, TelemetryNames } from './heartbeat.js';
+import type { Batch, createOutbox } from './outbox.js';
+import type { Outcome, post, Target } from './post.js';
+
+/** What the main thread knows about the instance. `dropped` counts what it dropped itself. */
+export type Standing = Pick<InstanceState, 'resource' | 'served' | 'dropped'> & { target: Target };
+
+export type Parcel = { standing: Standing; batches: Batch[]; last?: { ending: Ending; deadline: number } };
+
+export interface ThreadData {
+  names: TelemetryNames;
+  standing: Standing;
+  startedAt: number;
+  /** Where `a2ascope run` looks for instances that were killed. */
+  stateFile?: string;
+  /** Becomes 1 once the last heartbeat is out. */
+  finished: Int32Array;
+}
+
+export interface ThreadParts {
+  createOutbox: typeof createOutbox;
+  heartbeatRequest: typeof heartbeatRequest;
+  post: typeof post;
+}
+
+/**
+ * The delivery thread. It is started from this function's text, so that it survives bundling, and therefore may use
+ * only its arguments.
+ *
+ * Requests go out one at a time. Otherwise a heartbeat could be overtaken by the first record of a span that it does
+ * not list, and the collector would take that span for lost.
+ */
+export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
+  const heartbeatMs = 2000;
+  const requestTimeoutMs = 10_000;
+  const firstRetryMs = 250;
+  const maxRetryAfterMs = 5000;
+  const maxOutboxBytes = 32 * 1024 * 1024;
+  const lanesAtExit = 4;
+  const lastHeartbeatMs = 400;
+
+  const fs: typeof import('node:fs') = load('node:fs');
+  const threads: typeof import('node:worker_threads') = load('node:worker_threads');
+  const data: ThreadData = threads.workerData;
+  const outbox = parts.createOutbox(maxOutboxBytes);
+  let standing = data.standing;
+  let sequence = 0;
+  let closing = false;
+  let warned = false;
+  let wake = () => {};
+  let inFlight: { batch?: Batch; done: Promise<unknown> } | undefined;
+
+  function attempt(action: () => void): void {
+    try {
+      action();
+    } catch {
+      // A closed stderr or a full disk must not stop delivery.
+    }
+  }
+
+  function warnOnce(problem: string): void {
+    if (warned) return;
+    warned = true;
+    // console would go through the main thread, which may be blocked.
+    const { origin, pathname } = new URL(standing.target.endpoint);
+    attempt(() => fs.writeSync(2, `a2ascope: the collector at ${origin}${pathname.replace(/\/$/, '')} ${problem}\n`));
+  }
+
+  async function send(signal: string, body: Uint8Array | string, timeoutMs: number): Promise<Outcome> {
+    const outcome = await parts.post(load, standing.target, { signal, body, timeoutMs: Math.max(1, timeoutMs) });
+    if (outcome.kind === 'refused') warnOnce(`refused telemetry (${outcome.reason}).`);
+    if (outcome.kind === 'retry') {
+      warnOnce(`is not taking telemetry (${outcome.reason}). It is kept and sent again while this process runs.`);
+    }
+    return outcome;
+  }
+
+  async function sendBatch(batch: Batch, timeoutMs: number): Promise<Outcome> {
+    const outcome = await send(batch.signal, batch.body, timeoutMs);
+    if (outcome.kind === 'accepted') outbox.settle(batch, outcome.rejectedRecords);
+    if (outcome.kind === 'refused') outbox.settle(batch, batch.records);
+    return outcome;
+  }
+
+  function sendHeartbeat(timeoutMs: number, ending?: Ending): Promise<Outcome> {
+    const state: InstanceState = {
+      resource: standing.resource,
+      sequence: sequence++,
+      startedAt: data.startedAt,
+      served: standing.served,
+      open: outbox.open(),
+      dropped: standing.dropped + outbox.dropped(),
+    };
+    const file = data.stateFile;
+    if (file) {
+      attempt(() => {
+        fs.writeFileSync(`${file}.new`, JSON.stringify(Object.assign({ endpoint: standing.target.endpoint }, state)));
+        fs.renameSync(`${file}.new`, file);
+      });
+    }
+    return send('logs', parts.heartbeatRequest(data.names, state, ending), timeoutMs);
+  }
+
+  function pause(ms: number, untilNews: boolean): Promise<void> {
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, ms);
+      if (!untilNews) return;
+      wake = () => {
+        clearTimeout(timer);
+        resolve();
+      };
+    });
+  }
+
+  async function deliver(): Promise<void> {
+    let heartbeatDueAt = 0;
+    let batchesTurn = false;
+    let retryMs = firstRetryMs;
+    while (!closing) {
+      const untilHeartbeatMs = heartbeatDueAt - performance.now();
+      // A slow collector makes every heartbeat overdue, so batches and heartbeats take turns.
+      const batch: Batch | undefined = untilHeartbeatMs > 0 || batchesTurn ? outbox.waiting[0] : undefined;
+      if (!batch && untilHeartbeatMs > 0) {
+        await pause(untilHeartbeatMs, true);
+        continue;
+      }
+      batchesTurn = !batch;
+      if (!batch) heartbeatDueAt = performance.now() + heartbeatMs;
+      const done = batch ? sendBatch(batch, requestTimeoutMs) : sendHeartbeat(requestTimeoutMs);
+      inFlight = { batch, done };
+      const outcome = await done;
+      inFlight = undefined;
+      if (outcome.kind === 'retry') await pause(Math.min(outcome.afterMs ?? retryMs, maxRetryAfterMs), false);
+      retryMs = outcome.kind === 'retry' ? Math.min(retryMs * 2, heartbeatMs) : firstRetryMs;
+    }
+  }
+
+  /** One try for all that is left, side by side: the only heartbeat still to come waits for them. */
+  async function close(ending: Ending, deadline: number): Promise<void> {
+    closing = true;
+    const leftMs = () => deadline - lastHeartbeatMs - Date.now();
+    const rest = outbox.waiting.filter((batch) => batch !== inFlight?.batch);
+    const lane = async () => {
+      for (let batch = rest.shift(); batch && leftMs() > 0; batch = rest.shift()) await sendBatch(batch, leftMs());
+    };
+    const lanes = Array.from({ length: lanesAtExit }, lane);
+    await Promise.race([Promise.all([inFlight?.done, Promise.all(lanes)]), pause(leftMs(), false)]);
+    for (const batch of outbox.waiting.slice()) outbox.settle(batch, batch.records);
+    await sendHeartbeat(deadline - Date.now(), ending);
+    attempt(() => data.stateFile && fs.rmSync(data.stateFile));
+    Atomics.store(data.finished, 0, 1);
+    Atomics.notify(data.finished, 0);
+    threads.parentPort?.postMessage('finished');
+  }
+
+  threads.parentPort?.on('message', (parcel: Parcel) => {
+    standing = parcel.standing;
+    for (const batch of parcel.batches) outbox.add(batch);
+    if (parcel.last) void close(parcel.last.ending, parcel.last.deadline);
+    else wake();
+  });
+  void deliver();
+}

@@ -1,0 +1,28 @@
+/**
+ * A read-only view of the host's own OpenTelemetry. It goes through the symbols that every 1.x copy of the API shares,
+ * so it works whichever version the host has, and loads nothing.
+ */
+import type { Context, Span } from '@opentelemetry/api';
+import type { SpanIds } from './trace-context.js';
+
+const API = Symbol.for('opentelemetry.js.api.1');
+const SPAN_KEY = Symbol.for('OpenTelemetry Context Key SPAN');
+const SUPPRESS_KEY = Symbol.for('OpenTelemetry SDK Context Key SUPPRESS_TRACING');
+
+function activeContext(): Context | undefined {
+  return (globalThis as { [API]?: { context?: { active(): Context } } })[API]?.context?.active();
+}
+
+export function hostIsTracing(): boolean {
+  return activeContext() !== undefined;
+}
+
+export function activeHostSpan(): SpanIds | undefined {
+  const ids = (activeContext()?.getValue(SPAN_KEY) as Span | undefined)?.spanContext();
+  return ids && /[^0]/.test(ids.traceId) ? ids : undefined;
+}
+
+/** True inside the host's exporters, among other places. */
+export function hostSuppressesTracing(): boolean {
+  return activeContext()?.getValue(SUPPRESS_KEY) === true;
+}

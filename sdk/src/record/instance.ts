@@ -1,0 +1,170 @@
+import { randomUUID } from 'node:crypto';
+import { Attr } from '../wire/telemetry.js';
+import { nameOf, ownCard } from './agents.js';
+import { Courier } from './delivery/courier.js';
+import type { Ending, ResourceAttributes } from './delivery/heartbeat.js';
+import type { Batch } from './delivery/outbox.js';
+import type { Standing } from './delivery/thread.js';
+import { createEncoder, type Encoder, type Report } from './encoder.js';
+import { guard } from './guard.js';
+import { Metrics } from './metrics.js';
+import { now, type Recording } from './recording.js';
+import { describeProcess } from './resource.js';
+import { settings } from './settings.js';
+
+const BEAT_MS = 500;
+const METRICS_EVERY_MS = 10_000;
+/** The promise is 2 s, and a busy machine needs some slack. */
+const EXIT_BUDGET_MS = 1700;
+const MAX_OPEN = 10_000;
+const MAX_SERVED = 1000;
+/** So many finished spans leave without waiting for the beat, which bounds both memory and the beat's length. */
+const SPANS_PER_BATCH = 512;
+const CHARS_PER_BATCH = 2 * 1024 * 1024;
+
+/** This process as the collector knows it, from its first A2A call on: its open spans, its beat and its totals. */
+export class Instance {
+  readonly metrics = new Metrics();
+  readonly #process = describeProcess(randomUUID());
+  readonly #since = now();
+  readonly #open = new Set<Recording>();
+  readonly #served = new Set<string>();
+  readonly #courier: Courier;
+  readonly #timer: NodeJS.Timeout;
+  #finished: Recording[] = [];
+  #encoder?: { name: unknown; encode: Encoder };
+  #endpoint: string;
+  #dropped = 0;
+  #metricsDueAt = 0;
+
+  constructor(endpoint: string) {
+    this.#endpoint = endpoint;
+    this.#courier = new Courier(this.#standing());
+    this.#timer = setInterval(() => guard(() => this.#beat()), BEAT_MS).unref();
+  }
+
+  add(recording: Recording): void {
+    // A span that finds no room here is still sent when it ends.
+    if (this.#open.size < MAX_OPEN) this.#open.add(recording);
+    else this.#dropped++;
+  }
+
+  remove(recording: Recording): void {
+    this.#open.delete(recording);
+  }
+
+  finish(recording: Recording): void {
+    this.remove(recording);
+    if (this.#finished.push(recording) < SPANS_PER_BATCH) return;
+    const batches = this.#finishedBatches();
+    this.#courier.send(this.#standing(), batches);
+  }
+
+  countDropped(): void {
+    this.#dropped++;
+  }
+
+  closeSync(ending: Ending): void {
+    this.#courier.closeSync(...this.#lastParcel(ending));
+  }
+
+  close(ending: Ending): Promise<void> {
+    return this.#courier.close(...this.#lastParcel(ending));
+  }
+
+  /** Lets open spans that are in fact over end themselves. */
+  settle(exiting: boolean): void {
+    for (const recording of this.#open) guard(() => recording.onBeat?.(exiting));
+  }
+
+  #lastParcel(ending: Ending): Parameters<Courier['close']> {
+    const deadline = Date.now() + EXIT_BUDGET_MS;
+    clearInterval(this.#timer);
+    const batches = guard(() => this.#batches(true)) ?? [];
+    return [this.#standing(), batches, { ending, deadline }];
+  }
+
+  #beat(): void {
+    this.settle(false);
+    const batches = this.#batches(performance.now() >= this.#metricsDueAt);
+    if (batches.length > 0) this.#courier.send(this.#standing(), batches);
+  }
+
+  /** Ends go before news, so that a wait that is over never looks open beside the one that followed it. */
+  #batches(withMetrics: boolean): Batch[] {
+    const news = [...this.#open]
+      .map((recording) => {
+        this.#identify(recording);
+        return { recording, ...recording.takeNews() };
+      })
+      .filter(({ attributes, chunks }) => chunks.length > 0 || Object.keys(attributes).length > 0);
+    const batches = [...this.#finishedBatches(), ...split(news).map(this.#encode().progress)];
+    if (!withMetrics) return batches;
+    this.#metricsDueAt = performance.now() + METRICS_EVERY_MS;
+    const instruments = this.metrics.collect([...this.#open].filter(({ role }) => role === 'call'));
+    return instruments.length > 0 ? [...batches, this.#encode().totals(instruments, this.#since)] : batches;
+  }
+
+  #finishedBatches(): Batch[] {
+    const finished = this.#finished;
+    this.#finished = [];
+    const reports = finished.map((recording) => {
+      this.#identify(recording);
+      if (recording.role === 'call') this.metrics.countCall(recording);
+      return { recording, attributes: recording.attributes, chunks: recording.takeNews().chunks };
+    });
+    const batches = split(reports).map(this.#encode().spans);
+    for (const recording of finished) recording.release();
+    return batches;
+  }
+
+  #identify(recording: Recording): void {
+    const { name, source } = nameOf(recording.agent, String(this.#process[Attr.serviceName]));
+    recording.set({ [Attr.agent]: name, [Attr.agentSource]: source });
+    if (recording.role !== 'call' || recording.side !== 'server') return;
+    const card = ownCard(recording.agent);
+    if (card && recording.attributes[Attr.cardName] === undefined) recording.describeCallee(card);
+    // A script that receives a push is no agent that anybody depends on.
+    const isServing = recording.attributes[Attr.method] !== 'PushNotification';
+    if (isServing && this.#served.size < MAX_SERVED) this.#served.add(name);
+  }
+
+  #resource(): ResourceAttributes {
+    const { name } = settings();
+    return name ? { ...this.#process, [Attr.serviceName]: name } : this.#process;
+  }
+
+  /** OpenTelemetry is loaded here, on the first beat, so that it delays neither start-up nor the first call. */
+  #encode(): Encoder {
+    const { name } = settings();
+    if (!this.#encoder || this.#encoder.name !== name)
+      this.#encoder = { name, encode: createEncoder(this.#resource()) };
+    return this.#encoder.encode;
+  }
+
+  #standing(): Standing {
+    const { endpoint = this.#endpoint, token } = settings();
+    this.#endpoint = endpoint;
+    return {
+      target: { endpoint, token },
+      resource: this.#resource(),
+      served: [...this.#served],
+      dropped: this.#dropped,
+    };
+  }
+}
+
+function split(reports: Report[]): Report[][] {
+  const groups: Report[][] = [];
+  let chars = CHARS_PER_BATCH;
+  for (const report of reports) {
+    if (chars >= CHARS_PER_BATCH || groups.at(-1)?.length === SPANS_PER_BATCH) {
+      groups.push([]);
+      chars = 0;
+    }
+    groups.at(-1)?.push(report);
+    for (const value of Object.values(report.attributes)) chars += String(value).length;
+    for (const chunk of report.chunks) chars += chunk.body.length;
+  }
+  return groups;
+}

@@ -1,0 +1,158 @@
+import type { AttributeValue } from '@opentelemetry/api';
+import type { Card } from '../wire/card.js';
+import { Attr, type SpanRole } from '../wire/telemetry.js';
+import { type AgentRef, MAX_NAME_CHARS } from './agents.js';
+import { settings } from './settings.js';
+import type { SpanIds } from './trace-context.js';
+
+export type Attributes = Record<string, AttributeValue>;
+
+export type SpanSide = 'client' | 'server' | 'internal';
+
+export interface Chunk {
+  index: number;
+  time: number;
+  body: string;
+}
+
+/** Where a span goes in its trace, and whose it is. */
+export interface Placement {
+  ids: SpanIds;
+  parentId?: string;
+  /** The execution, incoming call or root around it. */
+  around?: Recording;
+  agent: AgentRef;
+  session?: string;
+  entry?: boolean;
+  /** The user's name for the callee, which outranks its card's. */
+  callee?: string;
+  /** How many progress records a span that had these ids before has made. */
+  sequence?: number;
+}
+
+const BULKY_ATTRIBUTES = [Attr.requestBody, Attr.responseBody, Attr.requestHeaders, Attr.responseHeaders];
+
+// A stream may never end. Past these limits only chunks with a task state are kept, and past twice them, none.
+const MAX_CHUNKS = 20_000;
+const MAX_CHUNK_CHARS = 8 * 1024 * 1024;
+
+/** Unix milliseconds, with a fraction. It follows the wall clock when that is set, or the machine has slept. */
+export function now(): number {
+  const elapsed = performance.now();
+  const wall = Date.now();
+  if (Math.abs(clockOrigin + elapsed - wall) > 100) clockOrigin = wall - elapsed;
+  return clockOrigin + elapsed;
+}
+let clockOrigin = performance.timeOrigin;
+
+/**
+ * A span while it is being written. Unlike an OpenTelemetry span it can be read while open, which progress records
+ * need, and it costs the request next to nothing: encoding waits for the beat.
+ */
+export class Recording {
+  readonly ids: SpanIds;
+  readonly parentId?: string;
+  readonly agent: AgentRef;
+  readonly around?: Recording;
+  readonly attributes: Attributes = {};
+  endTime?: number;
+  exception?: { time: number; attributes: Attributes };
+  /** How many progress records have been made. */
+  sequence: number;
+  /** Whether the reporter has it. A root, and a request that may not be A2A, wait until they prove to matter. */
+  tracked = false;
+  /** The messages and artifacts that this side has sent and received. */
+  readonly messages = { sent: 0, received: 0 };
+  /** Work may go on in this span's name after it ends, as when a send is answered with a task that is still running. */
+  outlived = false;
+  /** Called on each beat while the span is open, and with `true` before the process ends. */
+  onBeat?: (exiting: boolean) => void;
+
+  #changed: Attributes = {};
+  #chunks: Chunk[] = [];
+  #chunkCount = 0;
+  #keptChunks = 0;
+  #keptChars = 0;
+
+  constructor(
+    readonly role: SpanRole,
+    readonly side: SpanSide,
+    readonly name: string,
+    placement: Placement,
+    readonly startTime = now(),
+  ) {
+    this.ids = placement.ids;
+    this.parentId = placement.parentId;
+    this.agent = placement.agent;
+    this.around = placement.around;
+    this.sequence = placement.sequence ?? 0;
+    this.set({
+      [Attr.kind]: role,
+      [Attr.execution]: placement.around?.ids.spanId,
+      [Attr.sessionId]: placement.session,
+      [Attr.cardName]: placement.callee,
+      [Attr.entry]: (role !== 'work' && role !== 'execution' && placement.entry) || undefined,
+    });
+  }
+
+  get ended(): boolean {
+    return this.endTime !== undefined;
+  }
+
+  /** An undefined value leaves its attribute as it is. */
+  set(attributes: Record<string, AttributeValue | undefined>): void {
+    for (const [key, value] of Object.entries(attributes)) {
+      if (value === undefined || value === this.attributes[key]) continue;
+      this.attributes[key] = value;
+      this.#changed[key] = value;
+    }
+  }
+
+  describeCallee(card: Card): void {
+    const { errorText } = settings().filter;
+    this.set({
+      [Attr.cardName]: this.attributes[Attr.cardName] ?? card.name.slice(0, MAX_NAME_CHARS),
+      [Attr.cardDescription]: card.description && errorText(card.description),
+      [Attr.cardVersion]: card.version?.slice(0, MAX_NAME_CHARS),
+    });
+  }
+
+  describeTarget(url: string): void {
+    if (!URL.canParse(url)) return;
+    const { hostname, port, protocol } = new URL(url);
+    this.set({
+      [Attr.serverAddress]: hostname.replace(/^\[|\]$/g, ''),
+      [Attr.serverPort]: Number(port) || (protocol === 'https:' ? 443 : 80),
+    });
+  }
+
+  /** Counts a chunk, and keeps it if there is room. Returns whether it was kept. */
+  addChunk(render: () => string, hasState: boolean): boolean {
+    const share = hasState ? 2 : 1;
+    const hasRoom = this.#keptChunks < MAX_CHUNKS * share && this.#keptChars < MAX_CHUNK_CHARS * share;
+    if (hasRoom) {
+      const chunk = { index: this.#chunkCount, time: now(), body: render() };
+      this.#chunks.push(chunk);
+      this.#keptChunks++;
+      this.#keptChars += chunk.body.length;
+    }
+    this.set({ [Attr.chunkCount]: ++this.#chunkCount });
+    return hasRoom;
+  }
+
+  /** Hands over what has not been reported yet. */
+  takeNews(): { attributes: Attributes; chunks: Chunk[] } {
+    const news = { attributes: this.#changed, chunks: this.#chunks };
+    this.#changed = {};
+    this.#chunks = [];
+    return news;
+  }
+
+  /** A reported span may stay reachable from an async context for long, so it lets go of its bodies. */
+  release(): void {
+    for (const key of BULKY_ATTRIBUTES) delete this.attributes[key];
+    this.exception = undefined;
+    this.onBeat = undefined;
+    this.takeNews();
+  }
+}

@@ -1,0 +1,8 @@
+import * as client from '@a2a-js/sdk/client';
+import * as server from '@a2a-js/sdk/server';
+import * as express from '@a2a-js/sdk/server/express';
+import { wrapHandler } from 'a2ascope';
+import { v1 } from './dialects.mjs';
+import { serve } from './official.mjs';
+
+serve({ ...client, ...server, ...express, dialect: v1 }, wrapHandler);
