@@ -102,6 +102,8 @@ function isSecretHeader(name: string): boolean {
 }
 
 function redactKnownSecrets(text: string): string {
+  // Most strings are a word or a sentence, which only a bare key could match.
+  if (!/[:=/]|Bearer|-----/.test(text)) return text.replace(KEY_SHAPES, REDACTED);
   const shapesRemoved = text
     .replace(PRIVATE_KEY, REDACTED)
     .replace(KEY_SHAPES, REDACTED)
