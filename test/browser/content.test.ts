@@ -83,6 +83,21 @@ describeInBrowser('the dashboard on unusual content', (open) => {
     expect(await region(page, 'Transcript').innerText()).toMatch(/The start of a long\s+Cut:.*Text hidden:/s);
   });
 
+  it('marks a link that was inferred because trace context was lost', async () => {
+    const call = send({ parts: [{ text: 'Through a gateway' }], reply: [{ text: 'Got it' }] });
+    await exportSpans(collector.url, {
+      ...call,
+      service: 'helper',
+      kind: 'server',
+      traceId: newId(16),
+      spanId: newId(8),
+    });
+    const page = await openConversation(call);
+    for (const view of ['Sequence diagram', 'Transcript']) {
+      expect(await region(page, view).getByText('inferred').count()).toBe(1);
+    }
+  });
+
   it('names an error that came inside HTTP 200', async () => {
     const call = send({ parts: [{ text: 'Carry on' }] });
     Object.assign(call.attributes, {

@@ -79,7 +79,7 @@ describeInBrowser('the dashboard as telemetry arrives', (open) => {
 
     await exportCrash(url, call);
     await region(page, 'Sequence diagram').getByText('lost', { exact: true }).waitFor();
-    expect(await region(page, 'Errors').innerText()).toContain('Its process ended');
+    expect(await region(page, 'Errors').innerText()).toMatch(/planner\s+SendMessage lost/);
   });
 
   it('says when it is disconnected, and catches up afterwards', async () => {

@@ -1,9 +1,10 @@
 import { Bar, CartesianGrid, ComposedChart, Line, Tooltip, XAxis, YAxis } from 'recharts';
 import type { Series } from '../api/types';
 import { formatCompact, formatCount, formatDuration } from '../format/quantities';
-import { formatDay, formatDayAndMinute, formatMinute, formatMoment, formatSecond } from '../format/times';
+import { formatDay, formatMinute, formatMoment, formatSecond } from '../format/times';
 import type { Plot } from './plots';
 import { Swatch } from './swatch';
+import { timeTicks } from './ticks';
 
 export interface TimeChartProps {
   title: string;
@@ -14,17 +15,18 @@ export interface TimeChartProps {
   onPick(step: { from: string; to: string }): void;
 }
 
-const DAY_MS = 86_400_000;
-const tick = { fill: 'var(--text-faint)', fontSize: 11 };
+const TICK_FORMATS = { second: formatSecond, minute: formatMinute, day: formatDay };
 
-function tickFormat({ stepMs, points }: Series) {
-  if (stepMs < 60_000) return formatSecond;
-  if (stepMs >= DAY_MS) return formatDay;
-  return stepMs * points.length > 1.5 * DAY_MS ? formatDayAndMinute : formatMinute;
-}
+const tick = { fill: 'var(--text-faint)', fontSize: 11 };
 
 export default function TimeChart({ title, series, plots, unit, onPick }: TimeChartProps) {
   const rows = series.points.map(({ at }, index) => ({ at, index }));
+  const utcOffsetMs = -new Date().getTimezoneOffset() * 60_000;
+  const { ticks, precision } = timeTicks(
+    rows.map(({ at }) => at),
+    series.stepMs,
+    utcOffsetMs,
+  );
   const format = unit === 'count' ? formatCount : formatDuration;
   const valueIn = (plot: Plot) => (row: { index: number }) => plot.values[row.index];
 
@@ -65,10 +67,11 @@ export default function TimeChart({ title, series, plots, unit, onPick }: TimeCh
       <CartesianGrid vertical={false} stroke="var(--border)" />
       <XAxis
         dataKey="at"
-        tickFormatter={tickFormat(series)}
+        ticks={ticks}
+        tickFormatter={TICK_FORMATS[precision]}
         tick={tick}
         tickLine={false}
-        minTickGap={44}
+        minTickGap={12}
         height={24}
         stroke="var(--border-strong)"
       />

@@ -66,7 +66,6 @@ function ConversationView({ conversation }: { conversation: Conversation }) {
         <span>{formatDuration(conversation.durationMs)}</span>
         <span>{plural(conversation.agents.length, 'agent')}</span>
         <span>{plural(conversation.callCount, 'call')}</span>
-        {conversation.errorCount > 0 && <span>{plural(conversation.errorCount, 'error')}</span>}
         <span className="fact faint">
           <code className="truncate">{conversation.id}</code>
           <CopyButton text={conversation.id} label="Copy the conversation's id" />

@@ -30,8 +30,13 @@ it('counts repeats of one error', () => {
 it('takes a lost call for a failure, but not an open or canceled one', () => {
   const moments = story(
     ['request', call('open', 'a', 'b', { open: true })],
-    ['request', call('lost', 'a', 'c', { lost: true })],
+    ['request', call('lost', 'a', 'c', { lost: true, seenBy: ['client', 'server'] })],
     ...exchange(call('canceled', 'a', 'd', { state: 'canceled' })),
   );
   expect(failuresOf(moments)).toMatchObject([{ agent: 'c', what: 'SendMessage lost' }]);
+});
+
+it('names the caller when only it reported the call that was lost', () => {
+  const moments = story(['request', call('lost', 'a', 'b', { lost: true, seenBy: ['client'] })]);
+  expect(failuresOf(moments)).toMatchObject([{ agent: 'a' }]);
 });

@@ -18,7 +18,7 @@ export function failuresOf(moments: Moment[]): Failure[] {
   for (const moment of moments.filter(isFailed)) {
     const ofTask = moment.call?.taskId && !replyError(moment) && moment.kind !== 'unfinished';
     const subject = ofTask ? `${moment.from} ${moment.call?.taskId}` : moment.callId;
-    const failure = { momentId: moment.id, agent: moment.from, count: 1, ...describe(moment) };
+    const failure = { momentId: moment.id, agent: blamed(moment), count: 1, ...describe(moment) };
     if (!bySubject.get(subject)?.detail && (failure.detail || !bySubject.has(subject))) bySubject.set(subject, failure);
   }
 
@@ -30,6 +30,11 @@ export function failuresOf(moments: Moment[]): Failure[] {
     else distinct.set(key, failure);
   }
   return [...distinct.values()];
+}
+
+/** A lost call that its callee never reported was lost with its caller. */
+function blamed({ kind, call, from, to }: Moment): string | null {
+  return kind === 'unfinished' && !call?.seenBy.includes('server') ? to : from;
 }
 
 function describe(moment: Moment): { what: string; detail: string } {

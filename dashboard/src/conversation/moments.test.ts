@@ -70,6 +70,11 @@ describe('states', () => {
     ]);
   });
 
+  it('do not go backwards when a reply is overtaken by news', () => {
+    const moments = story(['state', send, 'working'], ['reply', send, 'submitted']);
+    expect(outline(moments)).toEqual(['state s working', 'reply s']);
+  });
+
   it('keep their row selected as it grows', () => {
     const [before] = story(['state', send, 'submitted']);
     const [after] = story(['state', send, 'submitted'], ['state', send, 'working']);
@@ -84,6 +89,11 @@ it('ends open and lost calls with a row each, innermost first', () => {
   );
   expect(outline(moments).slice(2)).toEqual(['unfinished inner', 'unfinished outer']);
   expect(moments[2]).toMatchObject({ from: 'c', to: 'b' });
+});
+
+it('keeps the reply of a call whose work was lost afterwards', () => {
+  const moments = story(...exchange(call('s', 'a', 'b', { lost: true, state: 'submitted' })));
+  expect(outline(moments)).toEqual(['request s', 'reply s submitted', 'unfinished s']);
 });
 
 it("shows an exception in the background where its task is seen to fail, not at the send's reply", () => {

@@ -1,4 +1,4 @@
-import { isCardFetch, isFailure } from '../api/protocol';
+import { isCardFetch, isFailure, isSettled } from '../api/protocol';
 import type { Call, Conversation, Part, Root, Step, TaskState } from '../api/types';
 
 /** One row of the diagram and one entry of the transcript. Its id is what the two share as their selection. */
@@ -13,7 +13,7 @@ export interface Moment {
   /** A moment belongs to a call or to a root. */
   call: Call | null;
   root: Root | null;
-  /** Several where states followed each other with nothing said between. */
+  /** Several where `submitted` gave way to the next with nothing between. */
   states: TaskState[];
   name: string | null;
   parts: Part[];
@@ -81,30 +81,40 @@ function joinStatuses(moments: Moment[]): Moment[] {
   return kept;
 }
 
-/** States with nothing said share a row, and a reply absorbs the status that it goes on to report. */
+/** `submitted` shares a row with the state after it, and a reply absorbs the status that it goes on to report. */
 function mergeStates(moments: Moment[]): Moment[] {
   const kept: Moment[] = [];
+  const shown = new Map<string, TaskState | undefined>();
   for (const moment of moments) {
-    const previous = kept.at(-1);
-    if (previous?.kind !== 'state' || previous.callId !== moment.callId) {
-      kept.push(moment);
-    } else if (moment.kind === 'state' && previous.parts.length === 0) {
-      kept[kept.length - 1] = { ...moment, id: previous.id, states: [...previous.states, ...moment.states] };
-    } else if (moment.kind === 'reply' && !moment.call?.error && previous.states.at(-1) === moment.states[0]) {
-      const earlier = previous.states.slice(0, -1);
-      kept.pop();
-      if (earlier.length > 0) kept.push({ ...previous, states: earlier, parts: [] });
-      kept.push({ ...moment, parts: [...previous.parts, ...moment.parts] });
-    } else kept.push(moment);
+    const { kind, callId, states } = moment;
+    const last = kept.at(-1);
+    const previous = last?.kind === 'state' && last.callId === callId ? last : undefined;
+    if (kind === 'state') shown.set(callId, states[0]);
+
+    if (kind === 'state' && previous?.states.at(-1) === 'submitted' && previous.parts.length === 0) {
+      kept[kept.length - 1] = { ...moment, id: previous.id, states: [...previous.states, ...states] };
+    } else if (kind === 'reply' && previous && previous.states.at(-1) === states[0] && !moment.call?.error) {
+      kept[kept.length - 1] = {
+        ...moment,
+        id: previous.id,
+        states: previous.states,
+        parts: [...previous.parts, ...moment.parts],
+      };
+    } else {
+      // A reply that did not wait can be overtaken by the task's own news, and would seem to turn it back.
+      const overtaken = kind === 'reply' && shown.has(callId) && !isSettled(states[0]);
+      kept.push(overtaken ? { ...moment, states: [] } : moment);
+    }
   }
   return kept;
 }
 
-/** Gives each open or lost call a last row where its reply would be, innermost first. */
+/** Gives each open or lost call a last row, innermost first. Work in the background can be lost after its reply. */
 function endUnfinished(moments: Moment[]): Moment[] {
-  const replied = new Set(moments.filter(({ kind }) => kind === 'reply').map(({ callId }) => callId));
+  const isEnd = ({ kind, call }: Moment) => kind === 'reply' && (!call?.lost || call.error);
+  const ended = new Set(moments.filter(isEnd).map(({ callId }) => callId));
   const ends = moments
-    .filter(({ kind, callId }) => kind === 'request' && !replied.has(callId))
+    .filter(({ kind, callId }) => kind === 'request' && !ended.has(callId))
     .reverse()
     .map(
       (request): Moment => ({
@@ -117,10 +127,7 @@ function endUnfinished(moments: Moment[]): Moment[] {
         parts: [],
       }),
     );
-  return [
-    ...moments.map((m): Moment => (m.kind === 'reply' && m.call?.lost ? { ...m, kind: 'unfinished' } : m)),
-    ...ends,
-  ];
+  return [...moments, ...ends];
 }
 
 function placeExceptions(moments: Moment[]): Moment[] {

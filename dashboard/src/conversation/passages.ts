@@ -7,13 +7,13 @@ export function passagesOf(moments: Moment[]): Passage[] {
   const passages: Passage[] = [];
   for (const moment of moments) {
     const current = passages.at(-1);
-    if (current && continues(current[0], moment)) current.push(moment);
+    if (current && continues(current.at(-1) ?? current[0], moment)) current.push(moment);
     else passages.push([moment]);
   }
   return passages;
 }
 
-function continues(first: Moment, next: Moment): boolean {
+function continues(last: Moment, next: Moment): boolean {
   const standsAlone = ({ kind }: Moment) => kind === 'request' || kind === 'routine';
-  return !standsAlone(first) && !standsAlone(next) && first.callId === next.callId;
+  return last.callId === next.callId && last.kind !== 'reply' && !standsAlone(last) && !standsAlone(next);
 }

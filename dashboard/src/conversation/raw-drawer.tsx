@@ -151,8 +151,9 @@ function Body({ body, absent }: { body: string | null; absent: string }) {
   return body ? <Code text={body} /> : <p className="faint">{absent}</p>;
 }
 
-/** A chunk's line shows what it says, not the envelope that every chunk repeats. */
-const RPC_ENVELOPE = /^\{"jsonrpc":"2\.0","id":[^,]*,"result":/;
+/** A chunk's line shows what it says, not the envelope and ids that every chunk repeats. */
+const BOILERPLATE =
+  /^\{"jsonrpc":"2\.0","id":[^,]*,"result":|"(id|taskId|contextId|messageId|artifactId|role)":"[^"]*",/g;
 
 function Chunks({ view }: { view: View }) {
   return (
@@ -165,7 +166,7 @@ function Chunks({ view }: { view: View }) {
                 <>
                   <span className="chunk-index">#{index}</span>
                   <span className="chunk-time">+{formatDuration(offsetMs)}</span>
-                  <code className="truncate">{body.slice(0, 300).replace(RPC_ENVELOPE, '')}</code>
+                  <code className="truncate">{body.slice(0, 1000).replace(BOILERPLATE, '')}</code>
                 </>
               }
             >

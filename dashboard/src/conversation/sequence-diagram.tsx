@@ -130,8 +130,8 @@ function Label({ moment }: { moment: Moment }) {
       {moment.kind === 'artifact' && <Package aria-label="Artifact" />}
       {moment.kind === 'request' && isStream(moment) && <Rss aria-label="Stream" />}
       <RequestMarks moment={moment} />
-      {/* A row has room for one state beside its words. */}
-      <Outcome moment={{ ...moment, states: moment.states.slice(text ? -1 : -2) }} />
+      {/* A row has room for one state. */}
+      <Outcome moment={{ ...moment, states: moment.states.slice(-1) }} />
       {text && (
         <bdi className="truncate" title={text}>
           {text}
@@ -150,5 +150,10 @@ function captionOf(moment: Moment): string {
   if (moment.kind === 'request') return said || operationOf(moment);
   if (moment.kind === 'artifact') return moment.name ?? said;
   if (moment.kind !== 'reply') return said;
-  return said || (replyError(moment) ? '' : formatDuration((moment.call ?? moment.root)?.durationMs ?? null));
+  const took = formatDuration((moment.call ?? moment.root)?.durationMs ?? null);
+  return (
+    said ||
+    replyError(moment)?.message.slice(0, 200) ||
+    (moment.states.length > 0 || isFailed(moment) ? took : `Replied in ${took}`)
+  );
 }

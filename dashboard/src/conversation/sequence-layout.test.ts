@@ -39,3 +39,9 @@ it("runs an open call's bar to the end", () => {
   );
   expect(bars[0]).toMatchObject({ open: true, lastRow: rows.length - 1 });
 });
+
+it('runs a bar past the reply while the task goes on', () => {
+  const send = call('1', 'a', 'b');
+  const { bars } = layOutSequence(story(...exchange(send), ['artifact', send], ['state', send, 'completed']));
+  expect(bars).toMatchObject([{ firstRow: 0, lastRow: 3 }]);
+});

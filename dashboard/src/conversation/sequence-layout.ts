@@ -15,7 +15,7 @@ export interface SequenceRow {
   shape: 'arrow' | 'loop' | 'note';
 }
 
-/** The stretch of a lane during which its agent served a call. */
+/** The stretch of a lane during which its agent worked on a call. */
 export interface Bar {
   callId: string;
   lane: number;
@@ -44,23 +44,26 @@ function isNote({ kind, parts }: Moment): boolean {
   return kind === 'state' && parts.length === 0;
 }
 
+/** A bar runs from a request to the last that was heard of it, which for work in the background is after its reply. */
 function barsOf(rows: SequenceRow[]): Bar[] {
-  const bars: Bar[] = [];
-  const running = new Map<string, Bar>();
+  const bars = new Map<string, Bar>();
   for (const [row, { moment, toLane: lane }] of rows.entries()) {
-    if (moment.kind === 'request') {
-      const taken = new Set([...running.values()].filter((bar) => bar.lane === lane).map((bar) => bar.level));
-      let level = 0;
-      while (taken.has(level)) level++;
+    const { callId } = moment;
+    const bar = bars.get(callId);
+    if (bar) bar.lastRow = row;
+    else if (moment.kind === 'request') {
       const open = (moment.call ?? moment.root)?.open ?? false;
-      const bar = { callId: moment.callId, lane, firstRow: row, lastRow: row, level, open };
-      bars.push(bar);
-      running.set(moment.callId, bar);
-    } else if (moment.kind === 'reply' || moment.kind === 'unfinished') {
-      const bar = running.get(moment.callId);
-      if (bar) bar.lastRow = row;
-      running.delete(moment.callId);
+      bars.set(callId, { callId, lane, firstRow: row, lastRow: row, level: 0, open });
     }
   }
-  return bars;
+
+  const levelEnds = new Map<number, number[]>();
+  for (const bar of bars.values()) {
+    const ends = levelEnds.get(bar.lane) ?? [];
+    const free = ends.findIndex((lastRow) => lastRow < bar.firstRow);
+    bar.level = free === -1 ? ends.length : free;
+    ends[bar.level] = bar.lastRow;
+    levelEnds.set(bar.lane, ends);
+  }
+  return [...bars.values()];
 }

@@ -92,7 +92,7 @@ function MomentBody({ moment }: { moment: Moment }) {
         <p className="passage-line">
           {!(call && replyError(moment)) && <Outcome moment={moment} />}
           {kind === 'reply' && <span className="faint">{replyFacts(moment)}</span>}
-          {kind === 'unfinished' && call?.lost && <span className="faint">{LOST}</span>}
+          {call?.lost && (kind === 'unfinished' || replyError(moment)) && <span className="faint">{LOST}</span>}
         </p>
       )}
       {kind !== 'reply' && <Parts parts={parts} />}
@@ -104,7 +104,7 @@ function MomentBody({ moment }: { moment: Moment }) {
 
 function replyFacts({ call, root }: Moment): string {
   const took = formatDuration((call ?? root)?.durationMs ?? null);
-  if (call?.error) return `Failed after ${took}`;
+  if (call?.error) return `Failed after ${took}.`;
   if (!call?.chunkCount) return `Replied in ${took}`;
   const firstChunk = call.firstChunkMs === null ? '' : `, the first after ${formatDuration(call.firstChunkMs)}`;
   return `Streamed ${plural(call.chunkCount, 'chunk')} in ${took}${firstChunk}`;

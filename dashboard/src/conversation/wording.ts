@@ -52,5 +52,5 @@ export function outsiderOf(conversation: Conversation): string {
   return conversation.roots.length > 0 ? 'User' : 'Unknown caller';
 }
 
-export const LOST = 'Its process ended while the call was open.';
+export const LOST = 'The process that reported it ended while it was open.';
 export const INFERRED = 'Trace context was lost: the two sides were matched by their ids.';

@@ -14,14 +14,16 @@ export function ConnectAgent() {
         <div className="connect">
           <img src="icon.svg" alt="" width={40} height={40} />
           <h2 className="connect-title">Connect your first agent</h2>
-          <p>Put this in front of the command that starts your Node agent. Its code needs no change.</p>
+          <p>
+            Start your Node agent like this, with its own command after the <code>--</code>. Its code needs no change.
+          </p>
           <Command text={`${command} run --endpoint ${endpoint} --name my-agent -- node agent.js`} />
           <p>Then send the agent a message. Its conversation appears here by itself.</p>
           <div className="connect-others">
             <section>
               <h3 className="connect-subtitle">No agent at hand?</h3>
               <p>
-                Stop this collector and run <code>a2ascope demo</code> in its place, to watch a small fleet of real
+                Stop this collector and run <code>{command} demo</code> in its place, to watch a small fleet of real
                 agents talk.
               </p>
             </section>

@@ -9,7 +9,7 @@ const HUES = [55, 90, 135, 170, 200, 235, 265, 295, 330];
 export function agentColor(name: string | null): CSSProperties {
   if (name === null) return { '--agent': 'var(--text-faint)' } as CSSProperties;
   let hash = 0;
-  for (const character of name) hash = (hash * 31 + (character.codePointAt(0) ?? 0)) % 1_000_003;
+  for (const character of name) hash = (hash * 123 + (character.codePointAt(0) ?? 0)) % 1_000_003;
   const hue = HUES[hash % HUES.length];
   return { '--agent': `light-dark(oklch(0.52 0.13 ${hue}), oklch(0.78 0.11 ${hue}))` } as CSSProperties;
 }
@@ -33,7 +33,7 @@ export function AgentName({ name, unnamed = 'Unknown caller' }: { name: string |
   );
 }
 
-const NAMES_SHOWN = 3;
+const NAMES_SHOWN = 4;
 
 export function AgentNames({ names }: { names: string[] }) {
   const rest = names.slice(NAMES_SHOWN);
