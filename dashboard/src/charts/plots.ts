@@ -16,8 +16,8 @@ const pick = (series: Series, read: (stats: Stats) => number | null) => series.p
 
 export function trafficPlots(series: Series): Plot[] {
   return [
-    { label: 'Succeeded', color: 'var(--chart-1)', values: pick(series, (stats) => stats.calls - stats.errors) },
-    { label: 'Failed', color: 'var(--chart-error-1)', values: pick(series, (stats) => stats.errors) },
+    { label: 'No error', color: 'var(--chart-1)', values: pick(series, (stats) => stats.calls - stats.errors) },
+    { label: 'Error', color: 'var(--chart-error-1)', values: pick(series, (stats) => stats.errors) },
   ];
 }
 

@@ -22,7 +22,7 @@ const columns: Column<ConversationSummary>[] = [
       </Link>
     ),
   },
-  { header: 'Agents', width: '32%', optional: true, cell: (row) => <AgentNames names={row.agents} /> },
+  { header: 'Agents', width: '26%', optional: true, cell: (row) => <AgentNames names={row.agents} /> },
   { header: 'Calls', width: 60, numeric: true, optional: true, cell: (row) => formatCount(row.callCount) },
   { header: 'Errors', width: 68, numeric: true, optional: true, cell: (row) => <ErrorCount count={row.errorCount} /> },
   { header: 'Duration', width: 100, numeric: true, optional: true, cell: (row) => formatDuration(row.durationMs) },

@@ -1,4 +1,4 @@
-import { CircleCheck } from 'lucide-react';
+import { CircleCheck, CircleHelp } from 'lucide-react';
 import { Link } from 'react-router';
 import { byUrgency, needsAttention } from '../agents/health';
 import type { Agent } from '../api/types';
@@ -13,6 +13,7 @@ import './attention.css';
 export function Attention({ agents, range }: { agents: Agent[]; range: TimeRange }) {
   const troubled = byUrgency(agents).filter(needsAttention);
   const healthy = agents.filter((agent) => agent.health === 'healthy').length;
+  const unknown = agents.length - healthy;
   return (
     <section className="attention" aria-label="Agents that need attention">
       {troubled.map((agent) => (
@@ -32,14 +33,14 @@ export function Attention({ agents, range }: { agents: Agent[]; range: TimeRange
         </Link>
       ))}
       {troubled.length === 0 && (
-        <Link className="attention-card" data-tone="good" to="/agents">
+        <Link className="attention-card" data-tone={healthy > 0 ? 'good' : 'neutral'} to="/agents">
           <span className="attention-title">
-            <CircleCheck color="var(--good)" />
-            No agent needs attention
+            {healthy > 0 ? <CircleCheck color="var(--tone)" /> : <CircleHelp color="var(--tone)" />}
+            {healthy > 0 ? 'No agent needs attention' : 'All is quiet'}
           </span>
           <span className="attention-reason truncate">
-            {plural(healthy, 'healthy agent')}
-            {healthy < agents.length && `, and ${agents.length - healthy} whose health is unknown`}
+            {healthy > 0 && `${plural(healthy, 'agent')} healthy. `}
+            {unknown > 0 && `${plural(unknown, 'agent')} stopped or not called lately, so of unknown health.`}
           </span>
         </Link>
       )}

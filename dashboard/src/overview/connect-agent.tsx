@@ -23,8 +23,8 @@ export function ConnectAgent() {
             <section>
               <h3 className="connect-subtitle">No agent at hand?</h3>
               <p>
-                Stop this collector and run <code>{command} demo</code> in its place, to watch a small fleet of real
-                agents talk.
+                Restart this collector with <code>demo</code> in place of <code>serve</code>, to watch a small fleet of
+                real agents talk.
               </p>
             </section>
             <section>

@@ -44,7 +44,7 @@ export function TracesPage() {
       actions={
         <SearchBox
           label="Service"
-          placeholder="Filter by a service's exact name"
+          placeholder="Exact service name"
           value={service}
           onChange={(name) => update({ service: name, cursor: null }, { replace: service !== '' })}
         />
