@@ -1,4 +1,4 @@
-import { expect } from 'vitest';
+import { vi } from 'vitest';
 import { cliPath, launch, tempDir } from './processes.js';
 
 export type Collector = Awaited<ReturnType<typeof startCollector>>;
@@ -22,7 +22,7 @@ export async function startCollector(options: { data?: string; port?: number; ar
     running,
     get,
     /** Resolves once the monitor has read all that has arrived. */
-    caughtUp: () => expect.poll(async () => (await get('/status')).backlog).toBe(0),
+    caughtUp: () => vi.waitUntil(async () => (await get('/status')).backlog === 0, { timeout: 30_000 }),
     async stop(signal?: NodeJS.Signals) {
       await running.stop(signal);
       scratch.remove();

@@ -81,7 +81,7 @@ export class Names {
     const client = sides.client as Observation;
     for (const alias of locationAliases(client)) {
       const claim = inForce(fitting(this.#read(alias, used), cardName), client.startMs);
-      if (claim) return (claim.instanceId && (this.#ofInstance(claim.instanceId, used) ?? cardName)) || claim.name;
+      if (claim) return (claim.instanceId && this.#ofInstance(claim.instanceId, used)) || claim.name;
     }
     if (cardName) return onlyName(this.#read(cardAlias(cardName), used)) ?? cardName;
     return addressOf(client) ?? 'unknown agent';
@@ -131,8 +131,9 @@ export function hasFallbackName(observation: Observation): boolean {
   return source === undefined ? !textAttribute(observation, Attr.agent) : source === 'fallback';
 }
 
-function cardNameOf({ client, server }: Sides): string | undefined {
-  return textAttribute(server, Attr.cardName) ?? textAttribute(client, Attr.cardName);
+/** An inferred link makes no claims, so its client's card would rename the agent on this one call alone. */
+function cardNameOf({ client, server, inferred }: Sides): string | undefined {
+  return textAttribute(server, Attr.cardName) ?? textAttribute(inferred ? undefined : client, Attr.cardName);
 }
 
 const instanceAlias = (instanceId: string): string => `instance:${instanceId}`;

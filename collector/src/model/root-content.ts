@@ -3,7 +3,7 @@ import { parseJson } from '#sdk/wire/payload';
 import { Mark } from '#sdk/wire/telemetry';
 import { isObject } from './records.js';
 
-const TEXT_KEYS = /^(prompt|question|query|input|message|text|content|answer|reply|response|result|output)$/i;
+const TEXT_KEYS = /^(prompt|question|query|input|message|text|content|answer|reply|response|result|output|error)$/i;
 
 /** A captured route's body has no known shape, so its likely question or answer becomes text and the rest data. */
 export function partsOfRootBody(body: string | undefined): Part[] {

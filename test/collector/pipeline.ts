@@ -1,0 +1,86 @@
+import { expect, onTestFinished } from 'vitest';
+import {
+  type QueryArguments,
+  type QueryName,
+  type QueryResult,
+  runQuery,
+} from '../../collector/src/api/queries/index.js';
+import { Monitor } from '../../collector/src/monitor/monitor.js';
+import { decodeRequest } from '../../collector/src/otlp/decode.js';
+import { openSqliteStore } from '../../collector/src/store/sqlite/store.js';
+import { type Export, spansExport } from '../support/otlp-json.js';
+import { tempDir } from '../support/processes.js';
+import type { TestSpan } from '../support/telemetry.js';
+
+export type Pipeline = ReturnType<typeof openPipeline>;
+
+/** The collector without its threads and timers, on a real SQLite file, so that a test decides when each step runs. */
+export function openPipeline() {
+  const folder = tempDir();
+  const store = openSqliteStore(folder.path, 'write');
+  const warnings: string[] = [];
+  const newMonitor = () => new Monitor(store, (warning) => warnings.push(warning));
+  let monitor = newMonitor();
+  const close = async () => {
+    await store.close();
+    folder.remove();
+  };
+  onTestFinished(close);
+
+  async function ingest({ signal, body }: Export, arrivedMs = Date.now()) {
+    const decoded = decodeRequest({
+      signal,
+      encoding: 'json',
+      gzipped: false,
+      body: Buffer.from(JSON.stringify(body)),
+    });
+    expect(decoded).toMatchObject({ outcome: 'decoded', refusals: { count: 0 } });
+    if (decoded.outcome === 'decoded') await store.append(decoded.batch, arrivedMs);
+  }
+
+  async function catchUp() {
+    while (await monitor.step());
+  }
+
+  async function query<Name extends QueryName>(name: Name, ...args: QueryArguments<Name>) {
+    const answer = await runQuery(store, name, args);
+    if ('invalid' in answer) throw new Error(answer.invalid);
+    return answer.result as QueryResult<Name>;
+  }
+
+  return {
+    folder: folder.path,
+    warnings,
+    ...{ ingest, catchUp, query, close },
+    async send(...spans: (TestSpan | TestSpan[])[]) {
+      await ingest(spansExport(spans.flat()));
+      await catchUp();
+    },
+    async tick(nowMs: number) {
+      await monitor.openWork.tick(nowMs);
+      await catchUp();
+    },
+    async restartMonitor() {
+      monitor = newMonitor();
+      await monitor.resume();
+    },
+    /** In full, oldest first. Each must agree with its row in the list. */
+    async conversations() {
+      const { items } = await query('findConversations', { limit: 1000 });
+      items.sort((a, b) => a.startedAt.localeCompare(b.startedAt) || a.id.localeCompare(b.id));
+      const details = await Promise.all(items.map(({ id }) => query('getConversation', id)));
+      expect(details).toMatchObject(items);
+      return details.filter((detail) => detail !== null);
+    },
+    async search(q: string) {
+      return (await query('findConversations', { q })).items.map((item) => item.title).sort();
+    },
+  };
+}
+
+export async function conversationsOf(...spans: (TestSpan | TestSpan[])[]) {
+  const pipeline = openPipeline();
+  await pipeline.send(...spans);
+  expect(pipeline.warnings).toEqual([]);
+  return pipeline.conversations();
+}
