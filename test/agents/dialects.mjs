@@ -14,13 +14,17 @@ const commonCard = (name) => ({
 });
 
 export const v1 = {
-  part: (text) => ({ content: { $case: 'text', value: text } }),
+  part: (text) => ({ content: { $case: 'text', value: text }, filename: '', mediaType: '' }),
   textOf: (parts) => parts.map((part) => part.content.value).join(''),
   state: (name) => STATES.indexOf(name),
   message: (role, text, ids) => ({
     messageId: randomUUID(),
     role: role === 'user' ? 1 : 2,
     parts: [v1.part(text)],
+    contextId: '',
+    taskId: '',
+    extensions: [],
+    referenceTaskIds: [],
     ...ids,
   }),
   event: (kind, data) => ({ kind, data }),

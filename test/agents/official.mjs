@@ -24,8 +24,14 @@ export function createExecutor(sdk) {
           message: (said) => bus.publish(dialect.event('message', dialect.message('agent', said, { contextId }))),
           state: (state) => bus.publish(status(ids, state)),
           artifact(said, append) {
-            const artifact = { artifactId: 'answer', parts: [dialect.part(said)] };
-            bus.publish(dialect.event('artifactUpdate', { ...ids, artifact, append }));
+            const artifact = {
+              artifactId: 'answer',
+              name: '',
+              description: '',
+              extensions: [],
+              parts: [dialect.part(said)],
+            };
+            bus.publish(dialect.event('artifactUpdate', { ...ids, artifact, append, lastChunk: false }));
           },
           call: (url, said) => ask(sdk, url, said),
         }),
@@ -43,7 +49,7 @@ async function ask({ ClientFactory, dialect }, url, text) {
   return dialect.textOf(result.parts ?? result.artifacts?.flatMap((artifact) => artifact.parts) ?? []);
 }
 
-/** `prepare` is given the request handler before it is mounted. */
+/** `prepare` is given the request handler before it is mounted. Returns the agent's URL. */
 export async function serve(sdk, prepare = (handler) => handler) {
   const app = express();
   const server = app.listen(0, '127.0.0.1');
@@ -66,4 +72,5 @@ export async function serve(sdk, prepare = (handler) => handler) {
     response.json({ answer: await ask(sdk, body.agent, body.question) });
   });
   console.log(`listening at ${url} as process ${process.pid}`);
+  return url;
 }

@@ -13,13 +13,13 @@ export async function listen(handle: RequestListener, port = 0): Promise<string>
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 }
 
-export async function useAgent(file: AgentFile, options: AgentOptions): Promise<Agent> {
+export async function ownAgent(file: AgentFile, options: AgentOptions): Promise<Agent> {
   const agent = await startAgent(file, options);
   onTestFinished(() => agent.stop('SIGKILL'));
   return agent;
 }
 
-export function useTempDir(): string {
+export function ownTempDir(): string {
   const folder = tempDir();
   onTestFinished(folder.remove);
   return folder.path;

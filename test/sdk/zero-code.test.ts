@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { type AgentFile, send } from '../agents/index.js';
 import { freePort } from '../support/processes.js';
-import { listen, runScript, startEcho, useAgent } from './harness.js';
+import { listen, ownAgent, runScript, startEcho } from './harness.js';
 import { type Json, startSink } from './sink.js';
 
 const SDKS = {
@@ -21,7 +21,7 @@ describe.each(['1.0', '0.3'] as const)('the official SDK, dialect %s', (dialect)
 
   test.each(['JSONRPC', 'HTTP+JSON'])('records both sides and the execution over %s', async (binding) => {
     const sink = await startSink();
-    const agent = await useAgent(file, { endpoint: sink.url, name: 'Weather', env: { AGENT_BINDING: binding } });
+    const agent = await ownAgent(file, { endpoint: sink.url, name: 'Weather', env: { AGENT_BINDING: binding } });
     const output = await runScript(
       `${connect(dialect, agent.url)}
       await client.sendMessage(say('say sunny'));
@@ -78,7 +78,7 @@ describe.each(['1.0', '0.3'] as const)('the official SDK, dialect %s', (dialect)
 
   test('keeps what the executor threw, and calls a failed task an error', async () => {
     const sink = await startSink();
-    const agent = await useAgent(file, { endpoint: sink.url });
+    const agent = await ownAgent(file, { endpoint: sink.url });
     await (await send(agent, 'throw', { dialect })).text();
 
     const execution = await sink.one({ role: 'execution' });
@@ -96,7 +96,7 @@ describe.each(['1.0', '0.3'] as const)('the official SDK, dialect %s', (dialect)
   test("follows work that outlives its response, and puts a cancel's push in the task's trace", async () => {
     const sink = await startSink();
     const webhook = await startEcho();
-    const agent = await useAgent(file, { endpoint: sink.url, name: 'Slow' });
+    const agent = await ownAgent(file, { endpoint: sink.url, name: 'Slow' });
     await runScript(
       `${connect(dialect, agent.url)}
       const task = await client.sendMessage(say('wait go', { ...shapes.doNotWait, ...shapes.pushTo('${webhook.url}', 'hush-hush') }));
@@ -117,7 +117,7 @@ describe.each(['1.0', '0.3'] as const)('the official SDK, dialect %s', (dialect)
 
   test('ends a stream that its reader breaks out of', async () => {
     const sink = await startSink();
-    const agent = await useAgent(file, { endpoint: sink.url });
+    const agent = await ownAgent(file, { endpoint: sink.url });
     await runScript(
       `${connect(dialect, agent.url)}
       for await (const event of client.sendMessageStream(say('wait never'))) break;
@@ -138,7 +138,7 @@ test.each<[AgentFile, '0.3' | '1.0', string[]]>([
   ['official-tsx.mts', '1.0', ['--import', 'tsx', '--import', 'a2ascope/register']],
 ])('finds the executor of %s (%s) under %j', async (file, dialect, nodeArgs) => {
   const sink = await startSink();
-  const agent = await useAgent(file, { endpoint: sink.url, nodeArgs });
+  const agent = await ownAgent(file, { endpoint: sink.url, nodeArgs });
   await (await send(agent, 'ask', { dialect })).text();
   expect((await sink.one({ role: 'execution' })).attributes['a2ascope.task.state']).toBe('input-required');
 });
@@ -150,7 +150,7 @@ test.each<[AgentFile, Record<string, string>]>([
 ])('records %s %j, which has no SDK, and its calls over node:http', async (file, env) => {
   const sink = await startSink();
   const peer = await startEcho();
-  const agent = await useAgent(file, { endpoint: sink.url, name: 'Homemade', env });
+  const agent = await ownAgent(file, { endpoint: sink.url, name: 'Homemade', env });
   await (await fetch(`${agent.url}/.well-known/agent-card.json`)).text();
   await (await send(agent, `call ${peer.url} hello`)).text();
   await (await send(agent, 'chunks 2', { stream: true })).text();
@@ -167,7 +167,7 @@ test.each<[AgentFile, Record<string, string>]>([
 
 test('decodes a compressed stream that node:http hands over raw', async () => {
   const sink = await startSink();
-  const agent = await useAgent('plain.mjs', { endpoint: sink.url, nodeArgs: [], env: { AGENT_GZIP: '1' } });
+  const agent = await ownAgent('plain.mjs', { endpoint: sink.url, nodeArgs: [], env: { AGENT_GZIP: '1' } });
   await runScript(
     `import { request } from 'node:http';
     const body = rpc('chunks 2', 'message/stream');
@@ -207,7 +207,7 @@ test.each([
 
 test('counts latency, errors, messages, calls in flight and what it cannot decode', async () => {
   const sink = await startSink();
-  const agent = await useAgent('official-1.mjs', { endpoint: sink.url, name: 'Counted' });
+  const agent = await ownAgent('official-1.mjs', { endpoint: sink.url, name: 'Counted' });
   for (const text of ['reply hello', 'say hello', 'fail']) await (await send(agent, text, { dialect: '1.0' })).text();
   const headers = { 'content-type': 'application/json', 'a2a-version': '1.0' };
   await (await fetch(`${agent.url}/rpc`, { method: 'POST', headers, body: '{"jsonrpc' })).text();
@@ -227,4 +227,14 @@ test('counts latency, errors, messages, calls in flight and what it cannot decod
   expect(total('a2ascope.messages.received')).toBe(3);
   expect(total('a2ascope.messages.sent')).toBe(2);
   expect(total('a2ascope.undecoded')).toBe(1);
+});
+
+test('a 0.3 REST poll that comes before any card or send is recorded once', async () => {
+  const sink = await startSink();
+  const agent = await ownAgent('official-0.3.mjs', { endpoint: sink.url });
+  await (await fetch(`${agent.url}/rest/v1/tasks/nobody`)).text();
+  await agent.stop();
+  expect(sink.spans).toMatchObject([
+    { name: 'GetTask', agent: 'Official', attributes: { 'a2ascope.binding': 'HTTP+JSON' } },
+  ]);
 });

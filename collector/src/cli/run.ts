@@ -1,4 +1,5 @@
-import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { constants, tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -6,7 +7,6 @@ import { type Ending, endingOf, heartbeatRequest, type InstanceState } from '#sd
 import { Attr, EventName } from '#sdk/wire/telemetry';
 
 const FORWARDED_SIGNALS: NodeJS.Signals[] = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP', 'SIGUSR2'];
-const KEYBOARD_SIGNALS: NodeJS.Signals[] = ['SIGINT', 'SIGQUIT'];
 const REPORT_TIMEOUT_MS = 1500;
 
 /** Runs a command with the SDK preloaded into every Node process below it, and ends the way the command ends. */
@@ -32,7 +32,7 @@ export async function runAgent(
     process.platform === 'win32'
       ? spawn(command.map(quoteForCmd).join(' '), { stdio: 'inherit', env, shell: true })
       : spawn(program, args, { stdio: 'inherit', env });
-  for (const signal of FORWARDED_SIGNALS) process.on(signal, () => forward(signal, child));
+  forwardSignals(child);
 
   const { code, signal } = await new Promise<{ code: number | null; signal: NodeJS.Signals | null }>((resolve) => {
     child.on('exit', (code, signal) => resolve({ code, signal }));
@@ -67,24 +67,33 @@ function quoteForCmd(word: string): string {
   return /^[\w./:=\\-]+$/.test(word) ? word : `"${word.replaceAll('"', '""')}"`;
 }
 
-function forward(signal: NodeJS.Signals, child: ChildProcess): void {
-  // A terminal sends Ctrl-C to its whole foreground group, so the child already has it.
-  if (KEYBOARD_SIGNALS.includes(signal) && isInForeground()) return;
-  child.kill(signal);
+/**
+ * Ctrl-C goes to a whole process group, the child included, while `kill` may name this process alone. Node cannot see
+ * which it was, so an idle `cat` in the same group stands witness: if it still echoes, the signal was for us only.
+ */
+function forwardSignals(child: ChildProcess): void {
+  let askWitness = startWitness();
+  for (const signal of FORWARDED_SIGNALS) {
+    process.on(signal, async () => {
+      if (await askWitness()) askWitness = startWitness();
+      else child.kill(signal);
+    });
+  }
 }
 
-function isInForeground(): boolean {
-  if (process.platform === 'win32') return true;
-  try {
-    if (process.platform === 'linux') {
-      const stat = readFileSync('/proc/self/stat', 'utf8');
-      const [, , group, , , foregroundGroup] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-      return group === foregroundGroup;
-    }
-    return execFileSync('ps', ['-o', 'stat=', '-p', String(process.pid)], { encoding: 'utf8' }).includes('+');
-  } catch {
-    return process.stdin.isTTY === true;
-  }
+/** Returns a function that tells whether the group has been signalled. */
+function startWitness(): () => Promise<boolean> {
+  // A Windows console gives Ctrl-C to all its processes, and `kill` there would end the child outright.
+  if (process.platform === 'win32') return async () => true;
+  const witness = spawn('cat', { stdio: ['pipe', 'pipe', 'ignore'] });
+  const gone = new Promise<boolean>((resolve) => {
+    witness.on('exit', (_, signal) => resolve(signal !== null)).on('error', () => resolve(false));
+  });
+  witness.stdin.on('error', () => {});
+  return () => {
+    witness.stdin.write('?');
+    return Promise.race([gone, once(witness.stdout, 'data').then(() => false)]);
+  };
 }
 
 /** Returns the exit code that a shell would give. */

@@ -65,7 +65,7 @@ function begin(context: object, bus: Bus, name: string | undefined): Execution {
       // Two messages to one running task share its bus.
       const publisher = runningExecution();
       if (publisher?.bus === bus && publisher.execution !== execution && !publisher.execution.recording.ended) return;
-      reclaimContext(execution, execution.published(event) === 'working');
+      if (execution.published(event) === 'working') reclaimContext(execution, true);
     });
   const onFinished = () => guard(() => execution.busFinished());
   bus.on?.('event', onEvent);
@@ -85,7 +85,7 @@ function runningExecution() {
 
 /**
  * A lock that calls the next job from the end of the last one runs it in the last one's async context. The job gives
- * itself away when it reads its own message or publishes on its own bus, and from there on the context is its own.
+ * itself away when it reads its own message or publishes `working` on its own bus, and from there on the context is its own.
  */
 function reclaimContext(execution: Execution, isStartingWork: boolean): void {
   if (execution.answered || execution.recording.ended) return;

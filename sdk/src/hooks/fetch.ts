@@ -2,7 +2,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { Body, copyBytes, type RequestBody, readRequestBody } from '../record/body.js';
 import { guard } from '../record/guard.js';
-import { beginClientCall, placeOutgoing, recognize } from '../record/http-call.js';
+import { beginClientCall, placeOutgoing, recognizeOutgoing } from '../record/http-call.js';
 import { isRecording } from '../record/reporter.js';
 import { currentScope, runInScope } from '../record/scope.js';
 import { formatTraceparent } from '../record/trace-context.js';
@@ -77,14 +77,14 @@ async function peek(request: Request, head: RequestHead): Promise<RequestBody> {
 }
 
 function prepare(plainHead: RequestHead, body: RequestBody, [input, init]: Parameters<Send>) {
-  const found = recognize(plainHead, body, new URL(plainHead.url).origin);
-  if (!found) return undefined;
   const scope = currentScope();
+  const found = recognizeOutgoing(plainHead, body, scope);
+  if (!found) return undefined;
   const placement = placeOutgoing(scope, plainHead, found.request);
   const traceparent = formatTraceparent(placement.ids);
   const head = found.certain ? { ...plainHead, headers: { ...plainHead.headers, traceparent } } : plainHead;
   const reader = beginClientCall(head, found, placement);
-  const tracedInit = found.certain && { ...init, headers: withTraceparent(input, init, traceparent) };
+  const tracedInit = found.certain && withHeaders(init, withTraceparent(input, init, traceparent));
   const signal = init?.signal ?? (input instanceof Request ? input.signal : undefined);
 
   return async (send: Send): Promise<Response> => {
@@ -99,6 +99,12 @@ function prepare(plainHead: RequestHead, body: RequestBody, [input, init]: Param
     }
     return guard(() => tapResponse(response, reader, signal)) ?? response;
   };
+}
+
+function withHeaders(init: RequestInit | undefined, headers: RequestInit['headers']): RequestInit {
+  if (!init || Object.getPrototypeOf(init) === Object.prototype) return { ...init, headers };
+  // A Request may serve as the options, and a copy would miss all that it inherits.
+  return new Proxy({ ...init, headers }, { get: (_, key) => (key === 'headers' ? headers : Reflect.get(init, key)) });
 }
 
 /** Keeps a plain object plain, for the patches below this one that expect what the caller passed. */

@@ -2,9 +2,8 @@
 import { randomUUID } from 'node:crypto';
 import { Call } from '../record/call.js';
 import { guard } from '../record/guard.js';
-import { activeHostSpan } from '../record/host.js';
 import { isRecording } from '../record/reporter.js';
-import { currentScope, noteArrival, placeChild, runInScope, type Scope } from '../record/scope.js';
+import { currentScope, noteArrival, placeChild, runInScope, type Scope, scopeOf } from '../record/scope.js';
 import { decodeThrown } from '../wire/errors.js';
 import { toWireForm } from '../wire/memory.js';
 import { decodeItem } from '../wire/payload.js';
@@ -46,14 +45,7 @@ function begin({ callee, caller, message, contextId }: TraceCallOptions): { call
   const call = new Call('client', { ...request, method: 'SendMessage', binding: 'CUSTOM', dialect: '1.0' }, placement);
   call.open();
   // Whatever is done inside is the callee's doing.
-  const scope = {
-    agent: { name: callee },
-    owner: () => call.recording,
-    superseded: noteArrival('hand-off'),
-    session: outer.session,
-    hostSpanId: activeHostSpan()?.spanId,
-  };
-  return { call, scope };
+  return { call, scope: scopeOf(call.recording, noteArrival('hand-off'), { name: callee }) };
 }
 
 function asMessage(role: string, content: unknown, contextId: string | undefined) {

@@ -8,12 +8,11 @@ import { guard } from '../record/guard.js';
 import { activeHostSpan } from '../record/host.js';
 import { rememberSend } from '../record/incoming.js';
 import type { Placement, Recording } from '../record/recording.js';
-import { currentScope, noteArrival, placeChild, placeIncoming, type Scope } from '../record/scope.js';
+import { currentScope, noteArrival, placeChild, placeIncoming, type Scope, scopeOf } from '../record/scope.js';
 import { parseTraceparent } from '../record/trace-context.js';
 import { type HeaderMap, header } from '../wire/http.js';
 import { field, isObject, stringField } from '../wire/json.js';
 import { isSend, type Method } from '../wire/model.js';
-import { Attr } from '../wire/telemetry.js';
 import { heldCard } from './cards.js';
 import { hookExecutor } from './executor.js';
 import { hookOperations, type Operation, readParams } from './operations.js';
@@ -63,6 +62,7 @@ function begin(handler: object, method: Method, args: unknown[]): Operation | un
   if (isObject(executor)) guard(() => hookExecutor(executor));
 
   const outer = currentScope();
+  outer.confirm?.(method);
   const owner = outer.owner?.();
   // Whatever a handler is asked while a call is being served, outside its executor, is part of that call.
   if (isIncomingCall(owner) && !outer.dialing) {
@@ -84,14 +84,7 @@ function begin(handler: object, method: Method, args: unknown[]): Operation | un
   if (headers) call.describeHeaders(headers);
   call.open();
 
-  const { recording } = call;
-  const scope: Scope = {
-    agent,
-    owner: () => recording,
-    superseded: noteArrival(isSend(method) ? 'send' : method),
-    session: recording.attributes[Attr.sessionId] as string | undefined,
-    hostSpanId: activeHostSpan()?.spanId,
-  };
+  const scope = scopeOf(call.recording, noteArrival(isSend(method) ? 'send' : method));
   if (isSend(method)) rememberSend(call, scope, request.message?.messageId);
   return { scope, call: () => call };
 }

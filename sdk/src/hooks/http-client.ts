@@ -5,7 +5,7 @@
 import http, { type ClientRequest, type IncomingMessage } from 'node:http';
 import { Body, copyBytes, readRequestBody } from '../record/body.js';
 import { guard } from '../record/guard.js';
-import { beginClientCall, placeOutgoing, type Recognized, recognize } from '../record/http-call.js';
+import { beginClientCall, placeOutgoing, type Recognized, recognizeOutgoing } from '../record/http-call.js';
 import { now, type Placement } from '../record/recording.js';
 import type { ReplyReader } from '../record/reply-reader.js';
 import { isRecording } from '../record/reporter.js';
@@ -97,7 +97,7 @@ class Exchange {
 
   #recognize(body: Body, complete: boolean): Recognized | undefined {
     const read = readRequestBody(body, header(this.#head.headers, 'content-encoding'), complete);
-    return recognize(this.#head, read, new URL(this.#head.url).origin);
+    return recognizeOutgoing(this.#head, read, this.#scope);
   }
 
   /** The headers leave with the first write, so its bytes have to decide whether they carry trace context. */

@@ -4,10 +4,9 @@ import { isFailure, isSettled, type TaskState } from '../wire/model.js';
 import { decodeItem, describeItem } from '../wire/payload.js';
 import { Attr } from '../wire/telemetry.js';
 import { boundedId } from './call.js';
-import { activeHostSpan } from './host.js';
 import { now, Recording } from './recording.js';
 import { countDropped, finish, track } from './reporter.js';
-import { currentScope, noteArrival, placeChild, type Scope, scopesByMessage, scopesByTask } from './scope.js';
+import { currentScope, noteArrival, placeChild, type Scope, scopeOf, scopesByMessage, scopesByTask } from './scope.js';
 import { settings } from './settings.js';
 
 /** How long an executor that has returned with its task unfinished may stay silent and still count as running. */
@@ -37,13 +36,7 @@ export class Execution {
     const recording = new Recording('execution', 'internal', 'execute', placement);
     this.recording = recording;
     this.#taskId = ids.taskId;
-    this.scope = {
-      agent: outer.agent,
-      owner: () => recording,
-      superseded: noteArrival('execution'),
-      session: outer.session,
-      hostSpanId: activeHostSpan()?.spanId,
-    };
+    this.scope = scopeOf(recording, noteArrival('execution'));
     recording.set({
       [Attr.messageId]: boundedId(ids.messageId),
       [Attr.taskId]: boundedId(ids.taskId),

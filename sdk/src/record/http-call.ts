@@ -34,6 +34,12 @@ export function recognize(head: RequestHead, body: RequestBody, origin: string):
   };
 }
 
+/** A wrapped client leaves no doubt about what its request is. */
+export function recognizeOutgoing(head: RequestHead, body: RequestBody, scope: Scope): Recognized | undefined {
+  const found = recognize(head, body, new URL(head.url).origin);
+  return found && scope.dialing ? { ...found, certain: true } : found;
+}
+
 /** Opens the call if it is surely one, and else leaves that to its reply. */
 export function startReading(call: Call, { request, certain, undecodable }: Recognized, origin: string): ReplyReader {
   const reader = new ReplyReader(call);

@@ -11,7 +11,7 @@ import { type Recognized, recognize, startReading } from './http-call.js';
 import { now, Recording } from './recording.js';
 import type { ReplyReader } from './reply-reader.js';
 import { finish, track } from './reporter.js';
-import { noteArrival, placeIncoming, type Scope, scopesByMessage, scopesByTask } from './scope.js';
+import { noteArrival, placeIncoming, type Scope, scopeOf, scopesByMessage, scopesByTask } from './scope.js';
 import { settings } from './settings.js';
 import { parseTraceparent, type SpanIds } from './trace-context.js';
 
@@ -39,6 +39,7 @@ export class Incoming {
   #captured: boolean;
   #hostSpan?: SpanIds;
   #superseded?: () => boolean;
+  #confirm?: Scope['confirm'];
   /** Undefined once it is known what the request is. */
   #requestBody?: Body;
   #early: { steps: (() => void)[]; bytes: number } = { steps: [], bytes: 0 };
@@ -56,7 +57,12 @@ export class Incoming {
     this.wantsBodies = this.#captured || mightBeA2A(head);
     this.#requestBody = new Body();
     const agent: AgentRef = { at: { origin: this.#origin, path: splitUrl(head.url).path } };
-    this.scope = { agent, owner: () => this.#call ?? this.#asRoot(), superseded: () => this.#superseded?.() ?? false };
+    this.scope = {
+      agent,
+      owner: () => this.#call ?? this.#asRoot(),
+      superseded: () => this.#superseded?.() ?? false,
+      confirm: (method) => this.#confirm?.(method),
+    };
   }
 
   /** To be called where the handler will run: below the host's instrumentation, if there is any. */
@@ -146,12 +152,15 @@ export class Incoming {
       learnOwnCard(card, at);
     };
     this.#reader = startReading(call, found, this.#origin);
-    if (!found.certain) return;
-
-    agent.isCallee = method !== 'PushNotification';
-    this.#call = recording;
-    this.#superseded = noteArrival(isSend(method) ? 'send' : method);
-    if (isSend(method)) rememberSend(call, { ...this.scope, superseded: this.#superseded }, message?.messageId);
+    const adopt = () => {
+      call.open();
+      agent.isCallee = method !== 'PushNotification';
+      this.#call = recording;
+      this.#superseded = noteArrival(isSend(method) ? 'send' : method);
+      if (isSend(method)) rememberSend(call, scopeOf(recording, this.#superseded), message?.messageId);
+    };
+    if (found.certain) adopt();
+    else this.#confirm = (handled) => handled === method && !this.#call && adopt();
   }
 
   #asRoot(): Recording {
@@ -182,17 +191,10 @@ export class Incoming {
 
 /** Lets the message's executor, and the task's pushes, find this call from any async context. */
 export function rememberSend(call: Call, scope: Scope, messageId: string | undefined): void {
-  const { recording } = call;
-  // A scope of its own, so that the request's objects are not kept with it.
-  const kept: Scope = { ...scope, owner: ownerOf(recording) };
-  if (messageId) scopesByMessage.set(messageId, kept);
+  if (messageId) scopesByMessage.set(messageId, scope);
   call.onTask = (taskId) => {
-    if (!scopesByTask.has(taskId)) scopesByTask.set(taskId, kept);
+    if (!scopesByTask.has(taskId)) scopesByTask.set(taskId, scope);
   };
-}
-
-function ownerOf(recording: Recording): () => Recording {
-  return () => recording;
 }
 
 /** An upload or an image is recorded by its size alone. */

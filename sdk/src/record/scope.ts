@@ -1,5 +1,6 @@
 /** What the running code is doing it for, carried by the async context; and where that puts a new span. */
 import { AsyncLocalStorage } from 'node:async_hooks';
+import type { Method } from '../wire/model.js';
 import { Attr } from '../wire/telemetry.js';
 import type { AgentRef } from './agents.js';
 import { BoundedMap } from './bounded-map.js';
@@ -18,6 +19,8 @@ export interface Scope {
   session?: string;
   /** The host's span that was active when this scope began. It lies above the owner, so it is no parent. */
   hostSpanId?: string;
+  /** Tells an incoming request that only looked like A2A that it has reached an A2A handler. */
+  confirm?: (method: Method) => void;
   /** Set while an A2A request is being sent, which is therefore not work. */
   dialing?: {
     /** The client's span. */
@@ -52,6 +55,12 @@ export function currentScope(): Scope {
   if (owner?.endTime === undefined || owner.outlived) return scope;
   if (!scope.superseded?.() && now() - owner.endTime < AFTERLIFE_MS) return scope;
   return { agent: scope.agent, hostSpanId: scope.hostSpanId, dialing: scope.dialing, leaked: true };
+}
+
+/** The scope of the code that runs for a span. It holds on to nothing else, since it may be remembered for long. */
+export function scopeOf(recording: Recording, superseded: Scope['superseded'], agent = recording.agent): Scope {
+  const session = recording.attributes[Attr.sessionId] as string | undefined;
+  return { agent, owner: () => recording, superseded, session, hostSpanId: activeHostSpan()?.spanId };
 }
 
 const arrivals = new Map<string, number>();

@@ -7,9 +7,17 @@ import { type Batch, createOutbox } from './outbox.js';
 import { post } from './post.js';
 import { deliveryThread, type Parcel, type Standing, type ThreadData } from './thread.js';
 
-// Bundlers that keep function names wrap inner functions in calls to `__name`.
+/** A bundler that keeps function names wraps each inner function in a call to a helper, under a name of its choice. */
+function namingHelper(): string {
+  function probe() {
+    const inner = () => {};
+    return inner;
+  }
+  return /([\w$]+)\(\(\)\s*=>/.exec(String(probe))?.[1] ?? '__name';
+}
+
 const threadSource = () => `
-  const __name = (value) => value;
+  const ${namingHelper()} = (value) => value;
   (${deliveryThread})(require, {
     createOutbox: ${createOutbox},
     heartbeatRequest: ${heartbeatRequest},
@@ -48,12 +56,15 @@ export class Courier {
   /** Blocks until the last heartbeat is out or the deadline has passed, for a process that has no more turns. */
   closeSync(standing: Standing, batches: Batch[], last: { ending: Ending; deadline: number }): void {
     this.#post({ standing, batches, last });
-    if (this.#alive) Atomics.wait(this.#finished, 0, 0, last.deadline - Date.now());
+    this.#block(last.deadline);
   }
 
   async close(standing: Standing, batches: Batch[], last: { ending: Ending; deadline: number }): Promise<void> {
     if (!this.#alive) return;
     this.#post({ standing, batches, last });
+    // The caller may exit without awaiting this.
+    const onExit = () => this.#block(last.deadline);
+    process.once('exit', onExit);
     await new Promise<void>((resolve) => {
       const timer = setTimeout(resolve, last.deadline - Date.now());
       this.#worker.once('message', () => {
@@ -61,7 +72,12 @@ export class Courier {
         resolve();
       });
     });
+    process.off('exit', onExit);
     await this.#worker.terminate();
+  }
+
+  #block(deadline: number): void {
+    if (this.#alive) Atomics.wait(this.#finished, 0, 0, deadline - Date.now());
   }
 
   #post(parcel: Parcel): void {

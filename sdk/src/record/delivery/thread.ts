@@ -82,10 +82,12 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
     return outcome;
   }
 
-  function sendHeartbeat(timeoutMs: number, ending?: Ending): Promise<Outcome> {
-    const state: InstanceState = {
+  /** Also leaves a copy for `a2ascope run`, which sends the last heartbeat if this process is killed. */
+  function takeState(): InstanceState {
+    const state = {
+      endpoint: standing.target.endpoint,
       resource: standing.resource,
-      sequence: sequence++,
+      sequence,
       startedAt: data.startedAt,
       served: standing.served,
       open: outbox.open(),
@@ -94,11 +96,17 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
     const file = data.stateFile;
     if (file) {
       attempt(() => {
-        fs.writeFileSync(`${file}.new`, JSON.stringify(Object.assign({ endpoint: standing.target.endpoint }, state)));
+        fs.writeFileSync(`${file}.new`, JSON.stringify(state));
         fs.renameSync(`${file}.new`, file);
       });
     }
-    return send('logs', parts.heartbeatRequest(data.names, state, ending), timeoutMs);
+    return state;
+  }
+
+  function sendHeartbeat(timeoutMs: number, ending?: Ending): Promise<Outcome> {
+    const body = parts.heartbeatRequest(data.names, takeState(), ending);
+    sequence++;
+    return send('logs', body, timeoutMs);
   }
 
   function pause(ms: number, untilNews: boolean): Promise<void> {
@@ -156,6 +164,7 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
   threads.parentPort?.on('message', (parcel: Parcel) => {
     standing = parcel.standing;
     for (const batch of parcel.batches) outbox.add(batch);
+    if (data.stateFile) takeState();
     if (parcel.last) void close(parcel.last.ending, parcel.last.deadline);
     else wake();
   });

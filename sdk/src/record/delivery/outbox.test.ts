@@ -1,0 +1,41 @@
+import { expect, test } from 'vitest';
+import { type Batch, createOutbox } from './outbox.js';
+
+const batch = (fields: Partial<Batch> = {}): Batch => ({
+  signal: 'traces',
+  body: new Uint8Array(10),
+  records: 3,
+  opens: [],
+  ends: [],
+  ...fields,
+});
+
+test('a span stays open until the batch that ends it is settled', () => {
+  const outbox = createOutbox(100);
+  const [first, last] = [batch({ opens: ['a', 'b'] }), batch({ ends: ['a'] })];
+  outbox.add(first);
+  outbox.add(last);
+  outbox.settle(first, 0);
+  expect(outbox.open()).toEqual(['a', 'b']);
+  outbox.settle(last, 0);
+  expect(outbox.open()).toEqual(['b']);
+});
+
+test('past its limit it drops the oldest batches, and counts their records once', () => {
+  const outbox = createOutbox(25);
+  const batches = [batch({ opens: ['a'] }), batch({ ends: ['a'] }), batch(), batch()] as const;
+  for (const each of batches) outbox.add(each);
+  outbox.settle(batches[0], 3);
+  expect(outbox.waiting).toEqual(batches.slice(2));
+  expect(outbox.dropped()).toBe(6);
+  expect(outbox.open()).toEqual([]);
+});
+
+test('newer totals replace older ones, and nothing counts as dropped', () => {
+  const outbox = createOutbox(100);
+  const newest = batch({ signal: 'metrics', body: new Uint8Array(1) });
+  outbox.add(batch({ signal: 'metrics' }));
+  outbox.add(newest);
+  expect(outbox.waiting).toEqual([newest]);
+  expect(outbox.dropped()).toBe(0);
+});

@@ -1,0 +1,80 @@
+import { writeFileSync } from 'node:fs';
+import type { ServerResponse } from 'node:http';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { send } from '../agents/index.js';
+import { listen, ownAgent, ownTempDir } from './harness.js';
+import { startSink } from './sink.js';
+
+test('open calls, executions and work are reported, with each chunk once', async () => {
+  const sink = await startSink();
+  const held: ServerResponse[] = [];
+  const model = await listen((_, response) => {
+    response.write('thinking');
+    held.push(response);
+  });
+  const agent = await ownAgent('official-1.mjs', { endpoint: sink.url, name: 'Thinker' });
+  const reply = send(agent, `chunks 2; get ${model}/v1/chat; chunks 1`, { dialect: '1.0', stream: true });
+
+  const first = (role: string) => sink.progress().find((record) => record.attributes['a2ascope.kind'] === role);
+  await expect.poll(() => first('work')).toBeDefined();
+  expect(sink.spans).toEqual([]);
+  expect(first('call')?.attributes).toMatchObject({
+    'a2ascope.sequence': 0,
+    'a2ascope.span.name': 'SendStreamingMessage',
+    'a2ascope.span.kind': 'server',
+    'a2ascope.span.start_time': expect.any(Number),
+    'a2ascope.agent.name': 'Thinker',
+    'a2ascope.request.body': expect.stringContaining('chunks 2'),
+  });
+  expect(first('execution')?.attributes['a2ascope.span.parent_id']).toBe(first('call')?.spanId);
+  expect(first('work')?.attributes).toMatchObject({
+    'a2ascope.span.name': `GET ${new URL(model).host}`,
+    'a2ascope.execution.span_id': first('execution')?.spanId,
+  });
+  const open = ['call', 'execution', 'work'].map((role) => first(role)?.spanId);
+  await expect
+    .poll(() => sink.heartbeats().at(-1))
+    .toMatchObject({ 'a2ascope.open': open, 'a2ascope.served': ['Thinker'] });
+
+  held[0]?.end();
+  await (await reply).text();
+  await agent.stop();
+  for (const role of ['call', 'execution']) expect(sink.chunks(await sink.one({ role }))).toHaveLength(6);
+  expect((await sink.one({ role: 'work' })).attributes['http.response.status_code']).toBe(200);
+  expect(sink.heartbeats().at(-1)).toMatchObject({ 'a2ascope.open': [], 'a2ascope.exit.detail': 'SIGTERM' });
+});
+
+test('heartbeats go on while the event loop is blocked', async () => {
+  const sink = await startSink();
+  const flag = join(ownTempDir(), 'go');
+  const agent = await ownAgent('plain.mjs', { endpoint: sink.url });
+  const reply = send(agent, `block ${flag}`);
+  await agent.running.waitFor(/blocking/);
+  const before = sink.heartbeats().length;
+  await expect.poll(() => sink.heartbeats().length).toBeGreaterThanOrEqual(before + 2);
+  writeFileSync(flag, '');
+  expect((await reply).status).toBe(200);
+});
+
+test('no heartbeat omits a span that the collector still holds open, even after an outage', async () => {
+  const sink = await startSink();
+  const agent = await ownAgent('plain.mjs', { endpoint: sink.url });
+  const reply = send(agent, 'wait go');
+  await expect.poll(() => sink.progress()).not.toEqual([]);
+
+  sink.control.status = 503;
+  await agent.release('go');
+  await (await reply).text();
+  await expect.poll(() => sink.requests.map(({ path }) => path)).toContain('/v1/traces');
+  sink.control.status = 200;
+  await sink.one({ role: 'call' });
+  await agent.stop();
+
+  const open = new Set<string | undefined>();
+  for (const record of sink.accepted) {
+    if (!('eventName' in record)) open.delete(record.spanId);
+    else if (record.eventName === 'a2ascope.progress') open.add(record.spanId);
+    else expect(record.attributes['a2ascope.open']).toEqual(expect.arrayContaining([...open]));
+  }
+});
