@@ -1,3 +1,4 @@
+// @ts-nocheck: the shared agent code is JavaScript
 import * as client from '@a2a-js/sdk/client';
 import * as server from '@a2a-js/sdk/server';
 import * as express from '@a2a-js/sdk/server/express';

@@ -17,7 +17,7 @@ export async function runAgent(
   const [program = '', ...args] = command;
   const runDir = makeRunDir();
   // A file URL has no spaces or quotes for NODE_OPTIONS to trip over.
-  const preload = `--import ${import.meta.resolve('#sdk/register')}`;
+  const preload = `--import ${import.meta.resolve('#sdk/hooks/run-preload')}`;
   const env = {
     ...process.env,
     NODE_OPTIONS: [process.env.NODE_OPTIONS, preload].filter(Boolean).join(' '),
