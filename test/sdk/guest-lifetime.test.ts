@@ -119,7 +119,7 @@ test('with the collector refusing, an agent works, warns once and catches up', a
   sink.control.status = 503;
   const agent = await ownAgent('plain.mjs', { endpoint: sink.url });
   await sendSome(agent);
-  await expect.poll(() => sink.requests.filter(({ path }) => path === '/v1/traces').length).toBeGreaterThan(0);
+  await expect.poll(() => sink.requests.length).toBeGreaterThan(2);
 
   sink.control.status = 200;
   await expect.poll(() => sink.spans).toHaveLength(3);

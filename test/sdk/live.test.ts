@@ -61,7 +61,9 @@ test('no heartbeat omits a span that the collector still holds open, even after 
   const sink = await startSink();
   const agent = await ownAgent('plain.mjs', { endpoint: sink.url });
   const reply = send(agent, 'wait go');
-  await expect.poll(() => sink.progress()).not.toEqual([]);
+  // Totals are the last of a beat's requests, so nothing stands before the span's end.
+  await expect.poll(() => sink.metrics.size).toBeGreaterThan(0);
+  expect(sink.progress()).not.toEqual([]);
 
   sink.control.status = 503;
   await agent.release('go');
