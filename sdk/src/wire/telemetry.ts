@@ -55,6 +55,11 @@ export const Attr = {
   chunkCount: 'a2ascope.chunk.count',
   chunkIndex: 'a2ascope.chunk.index',
   chunkBody: 'a2ascope.chunk.body',
+  within: 'a2ascope.within',
+  planSteps: 'a2ascope.plan.steps',
+  planName: 'a2ascope.plan.name',
+  planId: 'a2ascope.plan.span_id',
+  planStep: 'a2ascope.plan.step',
 
   // Progress records
   sequence: 'a2ascope.sequence',
@@ -68,6 +73,8 @@ export const Attr = {
   served: 'a2ascope.served',
   startedAt: 'a2ascope.started_at',
   dropped: 'a2ascope.dropped',
+  reportedUntil: 'a2ascope.reported_until',
+  abortable: 'a2ascope.abortable',
   exit: 'a2ascope.exit',
   exitDetail: 'a2ascope.exit.detail',
 } as const;
@@ -90,7 +97,7 @@ export const MetricName = {
 } as const;
 
 /** The value of `a2ascope.kind`. A span with `a2a.method.name` and no kind is a call. */
-export type SpanRole = 'call' | 'execution' | 'root' | 'work';
+export type SpanRole = 'call' | 'execution' | 'root' | 'work' | 'plan';
 
 export type NameSource = 'explicit' | 'card' | 'fallback';
 
