@@ -4,7 +4,9 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { send } from '../agents/index.js';
 import { listen, ownAgent, ownTempDir } from './harness.js';
-import { startSink } from './sink.js';
+import { type Sink, startSink } from './sink.js';
+
+const reportedUntil = (sink: Sink): number => sink.heartbeats().at(-1)?.['a2ascope.reported_until'] ?? 0;
 
 test('open calls, executions and work are reported, with each chunk once', async () => {
   const sink = await startSink();
@@ -45,19 +47,26 @@ test('open calls, executions and work are reported, with each chunk once', async
   expect(sink.heartbeats().at(-1)).toMatchObject({ 'a2ascope.open': [], 'a2ascope.exit.detail': 'SIGTERM' });
 });
 
-test('heartbeats go on while the event loop is blocked', async () => {
+test('heartbeats go on while the event loop is blocked, but vouch for no later time', async () => {
   const sink = await startSink();
   const flag = join(ownTempDir(), 'go');
   const agent = await ownAgent('plain.mjs', { endpoint: sink.url });
   const reply = send(agent, `block ${flag}`);
   await agent.running.waitFor(/blocking/);
+  const blockedAt = Date.now();
   const before = sink.heartbeats().length;
   await expect.poll(() => sink.heartbeats().length).toBeGreaterThanOrEqual(before + 2);
+  expect(reportedUntil(sink)).toBeLessThanOrEqual(blockedAt);
   writeFileSync(flag, '');
   expect((await reply).status).toBe(200);
+
+  await sink.one({ role: 'call' });
+  const idleAt = Date.now();
+  await expect.poll(() => reportedUntil(sink)).toBeGreaterThan(idleAt);
+  expect(sink.heartbeats().at(-1)).not.toHaveProperty(['a2ascope.abortable']);
 });
 
-test('no heartbeat omits a span that the collector still holds open, even after an outage', async () => {
+test('no heartbeat omits a span that the collector holds open, or vouches for one that it lacks, even after an outage', async () => {
   const sink = await startSink();
   const agent = await ownAgent('plain.mjs', { endpoint: sink.url });
   const reply = send(agent, 'wait go');
@@ -72,6 +81,12 @@ test('no heartbeat omits a span that the collector still holds open, even after 
   sink.control.status = 200;
   await sink.one({ role: 'call' });
   await agent.stop();
+
+  const call = await sink.one({ role: 'call' });
+  const vouched = sink.accepted
+    .slice(0, sink.accepted.indexOf(call))
+    .map(({ attributes }) => attributes['a2ascope.reported_until'] ?? 0);
+  expect(Math.max(...vouched)).toBeLessThanOrEqual(Number(call.endTimeUnixNano) / 1e6);
 
   const open = new Set<string | undefined>();
   for (const record of sink.accepted) {

@@ -12,6 +12,8 @@ export interface Span {
   spanId: string;
   parentSpanId?: string;
   name: string;
+  endTimeUnixNano: string;
+  status: { code: number; message?: string };
   side: string;
   role: string;
   agent: string;

@@ -4,7 +4,7 @@ import { nameOf, ownCard } from './agents.js';
 import { Courier } from './delivery/courier.js';
 import type { Ending, ResourceAttributes } from './delivery/heartbeat.js';
 import type { Batch } from './delivery/outbox.js';
-import type { Standing } from './delivery/thread.js';
+import type { LastParcel, Standing } from './delivery/thread.js';
 import { createEncoder, type Encoder, type Report } from './encoder.js';
 import { guard } from './guard.js';
 import { Metrics } from './metrics.js';
@@ -57,7 +57,7 @@ export class Instance {
     this.remove(recording);
     if (this.#finished.push(recording) < SPANS_PER_BATCH) return;
     const batches = this.#finishedBatches();
-    this.#courier.send(this.#standing(), batches);
+    this.#courier.send({ standing: this.#standing(), batches });
   }
 
   countDropped(): void {
@@ -65,11 +65,11 @@ export class Instance {
   }
 
   closeSync(ending: Ending): void {
-    this.#courier.closeSync(...this.#lastParcel(ending));
+    this.#courier.closeSync(this.#lastParcel(ending));
   }
 
   close(ending: Ending): Promise<void> {
-    return this.#courier.close(...this.#lastParcel(ending));
+    return this.#courier.close(this.#lastParcel(ending));
   }
 
   /** Lets open spans that are in fact over end themselves. */
@@ -77,17 +77,19 @@ export class Instance {
     for (const recording of this.#open) guard(() => recording.onBeat?.(exiting));
   }
 
-  #lastParcel(ending: Ending): Parameters<Courier['close']> {
+  #lastParcel(ending: Ending): LastParcel {
     const deadline = Date.now() + EXIT_BUDGET_MS;
     clearInterval(this.#timer);
+    const until = Math.floor(now());
     const batches = guard(() => this.#batches(true)) ?? [];
-    return [this.#standing(), batches, { ending, deadline }];
+    return { standing: this.#standing(), batches, until, last: { ending, deadline } };
   }
 
   #beat(): void {
     this.settle(false);
+    const until = Math.floor(now());
     const batches = this.#batches(performance.now() >= this.#metricsDueAt);
-    if (batches.length > 0) this.#courier.send(this.#standing(), batches);
+    this.#courier.send({ standing: this.#standing(), batches, until });
   }
 
   /** Ends go before news, so that a wait that is over never looks open beside the one that followed it. */
@@ -150,6 +152,7 @@ export class Instance {
       resource: this.#resource(),
       served: [...this.#served],
       dropped: this.#dropped,
+      abortable: settings().breakDeadlocks,
     };
   }
 }

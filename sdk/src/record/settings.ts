@@ -18,6 +18,8 @@ export interface StartOptions {
   maxContentBytes?: number;
   /** More secrets to remove. These add to `A2ASCOPE_REDACT`, which holds one regular expression a line. */
   redact?: (RegExp | string)[];
+  /** Lets the collector abort a call of this process to end a deadlock. `A2ASCOPE_BREAK_DEADLOCKS=1`. */
+  breakDeadlocks?: boolean;
 }
 
 export interface Settings {
@@ -27,6 +29,7 @@ export interface Settings {
   token?: string;
   captures(url: string): boolean;
   filter: ContentFilter;
+  breakDeadlocks: boolean;
 }
 
 const DEFAULT_ENDPOINT = 'http://127.0.0.1:4318';
@@ -56,6 +59,8 @@ export function readSettings(options: StartOptions, env: NodeJS.ProcessEnv): Set
     .filter(Boolean)
     .map(readPattern);
   const usable = patterns.filter((pattern) => pattern !== undefined);
+  const content = text(options.content ?? env.A2ASCOPE_CONTENT) ?? 'on';
+  const breakDeadlocks = text(options.breakDeadlocks ?? env.A2ASCOPE_BREAK_DEADLOCKS) ?? 'off';
   return {
     name: text(options.name ?? env.A2ASCOPE_NAME),
     endpoint: readEndpoint(text(options.endpoint ?? env.A2ASCOPE_ENDPOINT) ?? DEFAULT_ENDPOINT),
@@ -63,10 +68,11 @@ export function readSettings(options: StartOptions, env: NodeJS.ProcessEnv): Set
     captures: (url) => routes.some((route) => route.test(splitUrl(url).path)),
     filter: createContentFilter({
       // Content that a broken pattern was meant to guard must not leave.
-      content: readSwitch(text(options.content ?? env.A2ASCOPE_CONTENT)) && usable.length === patterns.length,
+      content: readSwitch('A2ASCOPE_CONTENT', content, 'Content') && usable.length === patterns.length,
       maxContentBytes: readSize(text(options.maxContentBytes ?? env.A2ASCOPE_MAX_CONTENT_BYTES)),
       patterns: usable,
     }),
+    breakDeadlocks: readSwitch('A2ASCOPE_BREAK_DEADLOCKS', breakDeadlocks, 'Deadlock breaking'),
   };
 }
 
@@ -95,10 +101,10 @@ function readToken(value: string | undefined): string | undefined {
   return undefined;
 }
 
-function readSwitch(value = 'on'): boolean {
+function readSwitch(variable: string, value: string, feature: string): boolean {
   if (/^(on|true|yes|1)$/i.test(value)) return true;
   if (!/^(off|false|no|0)$/i.test(value)) {
-    warnOnce('content', `A2ASCOPE_CONTENT should be "on" or "off", not "${value}". Content is off.`);
+    warnOnce(variable, `${variable} should be "on" or "off", not "${value}". ${feature} is off.`);
   }
   return false;
 }

@@ -2,10 +2,10 @@ import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { Attr, EventName } from '../../wire/telemetry.js';
 import { warnOnce } from '../guard.js';
-import { type Ending, heartbeatRequest } from './heartbeat.js';
-import { type Batch, createOutbox } from './outbox.js';
+import { heartbeatRequest } from './heartbeat.js';
+import { createOutbox } from './outbox.js';
 import { post } from './post.js';
-import { deliveryThread, type Parcel, type Standing, type ThreadData } from './thread.js';
+import { deliveryThread, type LastParcel, type Parcel, type Standing, type ThreadData } from './thread.js';
 
 /** A bundler that keeps function names wraps each inner function in a call to a helper, under a name of its choice. */
 function namingHelper(): string {
@@ -49,19 +49,20 @@ export class Courier {
     this.#worker.unref();
   }
 
-  send(standing: Standing, batches: Batch[]): void {
-    this.#post({ standing, batches });
+  send(parcel: Parcel): void {
+    if (this.#alive) this.#worker.postMessage(parcel);
   }
 
   /** Blocks until the last heartbeat is out or the deadline has passed, for a process that has no more turns. */
-  closeSync(standing: Standing, batches: Batch[], last: { ending: Ending; deadline: number }): void {
-    this.#post({ standing, batches, last });
-    this.#block(last.deadline);
+  closeSync(parcel: LastParcel): void {
+    this.send(parcel);
+    this.#block(parcel.last.deadline);
   }
 
-  async close(standing: Standing, batches: Batch[], last: { ending: Ending; deadline: number }): Promise<void> {
+  async close(parcel: LastParcel): Promise<void> {
     if (!this.#alive) return;
-    this.#post({ standing, batches, last });
+    const { last } = parcel;
+    this.send(parcel);
     // The caller may exit without awaiting this.
     const onExit = () => this.#block(last.deadline);
     process.once('exit', onExit);
@@ -78,9 +79,5 @@ export class Courier {
 
   #block(deadline: number): void {
     if (this.#alive) Atomics.wait(this.#finished, 0, 0, deadline - Date.now());
-  }
-
-  #post(parcel: Parcel): void {
-    if (this.#alive) this.#worker.postMessage(parcel);
   }
 }

@@ -9,6 +9,9 @@ export interface InstanceState {
   served: string[];
   open: string[];
   dropped: number;
+  /** All that happened before this time has been acknowledged or dropped. */
+  reportedUntil: number;
+  abortable: boolean;
 }
 
 export interface Ending {
@@ -33,6 +36,7 @@ export function endingOf(code: number | null, signal: string | null): Ending {
 export function heartbeatRequest(names: TelemetryNames, state: InstanceState, ending?: Ending): string {
   const anyValue = (value: unknown): object => {
     if (Array.isArray(value)) return { arrayValue: { values: value.map(anyValue) } };
+    if (typeof value === 'boolean') return { boolValue: value };
     return typeof value === 'number' ? { intValue: value } : { stringValue: value };
   };
   const keyValues = (attributes: object) =>
@@ -49,6 +53,8 @@ export function heartbeatRequest(names: TelemetryNames, state: InstanceState, en
       [names.Attr.served]: state.served,
       [names.Attr.open]: state.open,
       [names.Attr.dropped]: state.dropped,
+      [names.Attr.reportedUntil]: state.reportedUntil,
+      [names.Attr.abortable]: state.abortable || undefined,
       [names.Attr.exit]: ending?.exit,
       [names.Attr.exitDetail]: ending?.detail,
     }),

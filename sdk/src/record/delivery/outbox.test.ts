@@ -39,3 +39,20 @@ test('newer totals replace older ones, and nothing counts as dropped', () => {
   expect(outbox.waiting).toEqual([newest]);
   expect(outbox.dropped()).toBe(0);
 });
+
+test('a time counts as reported once every batch before its mark is settled, in whatever order', () => {
+  const outbox = createOutbox(100);
+  const [first, second, third] = [batch(), batch(), batch()];
+  outbox.mark(1);
+  outbox.add(first);
+  outbox.add(second);
+  outbox.mark(2);
+  outbox.mark(3);
+  outbox.add(third);
+  outbox.mark(4);
+  const times = [second, first, third].map((each) => {
+    outbox.settle(each, 0);
+    return outbox.reportedUntil();
+  });
+  expect(times).toEqual([1, 3, 4]);
+});

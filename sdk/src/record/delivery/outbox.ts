@@ -18,14 +18,24 @@ export type Outbox = ReturnType<typeof createOutbox>;
 export function createOutbox(maxBytes: number) {
   const waiting: Batch[] = [];
   const open = new Set<string>();
+  /** For the last batch of a beat, the time up to which it and those before it tell everything. */
+  const marks = new WeakMap<Batch, number>();
+  let reportedUntil = 0;
   let bytes = 0;
   let dropped = 0;
+
+  function markAfter(batch: Batch | undefined, time: number): void {
+    if (batch) marks.set(batch, time);
+    else reportedUntil = time;
+  }
 
   /** Takes a batch out for good, with the number of its records that will never arrive. */
   function settle(batch: Batch, lostRecords: number): void {
     const position = waiting.indexOf(batch);
     if (position < 0) return;
     waiting.splice(position, 1);
+    const mark = marks.get(batch);
+    if (mark !== undefined) markAfter(waiting[position - 1], mark);
     bytes -= batch.body.length;
     dropped += lostRecords;
     for (const spanId of batch.ends) open.delete(spanId);
@@ -41,5 +51,14 @@ export function createOutbox(maxBytes: number) {
     for (let oldest = waiting[0]; oldest && bytes > maxBytes; oldest = waiting[0]) settle(oldest, oldest.records);
   }
 
-  return { add, settle, waiting: waiting as readonly Batch[], open: () => [...open], dropped: () => dropped };
+  return {
+    add,
+    settle,
+    /** Says that all that happened before `time` has been added. */
+    mark: (time: number) => markAfter(waiting.at(-1), time),
+    waiting: waiting as readonly Batch[],
+    open: () => [...open],
+    dropped: () => dropped,
+    reportedUntil: () => reportedUntil,
+  };
 }

@@ -3,9 +3,17 @@ import type { Batch, createOutbox } from './outbox.js';
 import type { Outcome, post, Target } from './post.js';
 
 /** What the main thread knows about the instance. `dropped` counts what it dropped itself. */
-export type Standing = Pick<InstanceState, 'resource' | 'served' | 'dropped'> & { target: Target };
+export type Standing = Pick<InstanceState, 'resource' | 'served' | 'dropped' | 'abortable'> & { target: Target };
 
-export type Parcel = { standing: Standing; batches: Batch[]; last?: { ending: Ending; deadline: number } };
+export interface Parcel {
+  standing: Standing;
+  batches: Batch[];
+  /** With these batches, all that happened before this time has been handed over. */
+  until?: number;
+  last?: { ending: Ending; deadline: number };
+}
+
+export type LastParcel = Required<Parcel>;
 
 export interface ThreadData {
   names: TelemetryNames;
@@ -32,6 +40,7 @@ export interface ThreadParts {
  */
 export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
   const heartbeatMs = 2000;
+  const earlyHeartbeatMs = 1000;
   const requestTimeoutMs = 10_000;
   const firstRetryMs = 250;
   const maxRetryAfterMs = 5000;
@@ -43,6 +52,7 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
   const threads: typeof import('node:worker_threads') = load('node:worker_threads');
   const data: ThreadData = threads.workerData;
   const outbox = parts.createOutbox(maxOutboxBytes);
+  outbox.mark(data.startedAt);
   let standing = data.standing;
   let sequence = 0;
   let closing = false;
@@ -92,6 +102,8 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
       served: standing.served,
       open: outbox.open(),
       dropped: standing.dropped + outbox.dropped(),
+      reportedUntil: outbox.reportedUntil(),
+      abortable: standing.abortable,
     };
     const file = data.stateFile;
     if (file) {
@@ -121,11 +133,14 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
   }
 
   async function deliver(): Promise<void> {
-    let heartbeatDueAt = 0;
+    let heartbeatAt = Number.NEGATIVE_INFINITY;
+    let hasDelivered = false;
     let batchesTurn = false;
     let retryMs = firstRetryMs;
     while (!closing) {
-      const untilHeartbeatMs = heartbeatDueAt - performance.now();
+      // The collector holds its verdicts until a heartbeat says that nothing more is on its way.
+      const periodMs: number = hasDelivered && outbox.waiting.length === 0 ? earlyHeartbeatMs : heartbeatMs;
+      const untilHeartbeatMs = heartbeatAt + periodMs - performance.now();
       // A slow collector makes every heartbeat overdue, so batches and heartbeats take turns.
       const batch: Batch | undefined = untilHeartbeatMs > 0 || batchesTurn ? outbox.waiting[0] : undefined;
       if (!batch && untilHeartbeatMs > 0) {
@@ -133,11 +148,12 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
         continue;
       }
       batchesTurn = !batch;
-      if (!batch) heartbeatDueAt = performance.now() + heartbeatMs;
+      if (!batch) heartbeatAt = performance.now();
       const done = batch ? sendBatch(batch, requestTimeoutMs) : sendHeartbeat(requestTimeoutMs);
       inFlight = { batch, done };
       const outcome = await done;
       inFlight = undefined;
+      hasDelivered = batch !== undefined && (hasDelivered || outcome.kind === 'accepted');
       if (outcome.kind === 'retry') await pause(Math.min(outcome.afterMs ?? retryMs, maxRetryAfterMs), false);
       retryMs = outcome.kind === 'retry' ? Math.min(retryMs * 2, heartbeatMs) : firstRetryMs;
     }
@@ -164,6 +180,7 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
   threads.parentPort?.on('message', (parcel: Parcel) => {
     standing = parcel.standing;
     for (const batch of parcel.batches) outbox.add(batch);
+    if (parcel.until !== undefined) outbox.mark(parcel.until);
     if (data.stateFile) takeState();
     if (parcel.last) void close(parcel.last.ending, parcel.last.deadline);
     else wake();
