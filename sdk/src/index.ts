@@ -3,9 +3,19 @@ import type { ExecutorOptions } from './hooks/executor.js';
 import type { TraceCallOptions } from './hooks/hand-off.js';
 import type { HandlerOptions } from './hooks/handler.js';
 import { sdk } from './hooks/sdk.js';
+import type { Plan, PlanOptions, PlanStep } from './record/plan.js';
 import type { StartOptions } from './record/settings.js';
 
-export type { ClientOptions, ExecutorOptions, HandlerOptions, StartOptions, TraceCallOptions };
+export type {
+  ClientOptions,
+  ExecutorOptions,
+  HandlerOptions,
+  Plan,
+  PlanOptions,
+  PlanStep,
+  StartOptions,
+  TraceCallOptions,
+};
 
 /** Starts recording this process's A2A calls. Calling it again, or after the preload, only applies the options. */
 export function start(options?: StartOptions): void {
@@ -40,4 +50,9 @@ export function withConversation<Result>(id: string, run: () => Result): Result 
 /** Records `run` as a call to another agent, with its result as the reply. */
 export function traceCall<Result>(options: TraceCallOptions, run: () => Result): Result {
   return sdk().traceCall(options, run);
+}
+
+/** Records the steps that an orchestrator means to take, so that a circular or missing dependency can be named. */
+export function declarePlan(steps: PlanStep[], options?: PlanOptions): Plan {
+  return sdk().declarePlan(steps, options);
 }

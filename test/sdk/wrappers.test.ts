@@ -184,5 +184,7 @@ test('traceCall records a hand-off, and what is done inside belongs to its calle
 test('the public functions are these, for require as for import', async () => {
   const running = launch(process.execPath, ['--print', `Object.keys(require('a2ascope')).join(' ')`]);
   await running.exited;
-  expect(running.output()).toContain('shutdown start traceCall withConversation wrapClient wrapExecutor wrapHandler\n');
+  expect(running.output()).toContain(
+    'declarePlan shutdown start traceCall withConversation wrapClient wrapExecutor wrapHandler\n',
+  );
 });

@@ -1,6 +1,7 @@
 /** The SDK behind the public functions. Where two copies are loaded, the first one serves both. */
 import { boundedId } from '../record/call.js';
 import { guard, warnOnce } from '../record/guard.js';
+import { type Plan, type PlanOptions, type PlanStep, recordPlan } from '../record/plan.js';
 import { close, resume } from '../record/reporter.js';
 import { runInScope, scopeOfConversation } from '../record/scope.js';
 import { configure, type StartOptions } from '../record/settings.js';
@@ -54,6 +55,10 @@ const thisCopy = {
   traceCall<T>(options: TraceCallOptions, run: () => T): T {
     installHooks();
     return recordHandOff(options, run);
+  },
+  declarePlan(steps: PlanStep[], options?: PlanOptions): Plan {
+    installHooks();
+    return recordPlan(steps, options);
   },
 };
 

@@ -28,6 +28,13 @@ export interface Placement {
   callee?: string;
   /** How many progress records a span that had these ids before has made. */
   sequence?: number;
+  step?: StepRef;
+}
+
+/** A step of a declared plan. */
+export interface StepRef {
+  plan: SpanIds;
+  id?: string;
 }
 
 const BULKY_ATTRIBUTES = [Attr.requestBody, Attr.responseBody, Attr.requestHeaders, Attr.responseHeaders];
@@ -91,8 +98,11 @@ export class Recording {
       [Attr.execution]: placement.around?.ids.spanId,
       [Attr.sessionId]: placement.session,
       [Attr.cardName]: placement.callee,
-      [Attr.entry]: (role !== 'work' && role !== 'execution' && placement.entry) || undefined,
+      [Attr.entry]: ((role === 'call' || role === 'root') && placement.entry) || undefined,
     });
+    if (role === 'call' && side === 'client') {
+      this.set({ [Attr.planId]: placement.step?.plan.spanId, [Attr.planStep]: placement.step?.id });
+    }
   }
 
   get ended(): boolean {

@@ -5,7 +5,7 @@ import { Attr } from '../wire/telemetry.js';
 import type { AgentRef } from './agents.js';
 import { BoundedMap } from './bounded-map.js';
 import { activeHostSpan } from './host.js';
-import { now, type Placement, type Recording } from './recording.js';
+import { now, type Placement, type Recording, type StepRef } from './recording.js';
 import { newSpanIds, type SpanIds } from './trace-context.js';
 
 export interface Scope {
@@ -17,6 +17,7 @@ export interface Scope {
   /** The context came from a request that is over, by way of a shared queue or timer. */
   leaked?: boolean;
   session?: string;
+  step?: StepRef;
   /** The host's span that was active when this scope began. It lies above the owner, so it is no parent. */
   hostSpanId?: string;
   /** Tells an incoming request that only looked like A2A that it has reached an A2A handler. */
@@ -80,11 +81,13 @@ export function placeChild(scope: Scope, declared?: SpanIds): Placement {
   const hostIsInTrace = host && host.traceId === around?.ids.traceId;
   const parent = hostIsBelow && (hostIsInTrace || !around) ? host : (around?.ids ?? declared);
   return {
-    ids: newSpanIds(hostIsInTrace ? host : parent),
+    // With nothing around them, a plan's calls share the plan's trace.
+    ids: newSpanIds(hostIsInTrace ? host : (parent ?? scope.step?.plan)),
     parentId: parent?.spanId,
     around,
     agent: scope.agent,
     session: scope.session,
+    step: scope.step,
     entry: !parent && !scope.leaked,
   };
 }
