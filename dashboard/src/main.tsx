@@ -10,6 +10,8 @@ import { AgentsPage } from './agents/agents-page';
 import { queryClient } from './api/client';
 import { ConversationPage } from './conversation/conversation-page';
 import { ConversationsPage } from './conversations/conversations-page';
+import { FindingPage } from './findings/finding-page';
+import { FindingsPage } from './findings/findings-page';
 import { OverviewPage } from './overview/overview-page';
 import { CrashPage, NotFoundPage } from './shell/fallback-pages';
 import { Shell } from './shell/shell';
@@ -19,6 +21,8 @@ import { TracesPage } from './traces/traces-page';
 
 const pages = [
   { index: true, Component: OverviewPage },
+  { path: 'findings', Component: FindingsPage },
+  { path: 'findings/:id', Component: FindingPage },
   { path: 'conversations', Component: ConversationsPage },
   { path: 'conversations/:id', Component: ConversationPage },
   { path: 'agents', Component: AgentsPage },

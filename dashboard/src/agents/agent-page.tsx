@@ -4,6 +4,8 @@ import { useAgent } from '../api/queries';
 import type { Agent } from '../api/types';
 import { Activity } from '../charts/activity';
 import { LatestConversations } from '../conversations/latest-conversations';
+import { OpenFindings } from '../findings/open-findings';
+import { formatDuration, plural } from '../format/quantities';
 import { DEFAULT_STATS_RANGE, readRange, type TimeRange } from '../format/time-range';
 import { useUrlState } from '../shell/url-state';
 import { StateBadge } from '../ui/badges';
@@ -13,7 +15,11 @@ import { Loaded, Notice } from '../ui/notice';
 import { Facts, Page } from '../ui/page';
 import { RangeSelect } from '../ui/range-select';
 import { ErrorsByType, TaskOutcomes } from './breakdowns';
+import { Cards } from './cards';
+import { Doing } from './doing';
+import { Instances, uptimeOf } from './instances';
 import { Pairs } from './pairs';
+import { Waits } from './waits';
 
 const SIDES = [
   { value: 'served', label: 'Calls served' },
@@ -48,6 +54,7 @@ function AgentView({ agent, range }: { agent: Agent; range: TimeRange }) {
   const [search, update] = useUrlState();
   const onlyCalls = agent.served.calls === 0 && agent.made.calls > 0;
   const side = SIDES.find(({ value }) => value === search.get('calls'))?.value ?? (onlyCalls ? 'made' : 'served');
+  const { running, uptimeMs } = uptimeOf(agent.instances);
   return (
     <Page
       title={agent.name}
@@ -62,15 +69,27 @@ function AgentView({ agent, range }: { agent: Agent; range: TimeRange }) {
     >
       <Facts>
         <span>{agent.healthReason}</span>
+        {running > 0 && <Doing doing={agent.doing} />}
+        {running > 0 && (
+          <span>
+            {plural(running, 'instance')}, up {formatDuration(uptimeMs)}
+          </span>
+        )}
         <span className="faint">
           Last seen <Age at={agent.lastSeenAt} />
         </span>
       </Facts>
+      <div className="now">
+        <OpenFindings agent={agent.name} />
+        <Waits agents={[agent]} empty="It is not waiting on any agent." />
+      </div>
       <Activity range={range} {...(side === 'served' ? { callee: agent.name } : { caller: agent.name })} />
       <div className="columns">
         <TaskOutcomes counts={agent[side].taskOutcomes} />
         <ErrorsByType counts={agent[side].errorsByType} />
       </div>
+      <Instances instances={agent.instances} />
+      <Cards agent={agent.name} />
       <Pairs agent={agent.name} range={range} />
       <LatestConversations agent={agent.name} />
     </Page>

@@ -1,7 +1,7 @@
 import { Link } from 'react-router';
 import { useAgents } from '../api/queries';
 import type { Agent } from '../api/types';
-import { formatCount, formatDuration, formatShare } from '../format/quantities';
+import { formatCount, formatDuration, formatShare, NONE } from '../format/quantities';
 import { DEFAULT_STATS_RANGE, rangeParams, readRange, type TimeRange } from '../format/time-range';
 import { ConnectAgent } from '../overview/connect-agent';
 import { paths } from '../shell/paths';
@@ -15,7 +15,9 @@ import { Page, Panel } from '../ui/page';
 import { Pager } from '../ui/pager';
 import { RangeSelect } from '../ui/range-select';
 import type { Column } from '../ui/table';
+import { Doing } from './doing';
 import { byUrgency } from './health';
+import { uptimeOf } from './instances';
 import './agents.css';
 
 const figure = (header: string, width: number, cell: Column<Agent>['cell']): Column<Agent> => ({
@@ -29,7 +31,7 @@ const figure = (header: string, width: number, cell: Column<Agent>['cell']): Col
 const columnsFor = (range: TimeRange): Column<Agent>[] => [
   {
     header: 'Agent',
-    width: 190,
+    width: 160,
     cell: ({ name }) => (
       <Link className="row-link" to={paths.agent(name, rangeParams(range))}>
         <AgentName name={name} />
@@ -47,14 +49,15 @@ const columnsFor = (range: TimeRange): Column<Agent>[] => [
       </span>
     ),
   },
-  figure('Calls served', 96, ({ served }) => formatCount(served.calls)),
-  figure('Errors', 68, ({ served }) => <ErrorCount count={served.errors} />),
+  { header: 'Now', width: '19%', optional: true, cell: ({ doing }) => <Doing doing={doing} /> },
+  figure('Findings', 72, ({ openFindings }) => <ErrorCount count={openFindings} />),
+  figure('Instances', 78, ({ instances }) => uptimeOf(instances).running || NONE),
+  figure('Uptime', 96, ({ instances }) => formatDuration(uptimeOf(instances).uptimeMs)),
+  figure('Served', 68, ({ served }) => formatCount(served.calls)),
   figure('Error rate', 80, ({ served }) => formatShare(served.errors, served.calls)),
-  figure('p50', 80, ({ served }) => formatDuration(served.p50Ms)),
   figure('p95', 80, ({ served }) => formatDuration(served.p95Ms)),
-  figure('p99', 80, ({ served }) => formatDuration(served.p99Ms)),
-  figure('Calls made', 92, ({ made }) => formatCount(made.calls)),
-  figure('Last seen', 116, (agent) => <Age at={agent.lastSeenAt} />),
+  figure('Made', 60, ({ made }) => formatCount(made.calls)),
+  figure('Last seen', 108, (agent) => <Age at={agent.lastSeenAt} />),
 ];
 
 export function AgentsPage() {

@@ -26,8 +26,21 @@ export function apiUrl(path: string, params: Params = {}): URL {
 }
 
 export async function get<Body>(path: string, params?: Params): Promise<Body> {
-  const response = await fetch(apiUrl(path, params));
-  if (response.ok) return response.json();
+  return (await accepted(await fetch(apiUrl(path, params)))).json();
+}
+
+/** Asks the collector to change something. */
+export async function act(
+  method: 'POST' | 'DELETE',
+  path: string,
+  { params, body }: { params?: Params; body?: object } = {},
+) {
+  const content = body && { headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) };
+  await accepted(await fetch(apiUrl(path, params), { method, ...content }));
+}
+
+async function accepted(response: Response): Promise<Response> {
+  if (response.ok) return response;
   const problem: Partial<Problem> = await response.json().catch(() => ({}));
   throw new ApiError(response.status, problem.message ?? `HTTP ${response.status}`);
 }

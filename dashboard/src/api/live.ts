@@ -65,7 +65,7 @@ function createRefresher(client: QueryClient) {
       await client.refetchQueries({ fetchStatus: 'fetching' }, { cancelRefetch: false });
       const { everything, traceIds } = due;
       due = undefined;
-      await client.invalidateQueries({ predicate: (query) => everything || isAffected(query.queryKey, traceIds) });
+      await client.invalidateQueries({ predicate: (query) => everything || isAffected(query, traceIds) });
       await new Promise((resolve) => setTimeout(resolve, REFRESH_PAUSE_MS));
     }
     running = false;

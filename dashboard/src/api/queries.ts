@@ -1,10 +1,15 @@
-import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import { keepPreviousData, type Query, skipToken, useQuery } from '@tanstack/react-query';
 import { boundsOf, type TimeRange } from '../format/time-range';
 import { get, type Params } from './client';
 import type {
   Agent,
+  CardVersion,
   Conversation,
   ConversationSummary,
+  DemoFault,
+  Finding,
+  FindingGroup,
+  Mute,
   Page,
   Pair,
   RawCall,
@@ -16,6 +21,9 @@ import type {
 
 /** The API's largest page. */
 const MAX_LIMIT = 1000;
+
+/** Verdicts that come later than this after a conversation's end show with the periodic refresh. */
+const LATE_VERDICTS_MS = 60_000;
 
 const segment = encodeURIComponent;
 
@@ -44,13 +52,31 @@ export const usePairs = (agent: string, range: TimeRange) =>
 export const useSeries = (between: { caller?: string; callee?: string }, range: TimeRange) =>
   useFiltered<Series>('series', between, range);
 
+export const useCards = (agent: string) => useFiltered<Page<CardVersion>>(`agents/${segment(agent)}/cards`, {});
+
+export const useFindings = (params: Params, range?: TimeRange) =>
+  useFiltered<Page<FindingGroup>>('findings', params, range);
+
+export const useFinding = (id: string | null) =>
+  useQuery({
+    queryKey: ['finding', id],
+    queryFn: id === null ? skipToken : () => get<Finding>(`findings/${segment(id)}`),
+  });
+
+export const useMutes = () => useFiltered<Page<Mute>>('mutes', {});
+
+export const useDemoFaults = () => useQuery({ queryKey: ['demo'], queryFn: () => get<Page<DemoFault>>('demo/faults') });
+
 export const useTraces = (params: Params) => useFiltered<Page<TraceSummary>>('traces', params);
 
 export const useTrace = (id: string) =>
   useQuery({ queryKey: ['trace', id], queryFn: () => get<Trace>(`traces/${segment(id)}`) });
 
-export const useConversation = (id: string) =>
-  useQuery({ queryKey: ['conversation', id], queryFn: () => get<Conversation>(`conversations/${segment(id)}`) });
+export const useConversation = (id: string | null) =>
+  useQuery({
+    queryKey: ['conversation', id],
+    queryFn: id === null ? skipToken : () => get<Conversation>(`conversations/${segment(id)}`),
+  });
 
 export const useRawCall = (conversationId: string, callId: string) =>
   useQuery({
@@ -58,8 +84,17 @@ export const useRawCall = (conversationId: string, callId: string) =>
     queryFn: () => get<RawCall>(`conversations/${segment(conversationId)}/calls/${segment(callId)}/raw`),
   });
 
-/** A conversation can be large, so it is read again only when it is among those that changed. */
-export function isAffected(queryKey: readonly unknown[], traceIds: ReadonlySet<string>): boolean {
-  const [kind, id] = queryKey;
-  return kind !== 'conversation' || traceIds.has(String(id).toLowerCase());
+/** A conversation can be large, so it is read again only when it is among those that changed, or its findings may have. */
+export function isAffected({ queryKey, state }: Query, traceIds: ReadonlySet<string>): boolean {
+  const [kind, id, callId] = queryKey;
+  if (kind !== 'conversation') return kind !== 'demo';
+  if (traceIds.has(String(id).toLowerCase())) return true;
+  const conversation = callId ? undefined : (state.data as Conversation | undefined);
+  return conversation !== undefined && isUnsettled(conversation);
+}
+
+/** Findings are raised and resolved as time passes, with no news in any trace. */
+function isUnsettled({ status, findings, startedAt, durationMs }: Conversation): boolean {
+  const isRecent = Date.now() - Date.parse(startedAt) - durationMs < LATE_VERDICTS_MS;
+  return status === 'active' || isRecent || findings.some((finding) => finding.status === 'open');
 }

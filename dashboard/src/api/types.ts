@@ -1,4 +1,7 @@
-export type { Agent, Health, Pair, Series, Stats } from '../../../collector/src/api/schemas/agents';
+import type { Finding } from '../../../collector/src/api/schemas/findings';
+
+export type { Agent, Health, Instance, Pair, Series, Stats } from '../../../collector/src/api/schemas/agents';
+export type { CardVersion } from '../../../collector/src/api/schemas/cards';
 export type { Page, Problem } from '../../../collector/src/api/schemas/common';
 export type {
   Call,
@@ -6,11 +9,29 @@ export type {
   ConversationStatus,
   ConversationSummary,
   Part,
+  Plan,
   RawCall,
   Root,
   Step,
   Task,
   TaskState,
 } from '../../../collector/src/api/schemas/conversations';
+export type {
+  Finding,
+  FindingGroup,
+  FindingKind,
+  Mute,
+  MuteTarget,
+  Note,
+  RingMember,
+} from '../../../collector/src/api/schemas/findings';
 export type { Change, Status } from '../../../collector/src/api/schemas/status';
 export type { Log, Span, Trace, TraceSummary } from '../../../collector/src/api/schemas/traces';
+
+export type Evidence = Finding['evidence'][number];
+
+export interface DemoFault {
+  id: string;
+  title: string;
+  description: string;
+}

@@ -1,12 +1,12 @@
-import { lazy, Suspense } from 'react';
+import { lazy, type ReactNode, Suspense } from 'react';
 import { Link, useNavigate } from 'react-router';
 import { useSeries } from '../api/queries';
-import { formatCount, formatDuration, formatShare } from '../format/quantities';
+import { formatCount, formatDuration, formatShare, plural } from '../format/quantities';
 import { rangeParams, type TimeRange } from '../format/time-range';
 import { paths } from '../shell/paths';
 import { Loaded, Loading } from '../ui/notice';
-import { errorPlots, hasData, latencyPlots, trafficPlots } from './plots';
-import { Swatch } from './swatch';
+import { deadlockMarks, errorPlots, hasData, latencyPlots, trafficPlots } from './plots';
+import { MarkSwatch, Swatch } from './swatch';
 import type { TimeChartProps } from './time-chart';
 import './activity.css';
 
@@ -47,6 +47,16 @@ export function Activity({ range, ...between }: { range: TimeRange; caller?: str
               ]}
               series={series}
               plots={errorPlots(series)}
+              marks={series.deadlocks > 0 ? deadlockMarks(series) : undefined}
+              aside={
+                <Link
+                  className="chart-key chart-aside"
+                  to={paths.findings({ kind: 'deadlock', ...rangeParams(range) })}
+                >
+                  {series.deadlocks > 0 && <MarkSwatch plot={deadlockMarks(series)} />}
+                  {plural(series.deadlocks, 'deadlock')}
+                </Link>
+              }
               unit="count"
               empty="No errors in this time range."
               {...leadsTo('true')}
@@ -76,12 +86,14 @@ interface ChartCardProps extends TimeChartProps {
   /** The conversations behind the figures. */
   to: string;
   empty: string;
+  aside?: ReactNode;
 }
 
-function ChartCard({ figures, to, empty, ...chart }: ChartCardProps) {
+function ChartCard({ figures, to, empty, aside, ...chart }: ChartCardProps) {
   return (
     <section className="panel chart" aria-label={chart.title}>
       <h2 className="chart-title">{chart.title}</h2>
+      {aside}
       <Link className="chart-figures" to={to}>
         {figures.map(([value, unit]) => (
           <span key={unit}>
@@ -89,7 +101,7 @@ function ChartCard({ figures, to, empty, ...chart }: ChartCardProps) {
           </span>
         ))}
       </Link>
-      {hasData(chart.plots) ? (
+      {hasData(chart.plots) || chart.marks ? (
         <>
           <div className="chart-body">
             <Suspense fallback={<Loading />}>

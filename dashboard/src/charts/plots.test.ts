@@ -16,7 +16,12 @@ const nothing: Stats = {
 /** One step with traffic, then one without. */
 function seriesOf(busy: Partial<Stats>): Series {
   const total = { ...nothing, ...busy };
-  return { stepMs: 1000, total, points: [total, nothing].map((stats) => ({ at: '', stats })) };
+  return {
+    stepMs: 1000,
+    total,
+    deadlocks: 0,
+    points: [total, nothing].map((stats) => ({ at: '', stats, deadlocks: 0 })),
+  };
 }
 
 it('stacks traffic up to the number of calls', () => {

@@ -46,6 +46,11 @@ export function latencyPlots(series: Series): Plot[] {
   ];
 }
 
+/** Deadlocks are not calls, so they are marked above the bars and never added to them. */
+export function deadlockMarks(series: Series): Plot {
+  return { label: 'Deadlock', color: 'var(--text)', values: series.points.map(({ deadlocks }) => deadlocks) };
+}
+
 export function hasData(plots: Plot[]): boolean {
   return plots.some((plot) => plot.values.some(Boolean));
 }

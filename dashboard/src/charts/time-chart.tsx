@@ -1,15 +1,17 @@
-import { Bar, CartesianGrid, ComposedChart, Line, Tooltip, XAxis, YAxis } from 'recharts';
+import { Bar, CartesianGrid, ComposedChart, Line, ReferenceLine, Tooltip, XAxis, YAxis } from 'recharts';
 import type { Series } from '../api/types';
 import { formatCompact, formatCount, formatDuration } from '../format/quantities';
 import { formatDay, formatMinute, formatMoment, formatSecond } from '../format/times';
 import type { Plot } from './plots';
-import { Swatch } from './swatch';
+import { MarkSwatch, markPath, Swatch } from './swatch';
 import { timeTicks } from './ticks';
 
 export interface TimeChartProps {
   title: string;
   series: Series;
   plots: Plot[];
+  /** Events, drawn as a mark above each step that has any. */
+  marks?: Plot;
   /** Counts are stacked bars, and durations lines. */
   unit: 'count' | 'duration';
   onPick(step: { from: string; to: string }): void;
@@ -19,7 +21,7 @@ const TICK_FORMATS = { second: formatSecond, minute: formatMinute, day: formatDa
 
 const tick = { fill: 'var(--text-faint)', fontSize: 11 };
 
-export default function TimeChart({ title, series, plots, unit, onPick }: TimeChartProps) {
+export default function TimeChart({ title, series, plots, marks, unit, onPick }: TimeChartProps) {
   const rows = series.points.map(({ at }, index) => ({ at, index }));
   const utcOffsetMs = -new Date().getTimezoneOffset() * 60_000;
   const { ticks, precision } = timeTicks(
@@ -49,6 +51,13 @@ export default function TimeChart({ title, series, plots, unit, onPick }: TimeCh
             </span>
           </span>
         ))}
+        {marks && Boolean(marks.values[row.index]) && (
+          <span className="chart-key">
+            <MarkSwatch plot={marks} />
+            {marks.label}
+            <span className="chart-tooltip-value">{formatCount(marks.values[row.index] ?? 0)}</span>
+          </span>
+        )}
         <span className="faint">Click for its conversations</span>
       </div>
     );
@@ -111,6 +120,23 @@ export default function TimeChart({ title, series, plots, unit, onPick }: TimeCh
           />
         ),
       )}
+      {marks && (
+        // With no bars, this is what gives the chart its axes.
+        <Line dataKey={() => 0} stroke="none" dot={false} activeDot={false} isAnimationActive={false} />
+      )}
+      {rows
+        .filter(({ index }) => marks?.values[index])
+        .map(({ at }) => (
+          <ReferenceLine
+            key={at}
+            x={at}
+            stroke="var(--text-faint)"
+            strokeDasharray="2 3"
+            label={({ viewBox }) => (
+              <path className="chart-mark" d={markPath(viewBox.x, viewBox.y - 3)} fill={marks?.color} />
+            )}
+          />
+        ))}
     </ComposedChart>
   );
 }

@@ -12,7 +12,11 @@ import { StateBadge } from '../ui/badges';
 import { CopyButton, Select } from '../ui/controls';
 import { Loaded, Notice } from '../ui/notice';
 import { Facts, Page, Panel } from '../ui/page';
+import { Diagnoses } from './diagnoses';
+import { callIdsOf, momentOfCall, numberEvidence } from './evidence';
 import { momentsOf } from './moments';
+import { Waiting } from './open-calls';
+import { PlanSteps } from './plan';
 import { RawDrawer } from './raw-drawer';
 import { SequenceDiagram } from './sequence-diagram';
 import { Failures, Tasks } from './summary';
@@ -39,14 +43,21 @@ export function ConversationPage() {
 function ConversationView({ conversation }: { conversation: Conversation }) {
   const [search, update] = useUrlState();
   const moments = useMemo(() => momentsOf(conversation), [conversation]);
-  const onSelect = useCallback((step: string) => update({ step }, { replace: true }), [update]);
+  const onSelect = useCallback((step: string) => update({ step, call: null }, { replace: true }), [update]);
+  const onSelectCall = (call: string) => update({ call, step: null }, { replace: true });
+  const { findings, plans, calls } = conversation;
+  const evidence = useMemo(
+    () => numberEvidence(findings, [...plans.map(({ id }) => id), ...moments.flatMap(callIdsOf)]),
+    [findings, plans, moments],
+  );
   const onOpenRaw = useCallback((raw: string) => update({ raw }, { replace: true }), [update]);
   const rawId = search.get('raw');
   const view = {
     moments,
     startedAt: conversation.startedAt,
     outsider: outsiderOf(conversation),
-    selected: moments.find(({ id }) => id === search.get('step')) ?? null,
+    evidence,
+    selected: moments.find(({ id }) => id === search.get('step')) ?? momentOfCall(moments, search.get('call')) ?? null,
     onSelect,
     onOpenRaw,
   };
@@ -71,8 +82,21 @@ function ConversationView({ conversation }: { conversation: Conversation }) {
           <CopyButton text={conversation.id} label="Copy the conversation's id" />
         </span>
       </Facts>
-      <Failures moments={moments} onSelect={onSelect} />
-      <Tasks tasks={conversation.tasks} moments={moments} onSelect={onSelect} />
+      <Diagnoses findings={findings} numbers={evidence} />
+      <Failures moments={moments} evidence={evidence} onSelect={onSelect} />
+      <div className="strips">
+        {plans.map((plan) => (
+          <PlanSteps
+            key={plan.id}
+            plan={plan}
+            calls={calls}
+            evidenceNumber={evidence.get(plan.id)}
+            onSelectCall={onSelectCall}
+          />
+        ))}
+        <Tasks tasks={conversation.tasks} moments={moments} onSelect={onSelect} />
+        <Waiting calls={calls} outsider={view.outsider} onSelectCall={onSelectCall} />
+      </div>
       <div className="split">
         <section className="panel" aria-label="Sequence diagram">
           <SequenceDiagram {...view} />

@@ -1,10 +1,24 @@
-import { ChevronRight, CircleX, Hourglass, IdCard, Radio, RefreshCw, Unplug } from 'lucide-react';
+import {
+  ChevronRight,
+  CircleX,
+  Hourglass,
+  IdCard,
+  Lightbulb,
+  ListChecks,
+  Radio,
+  RefreshCw,
+  Unplug,
+} from 'lucide-react';
 import { Fragment } from 'react';
 import { isCardFetch } from '../api/protocol';
 import type { TaskState } from '../api/types';
+import { EvidenceMark } from '../findings/evidence-links';
 import { Badge, StateBadge } from '../ui/badges';
 import { Elapsed } from '../ui/clock';
+import { callIdsOf } from './evidence';
 import type { Moment } from './moments';
+import { notesOf } from './notes';
+import type { ViewProps } from './view';
 import { INFERRED, LOST, replyError } from './wording';
 
 export function States({ states }: { states: TaskState[] }) {
@@ -53,8 +67,32 @@ export function RequestMarks({ moment: { call, kind } }: { moment: Moment }) {
           retry
         </Badge>
       )}
+      {call?.planStep && (
+        <Badge icon={ListChecks} title="The step of the plan that this call carries out.">
+          {call.planStep}
+        </Badge>
+      )}
       {call?.inferred && <Badge title={INFERRED}>inferred</Badge>}
     </>
+  );
+}
+
+/** Flags the start of a call that is evidence of a finding. */
+export function EvidenceFlag({ moment, evidence }: { moment: Moment } & Pick<ViewProps, 'evidence'>) {
+  if (moment.kind !== 'request' && moment.kind !== 'routine') return null;
+  const number = callIdsOf(moment)
+    .map((id) => evidence.get(id))
+    .find(Boolean);
+  return number && <EvidenceMark number={number} title="Evidence of the diagnosis above" />;
+}
+
+export function NoteMark({ moment }: { moment: Moment }) {
+  const notes = notesOf(moment);
+  if (notes.length === 0) return null;
+  return (
+    <Badge tone="warn" icon={Lightbulb} title={notes.map(({ summary }) => summary).join('\n')}>
+      note
+    </Badge>
   );
 }
 

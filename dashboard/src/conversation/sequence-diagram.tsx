@@ -6,8 +6,9 @@ import { formatOffset } from '../format/times';
 import { paths } from '../shell/paths';
 import { AgentName, agentColor } from '../ui/agent-name';
 import { moveAmongSiblings, useRevealSelected } from '../ui/selection';
-import { Outcome, RequestMarks, RoutineIcon } from './moment-label';
+import { EvidenceFlag, NoteMark, Outcome, RequestMarks, RoutineIcon } from './moment-label';
 import type { Moment } from './moments';
+import { OpenWork } from './open-calls';
 import { layOutSequence, type SequenceRow } from './sequence-layout';
 import type { ViewProps } from './view';
 import { excerpt, isFailed, operationOf, replyError, routineLabel } from './wording';
@@ -18,8 +19,9 @@ const variables = (values: Record<`--${string}`, number>) => values as CSSProper
 /** Beyond this many calls at once, bars overlap instead of leaving their lane. */
 const MAX_BAR_LEVEL = 5;
 
-export function SequenceDiagram({ moments, startedAt, outsider, selected, onSelect, onOpenRaw }: ViewProps) {
+export function SequenceDiagram({ moments, selected, ...shared }: ViewProps) {
   const { lanes, rows, bars } = useMemo(() => layOutSequence(moments), [moments]);
+  const { outsider } = shared;
   const pane = useRevealSelected(selected?.id ?? null);
   return (
     <div className="sequence" ref={pane}>
@@ -65,7 +67,7 @@ export function SequenceDiagram({ moments, startedAt, outsider, selected, onSele
                 row={row}
                 selected={row.moment === selected}
                 tabStop={selected ? row.moment === selected : index === 0}
-                {...{ startedAt, outsider, onSelect, onOpenRaw }}
+                {...shared}
               />
             ))}
           </div>
@@ -82,7 +84,8 @@ interface RowProps extends Omit<ViewProps, 'moments' | 'selected'> {
   tabStop: boolean;
 }
 
-const Row = memo(function Row({ row, selected, tabStop, startedAt, outsider, onSelect, onOpenRaw }: RowProps) {
+const Row = memo(function Row(props: RowProps) {
+  const { row, selected, tabStop, startedAt, outsider, evidence, onSelect, onOpenRaw } = props;
   const { moment, fromLane, toLane, shape } = row;
   return (
     <button
@@ -108,6 +111,8 @@ const Row = memo(function Row({ row, selected, tabStop, startedAt, outsider, onS
         style={variables({ '--lane': Math.min(fromLane, toLane), '--span': Math.abs(toLane - fromLane) })}
       >
         <span className="sequence-label">
+          <EvidenceFlag moment={moment} evidence={evidence} />
+          <NoteMark moment={moment} />
           <Label moment={moment} />
         </span>
       </span>
@@ -132,6 +137,7 @@ function Label({ moment }: { moment: Moment }) {
       <RequestMarks moment={moment} />
       {/* A row has room for one state. */}
       <Outcome moment={{ ...moment, states: moment.states.slice(-1) }} />
+      {moment.kind === 'unfinished' && moment.call?.open && <OpenWork work={moment.call.work} />}
       {text && (
         <bdi className="truncate" title={text}>
           {text}

@@ -30,6 +30,10 @@ export function call(id: string, caller: string | null, callee: string, rest: Pa
     seenBy: ['client'],
     inferred: false,
     retryOf: null,
+    waiting: false,
+    work: [],
+    planStep: null,
+    notes: [],
     ...rest,
   };
 }
@@ -69,6 +73,8 @@ export function story(...beats: Beat[]) {
     roots: [],
     calls: [...new Set(beats.map(([, call]) => call))],
     tasks: [],
+    plans: [],
+    findingKinds: [],
     steps,
     findings: [],
   };

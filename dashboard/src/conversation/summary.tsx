@@ -1,10 +1,13 @@
 import { CircleX } from 'lucide-react';
-import { useMemo, useState } from 'react';
+import { useMemo } from 'react';
 import type { Task } from '../api/types';
 import { AgentName } from '../ui/agent-name';
 import { StateBadge } from '../ui/badges';
+import { useFirst } from '../ui/use-first';
+import { unexplained } from './evidence';
 import { failuresOf } from './failures';
 import type { Moment } from './moments';
+import type { ViewProps } from './view';
 import './summary.css';
 
 const FAILURES_SHOWN = 3;
@@ -15,8 +18,9 @@ interface SummaryProps {
   onSelect(momentId: string): void;
 }
 
-export function Failures({ moments, onSelect }: SummaryProps) {
-  const failures = useMemo(() => failuresOf(moments), [moments]);
+/** The errors that no finding accounts for. */
+export function Failures({ moments, evidence, onSelect }: SummaryProps & Pick<ViewProps, 'evidence'>) {
+  const failures = useMemo(() => failuresOf(unexplained(moments, evidence)), [moments, evidence]);
   const [shown, more] = useFirst(failures, FAILURES_SHOWN);
   if (failures.length === 0) return null;
   return (
@@ -46,13 +50,13 @@ export function Tasks({ tasks, moments, onSelect }: SummaryProps & { tasks: Task
   }
 
   return (
-    <section className="tasks" aria-label="Tasks">
-      <h2 className="tasks-title">Tasks</h2>
+    <section className="strip" aria-label="Tasks">
+      <h2 className="strip-title">Tasks</h2>
       {shown.map((task) => (
         <button
           key={`${task.agent} ${task.id}`}
           type="button"
-          className="task"
+          className="chip"
           title={`${task.id}\n${task.states.map(({ state }) => state).join(' → ')}`}
           onClick={() => reveal(task)}
         >
@@ -63,15 +67,4 @@ export function Tasks({ tasks, moments, onSelect }: SummaryProps & { tasks: Task
       {more}
     </section>
   );
-}
-
-/** The first few items, and the button that shows the others. */
-function useFirst<Item>(items: Item[], count: number) {
-  const [all, setAll] = useState(false);
-  const button = items.length > count && (
-    <button type="button" className="link summary-more" aria-expanded={all} onClick={() => setAll(!all)}>
-      {all ? 'Show fewer' : `Show ${items.length - count} more`}
-    </button>
-  );
-  return [all ? items : items.slice(0, count), button] as const;
 }

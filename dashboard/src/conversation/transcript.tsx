@@ -8,8 +8,10 @@ import { StateBadge } from '../ui/badges';
 import { Disclosure } from '../ui/content';
 import { useRevealSelected } from '../ui/selection';
 import { CallErrorBox, ExceptionBox } from './fault';
-import { Outcome, RequestMarks, RoutineIcon } from './moment-label';
+import { EvidenceFlag, Outcome, RequestMarks, RoutineIcon } from './moment-label';
 import type { Moment } from './moments';
+import { Notes } from './notes';
+import { OpenWork } from './open-calls';
 import { Parts } from './parts';
 import { type Passage, passagesOf } from './passages';
 import type { ViewProps } from './view';
@@ -38,7 +40,7 @@ export function Transcript({ moments, selected, ...shared }: ViewProps) {
 type PassageProps = Omit<ViewProps, 'moments'> & { passage: Passage };
 
 const PassageView = memo(function PassageView(props: PassageProps) {
-  const { passage, selected, startedAt, outsider, onSelect, onOpenRaw } = props;
+  const { passage, selected, startedAt, outsider, evidence, onSelect, onOpenRaw } = props;
   const [first] = passage;
 
   function selectClicked(event: MouseEvent) {
@@ -59,6 +61,7 @@ const PassageView = memo(function PassageView(props: PassageProps) {
             <ArrowRight className="faint" aria-label="to" />
             <bdi className="truncate">{first.to ?? outsider}</bdi>
             {first.kind === 'request' && <span className="passage-operation truncate">{operationOf(first)}</span>}
+            <EvidenceFlag moment={first} evidence={evidence} />
             <RequestMarks moment={first} />
             <time className="passage-time" dateTime={first.at} title={formatExact(first.at)}>
               {first.kind !== 'unfinished' && formatOffset(first.at, startedAt)}
@@ -93,11 +96,13 @@ function MomentBody({ moment }: { moment: Moment }) {
           {!(call && replyError(moment)) && <Outcome moment={moment} />}
           {kind === 'reply' && <span className="faint">{replyFacts(moment)}</span>}
           {call?.lost && (kind === 'unfinished' || replyError(moment)) && <span className="faint">{LOST}</span>}
+          {kind === 'unfinished' && call?.open && <OpenWork work={call.work} />}
         </p>
       )}
       {kind !== 'reply' && <Parts parts={parts} />}
       {kind === 'reply' && call?.error && <CallErrorBox error={call.error} />}
       {exception && <ExceptionBox exception={exception} />}
+      <Notes moment={moment} />
     </>
   );
 }
@@ -110,7 +115,7 @@ function replyFacts({ call, root }: Moment): string {
   return `Streamed ${plural(call.chunkCount, 'chunk')} in ${took}${firstChunk}`;
 }
 
-function Routine({ passage: [moment], selected, startedAt, outsider, onOpenRaw }: PassageProps) {
+function Routine({ passage: [moment], selected, startedAt, outsider, evidence, onOpenRaw }: PassageProps) {
   const summary = (
     <>
       <RoutineIcon moment={moment} />
@@ -118,6 +123,7 @@ function Routine({ passage: [moment], selected, startedAt, outsider, onOpenRaw }
       <bdi className="truncate">{moment.from ?? outsider}</bdi>
       <ArrowRight aria-label="to" />
       <bdi className="truncate">{moment.to}</bdi>
+      <EvidenceFlag moment={moment} evidence={evidence} />
       <span className="passage-time">{formatOffset(moment.at, startedAt)}</span>
     </>
   );
@@ -140,6 +146,7 @@ function Routine({ passage: [moment], selected, startedAt, outsider, onOpenRaw }
           <RawButton onClick={() => onOpenRaw(moment.callId)} />
         </div>
       )}
+      <Notes moment={moment} />
     </div>
   );
 }

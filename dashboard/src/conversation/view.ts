@@ -6,6 +6,8 @@ export interface ViewProps {
   startedAt: string;
   /** What to call whoever is not an agent. */
   outsider: string;
+  /** The number of each call that is evidence of a finding. */
+  evidence: ReadonlyMap<string, number>;
   selected: Moment | null;
   onSelect(momentId: string): void;
   onOpenRaw(callId: string): void;

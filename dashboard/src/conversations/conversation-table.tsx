@@ -1,5 +1,6 @@
 import { Link } from 'react-router';
 import type { ConversationSummary } from '../api/types';
+import { KindBadges } from '../findings/labels';
 import { formatCount, formatDuration } from '../format/quantities';
 import { paths } from '../shell/paths';
 import { AgentNames } from '../ui/agent-name';
@@ -22,6 +23,7 @@ const columns: Column<ConversationSummary>[] = [
       </Link>
     ),
   },
+  { header: 'Findings', width: 184, optional: true, cell: (row) => <KindBadges kinds={row.findingKinds} /> },
   { header: 'Agents', width: '26%', optional: true, cell: (row) => <AgentNames names={row.agents} /> },
   { header: 'Calls', width: 60, numeric: true, optional: true, cell: (row) => formatCount(row.callCount) },
   { header: 'Errors', width: 68, numeric: true, optional: true, cell: (row) => <ErrorCount count={row.errorCount} /> },

@@ -1,7 +1,9 @@
 import { SearchX, TriangleAlert } from 'lucide-react';
 import { Link } from 'react-router';
-import { useAgents, useConversations } from '../api/queries';
+import { AgentSelect } from '../agents/agent-select';
+import { useConversations } from '../api/queries';
 import type { ConversationStatus } from '../api/types';
+import { KIND_OPTIONS, readKind } from '../findings/kinds';
 import { readRange } from '../format/time-range';
 import { ConnectAgent } from '../overview/connect-agent';
 import { paths } from '../shell/paths';
@@ -31,13 +33,12 @@ export function ConversationsPage() {
     q: search.get('q') ?? '',
     agent: search.get('agent') ?? '',
     status: statusOptions.find((option) => option.value === search.get('status'))?.value ?? '',
+    finding: readKind(search.get('finding')),
     errors: search.get('errors') === 'true' || null,
     cursor: search.get('cursor'),
   };
   const filtered = range !== 'all' || Object.values(filters).some(Boolean);
   const conversations = useConversations({ ...filters, q: filters.q.trim() }, range);
-  const knownAgents = useAgents().data?.items.map((agent) => agent.name) ?? [];
-  const agents = [...new Set([...knownAgents, filters.agent])].filter(Boolean).sort();
   const filter = (changes: UrlChanges, replace = false) => update({ ...changes, cursor: null }, { replace });
 
   return (
@@ -50,17 +51,18 @@ export function ConversationsPage() {
           // A search is one step of history, however many pauses it was typed with.
           onChange={(q) => filter({ q }, filters.q !== '')}
         />
-        <Select
-          label="Agent"
-          value={filters.agent}
-          options={[{ value: '', label: 'Any agent' }, ...agents.map((name) => ({ value: name, label: name }))]}
-          onChange={(agent) => filter({ agent })}
-        />
+        <AgentSelect value={filters.agent} onChange={(agent) => filter({ agent })} />
         <Select
           label="Status"
           value={filters.status}
           options={statusOptions}
           onChange={(status) => filter({ status })}
+        />
+        <Select
+          label="Finding"
+          value={filters.finding}
+          options={[{ value: '', label: 'With or without findings' }, ...KIND_OPTIONS]}
+          onChange={(finding) => filter({ finding })}
         />
         <button
           type="button"

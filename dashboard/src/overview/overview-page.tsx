@@ -1,6 +1,9 @@
+import { Waits } from '../agents/waits';
 import { useAgents } from '../api/queries';
 import { Activity } from '../charts/activity';
 import { LatestConversations } from '../conversations/latest-conversations';
+import { DemoPanel } from '../demo/demo-panel';
+import { OpenFindings } from '../findings/open-findings';
 import { DEFAULT_STATS_RANGE, readRange } from '../format/time-range';
 import { useUrlState } from '../shell/url-state';
 import { Loaded } from '../ui/notice';
@@ -23,6 +26,11 @@ export function OverviewPage() {
             </Panel>
           ) : (
             <>
+              <div className="now">
+                <OpenFindings />
+                <Waits agents={items} empty="No agent is waiting on another." />
+              </div>
+              <DemoPanel />
               <Attention agents={items} range={range} />
               <Activity range={range} />
               <LatestConversations />

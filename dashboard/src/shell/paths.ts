@@ -8,7 +8,9 @@ function withSearch(path: string, search: Search = {}): string {
 
 export const paths = {
   conversations: (search?: Search) => withSearch('/conversations', search),
-  conversation: (id: string) => `/conversations/${encodeURIComponent(id)}`,
+  conversation: (id: string, search?: Search) => withSearch(`/conversations/${encodeURIComponent(id)}`, search),
+  findings: (search?: Search) => withSearch('/findings', search),
+  finding: (id: string) => `/findings/${encodeURIComponent(id)}`,
   agent: (name: string, search?: Search) => withSearch(`/agents/${encodeURIComponent(name)}`, search),
   trace: (id: string, search?: Search) => withSearch(`/traces/${encodeURIComponent(id)}`, search),
 };

@@ -1,11 +1,13 @@
-import { Bot, ChartNoAxesGantt, LayoutDashboard, MessagesSquare, Unplug } from 'lucide-react';
+import { Bot, ChartNoAxesGantt, LayoutDashboard, MessagesSquare, Stethoscope, Unplug } from 'lucide-react';
 import { Link, NavLink, Outlet, ScrollRestoration } from 'react-router';
 import { type Connection, useLiveUpdates } from '../api/live';
 import { ThemeSwitch } from './theme-switch';
+import '../ui/notice.css';
 import './shell.css';
 
 const SECTIONS = [
   { to: '/', label: 'Overview', Icon: LayoutDashboard },
+  { to: '/findings', label: 'Findings', Icon: Stethoscope },
   { to: '/conversations', label: 'Conversations', Icon: MessagesSquare },
   { to: '/agents', label: 'Agents', Icon: Bot },
   { to: '/traces', label: 'Traces', Icon: ChartNoAxesGantt },
@@ -43,7 +45,7 @@ export function Shell() {
         <Outlet />
       </main>
       {connection === 'disconnected' && (
-        <p className="disconnected" role="alert">
+        <p className="toast" role="alert">
           <Unplug />
           <span>
             The collector does not answer, so this page may be out of date. Check that <code>a2ascope serve</code> is

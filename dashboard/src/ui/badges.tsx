@@ -10,15 +10,16 @@ import {
   type LucideIcon,
   PowerOff,
   TriangleAlert,
+  Unplug,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { ConversationStatus, Health, TaskState } from '../api/types';
+import type { ConversationStatus, Health, Instance, TaskState } from '../api/types';
 import { formatCount, NONE } from '../format/quantities';
 import './badges.css';
 
 export type Tone = 'neutral' | 'good' | 'warn' | 'bad' | 'busy';
 
-type Word = TaskState | ConversationStatus | Health;
+type Word = TaskState | ConversationStatus | Health | Instance['state'];
 
 const LOOKS: Record<Word, [Tone, LucideIcon]> = {
   unknown: ['neutral', CircleHelp],
@@ -36,6 +37,10 @@ const LOOKS: Record<Word, [Tone, LucideIcon]> = {
   degraded: ['warn', TriangleAlert],
   failing: ['bad', CircleX],
   down: ['bad', PowerOff],
+  running: ['good', CircleDot],
+  stopped: ['neutral', PowerOff],
+  crashed: ['bad', CircleX],
+  lost: ['bad', Unplug],
 };
 
 const lookOf = (word: string) => (Object.hasOwn(LOOKS, word) ? LOOKS[word as Word] : LOOKS.unknown);

@@ -1,6 +1,7 @@
 import type { UseQueryResult } from '@tanstack/react-query';
-import { type LucideIcon, TriangleAlert } from 'lucide-react';
+import { type LucideIcon, TriangleAlert, X } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { createPortal } from 'react-dom';
 import { ApiError, isNotFound } from '../api/client';
 import './controls.css';
 import './notice.css';
@@ -23,6 +24,23 @@ export function Loading() {
     <p className="loading" role="status">
       Loading…
     </p>
+  );
+}
+
+/** Says why an action was not carried out. It floats, as the control may sit in a cell with no room. */
+export function Refusal({ error, onDismiss }: { error: Error | null; onDismiss(): void }) {
+  if (!error) return null;
+  return createPortal(
+    <p className="toast" role="alert">
+      <TriangleAlert />
+      <span>
+        {error instanceof ApiError ? error.message : 'Cannot reach the collector. Try again once it is back.'}
+      </span>
+      <button type="button" aria-label="Dismiss" className="fact" onClick={onDismiss}>
+        <X />
+      </button>
+    </p>,
+    document.body,
   );
 }
 

@@ -7,6 +7,8 @@ export interface Column<Row> {
   /** Columns without one share what is left. */
   width?: number | string;
   numeric?: boolean;
+  /** Its header is only for screen readers. */
+  unlabelled?: boolean;
   /** Left out where the table is narrow. */
   optional?: boolean;
 }
@@ -34,7 +36,7 @@ export function Table<Row>({ label, columns, rows, keyOf }: TableProps<Row>) {
                 style={{ width: column.width }}
                 {...flags(column)}
               >
-                {column.header}
+                {column.unlabelled ? <span className="visually-hidden">{column.header}</span> : column.header}
               </th>
             ))}
           </tr>

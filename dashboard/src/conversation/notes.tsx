@@ -1,0 +1,21 @@
+import { Lightbulb } from 'lucide-react';
+import type { Note } from '../api/types';
+import type { Moment } from './moments';
+import './fault.css';
+
+/** A call's notes show at its request, and those of folded calls once for the fold. */
+export function notesOf({ kind, call, folded }: Moment): Note[] {
+  if (kind === 'request') return call?.notes ?? [];
+  return [...new Map(folded.flatMap(({ notes }) => notes).map((note) => [note.summary, note])).values()];
+}
+
+export function Notes({ moment }: { moment: Moment }) {
+  return notesOf(moment).map(({ summary, fix }) => (
+    <div key={summary} className="call-note" role="note">
+      <Lightbulb />
+      <p>
+        {summary} <span className="faint">{fix}</span>
+      </p>
+    </div>
+  ));
+}

@@ -1,0 +1,54 @@
+import { BellOff, CircleAlert, CircleCheck, CircleHelp, type LucideIcon, Undo2 } from 'lucide-react';
+import type { Finding, FindingKind } from '../api/types';
+import { NONE } from '../format/quantities';
+import { Badge, type Tone } from '../ui/badges';
+import { KIND_TITLES } from './kinds';
+import './findings.css';
+
+type Standing = Pick<Finding, 'status' | 'confidence' | 'muted'>;
+
+const STATUS_ICONS: Record<Finding['status'], LucideIcon> = {
+  open: CircleAlert,
+  resolved: CircleCheck,
+  withdrawn: Undo2,
+};
+
+/** Red is kept for what is certain, still going on and not muted. */
+export function toneOfFinding({ status, confidence, muted }: Standing): Tone {
+  if (status !== 'open' || muted) return 'neutral';
+  return confidence === 'confirmed' ? 'bad' : 'warn';
+}
+
+export function FindingStatus({ finding }: { finding: Standing }) {
+  return (
+    <Badge tone={finding.status === 'resolved' ? 'good' : toneOfFinding(finding)} icon={STATUS_ICONS[finding.status]}>
+      {finding.status}
+    </Badge>
+  );
+}
+
+/** A kind's name in a table, with a mark if the finding is only suspected or is muted. */
+export function KindName({ finding }: { finding: Finding }) {
+  return (
+    <span className="kind-name" data-tone={toneOfFinding(finding)}>
+      <span className="truncate">{KIND_TITLES[finding.kind]}</span>
+      {finding.confidence === 'suspected' && <CircleHelp role="img" aria-label="suspected" />}
+      {finding.muted && <BellOff role="img" aria-label="muted" />}
+    </span>
+  );
+}
+
+/** The first of a conversation's kinds, and how many more it has. */
+export function KindBadges({ kinds: [first, ...rest] }: { kinds: FindingKind[] }) {
+  if (!first) return <span className="faint">{NONE}</span>;
+  return (
+    <span className="kind-badges">
+      <Badge tone="bad">{KIND_TITLES[first]}</Badge>
+      {rest.length > 0 && (
+        <span className="faint" title={rest.map((kind) => KIND_TITLES[kind]).join(', ')}>
+          +{rest.length}
+        </span>
+      )}
+    </span>
+  );
+}
