@@ -25,7 +25,7 @@ async function startPuppet() {
   return { url, stream };
 }
 
-test('requests and responses are the same with and without it, but for traceparent on A2A calls', async () => {
+test('requests and responses are the same with and without it, but for trace context on A2A calls', async () => {
   const sink = await startSink();
   const peer = await startEcho();
   const redirecting = await listen((_, response) => response.writeHead(307, { location: `${peer.url}/rpc` }).end());

@@ -60,6 +60,8 @@ export async function startSink(port = 0) {
   /** Spans and log records, in the order in which they were accepted. */
   const accepted: (Span | LogRecord)[] = [];
   const requests: { path?: string; headers: Json; text: string }[] = [];
+  /** What the SDK is told when it asks for commands, and how it asked. */
+  const commands = { items: [] as Json[], asked: [] as { path?: string; headers: Json }[] };
   const control = { status: 200, held: undefined as Promise<unknown> | undefined };
 
   function accept(body: Json): void {
@@ -90,11 +92,16 @@ export async function startSink(port = 0) {
   }
 
   const url = await listen(async (request, response) => {
+    if (request.method === 'GET') {
+      commands.asked.push({ path: request.url, headers: request.headers });
+      response.writeHead(200, { 'content-type': 'application/json' });
+      return response.end(JSON.stringify({ items: commands.items, next: null }));
+    }
     const body = await json(request).catch(() => ({}));
     requests.push({ path: request.url, headers: request.headers, text: JSON.stringify(body) });
     await control.held;
     if (control.status === 200) accept(body);
-    response.writeHead(control.status, { 'content-type': 'application/json' }).end('{}');
+    return response.writeHead(control.status, { 'content-type': 'application/json' }).end('{}');
   }, port);
 
   const select = (wanted: Partial<Span>) =>
@@ -108,6 +115,7 @@ export async function startSink(port = 0) {
     accepted,
     metrics,
     requests,
+    commands,
     /** Set `status` to refuse requests, or `held` to delay the answers. */
     control,
     select,

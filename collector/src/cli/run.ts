@@ -9,11 +9,16 @@ import { Attr, EventName } from '#sdk/wire/telemetry';
 const FORWARDED_SIGNALS: NodeJS.Signals[] = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP', 'SIGUSR2'];
 const REPORT_TIMEOUT_MS = 1500;
 
+export interface RunOptions {
+  name?: string;
+  endpoint: string;
+  captureRoute: string[];
+  breakDeadlocks?: boolean;
+  maxDepth?: number;
+}
+
 /** Runs a command with the SDK preloaded into every Node process below it, and ends the way the command ends. */
-export async function runAgent(
-  command: string[],
-  options: { name?: string; endpoint: string; captureRoute: string[] },
-): Promise<never> {
+export async function runAgent(command: string[], options: RunOptions): Promise<never> {
   const [program = '', ...args] = command;
   const runDir = makeRunDir();
   // A file URL has no spaces or quotes for NODE_OPTIONS to trip over.
@@ -25,6 +30,8 @@ export async function runAgent(
     A2ASCOPE_RUN_DIR: runDir,
     ...(options.name ? { A2ASCOPE_NAME: options.name } : {}),
     ...(options.captureRoute.length > 0 ? { A2ASCOPE_CAPTURE_ROUTE: options.captureRoute.join(',') } : {}),
+    ...(options.breakDeadlocks ? { A2ASCOPE_BREAK_DEADLOCKS: '1' } : {}),
+    ...(options.maxDepth ? { A2ASCOPE_MAX_DEPTH: String(options.maxDepth) } : {}),
   };
 
   // On Windows, npm and its like are batch files, which only a shell can start.

@@ -3,13 +3,15 @@
  * the span over, since it sees more. What is left for this wrapper is gRPC and transports of the user's own.
  */
 import { Call } from '../record/call.js';
+import { makeAbortable, refusalOf } from '../record/interventions.js';
 import { abandon } from '../record/reporter.js';
-import { currentScope, placeChild } from '../record/scope.js';
-import { formatTraceparent } from '../record/trace-context.js';
+import { asOutgoing, currentScope, placeChild } from '../record/scope.js';
+import { traceHeaders } from '../record/trace-context.js';
 import { field, isObject, objectField, stringField } from '../wire/json.js';
 import type { Binding, Dialect, Method } from '../wire/model.js';
 import { heldCard } from './cards.js';
 import { hookOperations, type Operation, readParams } from './operations.js';
+import { eitherSignal } from './outcome.js';
 
 export interface ClientOptions {
   /** The name of the agent that makes the calls. */
@@ -34,18 +36,30 @@ function begin(client: object, transport: object, method: Method, args: unknown[
   if (outer.dialing) return undefined;
   const { name, callee } = optionsOf.get(transport) ?? {};
   const scope = name ? { ...outer, agent: { name } } : outer;
-  const placement = { ...placeChild(scope), callee };
   const card = heldCard(client);
   const binding = bindingOf(transport);
   const dialect = dialectOf(transport) ?? card?.dialect;
+  const isOldCardFetch = method === 'GetExtendedAgentCard' && dialect !== '1.0';
+  const position = isOldCardFetch ? 0 : 1;
+  const options = args[position] ?? {};
+  const parameters = objectField(options, 'serviceParameters');
+  const placement = { ...asOutgoing(placeChild(scope), method, parameters?.tracestate), callee };
 
   let call: Call | undefined = new Call('client', { ...readParams(method, args[0]), binding, dialect }, placement);
   const address = card?.endpoints.find((endpoint) => endpoint.binding === binding)?.url;
   if (address) call.recording.describeTarget(address.includes('://') ? address : `http://${address}`);
   if (card) call.recording.describeCallee(card);
   call.open();
-  const isOldCardFetch = method === 'GetExtendedAgentCard' && dialect !== '1.0';
-  if (binding !== 'CUSTOM') addTraceparent(args, isOldCardFetch ? 0 : 1, formatTraceparent(placement.ids));
+  const refusal = refusalOf(call);
+  const breaker = refusal ? undefined : makeAbortable(call);
+  // Service parameters become headers or gRPC metadata. The caller's own objects are left as they are.
+  if (isObject(options) && (binding !== 'CUSTOM' || breaker)) {
+    args[position] = {
+      ...options,
+      ...(binding === 'CUSTOM' ? {} : { serviceParameters: { ...parameters, ...traceHeaders(placement) } }),
+      ...(breaker ? { signal: eitherSignal(options.signal, breaker) } : {}),
+    };
+  }
 
   const takeOver = () => {
     if (!call) return undefined;
@@ -54,14 +68,7 @@ function begin(client: object, transport: object, method: Method, args: unknown[
     abandon(recording);
     return { ...placement, sequence: recording.sequence };
   };
-  return { scope: { ...scope, dialing: { ids: placement.ids, takeOver } }, call: () => call };
-}
-
-/** Service parameters become headers or gRPC metadata. The caller's own objects are left as they are. */
-function addTraceparent(args: unknown[], position: number, traceparent: string): void {
-  const options = args[position];
-  if (options !== undefined && !isObject(options)) return;
-  args[position] = { ...options, serviceParameters: { ...objectField(options, 'serviceParameters'), traceparent } };
+  return { scope: { ...scope, dialing: { context: placement, takeOver } }, call: () => call, refusal, breaker };
 }
 
 function bindingOf(transport: object): Binding {

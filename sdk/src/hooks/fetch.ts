@@ -3,13 +3,15 @@ import { setImmediate } from 'node:timers/promises';
 import { Body, copyBytes, type RequestBody, readRequestBody } from '../record/body.js';
 import { guard } from '../record/guard.js';
 import { beginClientCall, placeOutgoing, recognizeOutgoing } from '../record/http-call.js';
+import { makeAbortable, refusalOf } from '../record/interventions.js';
 import { isRecording } from '../record/reporter.js';
 import { currentScope, runInScope } from '../record/scope.js';
-import { formatTraceparent } from '../record/trace-context.js';
+import { traceHeaders } from '../record/trace-context.js';
 import { header, type RequestHead } from '../wire/http.js';
 import { attempt } from '../wire/json.js';
 import { mightBeA2A } from '../wire/request.js';
 import { failureOf, tapResponse } from './fetch-response.js';
+import { eitherSignal } from './outcome.js';
 import { patch } from './patch.js';
 
 type Input = string | URL | Request;
@@ -81,17 +83,24 @@ function prepare(plainHead: RequestHead, body: RequestBody, [input, init]: Param
   const found = recognizeOutgoing(plainHead, body, scope);
   if (!found) return undefined;
   const placement = placeOutgoing(scope, plainHead, found.request);
-  const traceparent = formatTraceparent(placement.ids);
-  const head = found.certain ? { ...plainHead, headers: { ...plainHead.headers, traceparent } } : plainHead;
+  const added = traceHeaders(placement);
+  const head = found.certain ? { ...plainHead, headers: { ...plainHead.headers, ...added } } : plainHead;
   const reader = beginClientCall(head, found, placement);
-  const tracedInit = found.certain && withHeaders(init, withTraceparent(input, init, traceparent));
+  const refusal = found.certain && refusalOf(reader.call);
+  if (refusal) return () => Promise.reject(refusal);
   const signal = init?.signal ?? (input instanceof Request ? input.signal : undefined);
+  const breaker = found.certain && makeAbortable(reader.call);
+  const changes = {
+    headers: withHeaders(input, init, added),
+    ...(breaker ? { signal: eitherSignal(signal, breaker) } : {}),
+  };
+  const tracedInit = found.certain && withChanges(init, changes);
 
   return async (send: Send): Promise<Response> => {
     let response: Response;
     try {
       response = await (tracedInit
-        ? runInScope({ ...scope, dialing: { ids: placement.ids } }, () => send(input, tracedInit))
+        ? runInScope({ ...scope, dialing: { context: placement } }, () => send(input, tracedInit))
         : send(input, init));
     } catch (thrown) {
       guard(() => reader.end(false, failureOf(thrown, signal)));
@@ -101,20 +110,27 @@ function prepare(plainHead: RequestHead, body: RequestBody, [input, init]: Param
   };
 }
 
-function withHeaders(init: RequestInit | undefined, headers: RequestInit['headers']): RequestInit {
-  if (!init || Object.getPrototypeOf(init) === Object.prototype) return { ...init, headers };
+function withChanges(init: RequestInit | undefined, changes: RequestInit): RequestInit {
+  if (!init || Object.getPrototypeOf(init) === Object.prototype) return { ...init, ...changes };
   // A Request may serve as the options, and a copy would miss all that it inherits.
-  return new Proxy({ ...init, headers }, { get: (_, key) => (key === 'headers' ? headers : Reflect.get(init, key)) });
+  return new Proxy(
+    { ...init, ...changes },
+    { get: (_, key) => Reflect.get(Object.hasOwn(changes, key) ? changes : init, key) },
+  );
 }
 
 /** Keeps a plain object plain, for the patches below this one that expect what the caller passed. */
-function withTraceparent(input: Input, init: RequestInit | undefined, traceparent: string): RequestInit['headers'] {
+function withHeaders(
+  input: Input,
+  init: RequestInit | undefined,
+  added: Record<string, string>,
+): RequestInit['headers'] {
   const given = init?.headers ?? (input instanceof Request ? input.headers : {});
   if (Symbol.iterator in given) {
     const headers = new Headers(given);
-    headers.set('traceparent', traceparent);
+    for (const [name, value] of Object.entries(added)) headers.set(name, value);
     return headers;
   }
-  const others = Object.entries(given).filter(([name]) => name.toLowerCase() !== 'traceparent');
-  return { ...Object.fromEntries(others), traceparent };
+  const others = Object.entries(given).filter(([name]) => !Object.hasOwn(added, name.toLowerCase()));
+  return { ...Object.fromEntries(others), ...added };
 }

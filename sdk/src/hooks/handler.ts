@@ -8,9 +8,17 @@ import { guard } from '../record/guard.js';
 import { activeHostSpan } from '../record/host.js';
 import { rememberSend } from '../record/incoming.js';
 import type { Placement, Recording } from '../record/recording.js';
-import { currentScope, noteArrival, placeChild, placeIncoming, type Scope, scopeOf } from '../record/scope.js';
-import { parseTraceparent } from '../record/trace-context.js';
-import { type HeaderMap, header } from '../wire/http.js';
+import {
+  asOutgoing,
+  currentScope,
+  noteArrival,
+  placeChild,
+  placeIncoming,
+  type Scope,
+  scopeOf,
+} from '../record/scope.js';
+import { readTraceHeaders } from '../record/trace-context.js';
+import type { HeaderMap } from '../wire/http.js';
 import { field, isObject, stringField } from '../wire/json.js';
 import { isSend, type Method } from '../wire/model.js';
 import { heldCard } from './cards.js';
@@ -79,7 +87,7 @@ function begin(handler: object, method: Method, args: unknown[]): Operation | un
   const call = new Call(
     'server',
     { ...request, binding: isInProcess ? 'CUSTOM' : 'GRPC', dialect: dialectOf(handler, context) },
-    { ...place(outer, headers), agent },
+    { ...place(outer, method, headers), agent },
   );
   if (headers) call.describeHeaders(headers);
   call.open();
@@ -89,9 +97,11 @@ function begin(handler: object, method: Method, args: unknown[]): Operation | un
   return { scope, call: () => call };
 }
 
-function place(outer: Scope, headers: HeaderMap | undefined): Placement {
-  const caller = parseTraceparent(header(headers, 'traceparent')) ?? outer.dialing?.ids;
-  return caller || !outer.owner ? placeIncoming(outer.agent, caller, activeHostSpan()) : placeChild(outer);
+function place(outer: Scope, method: Method, headers: HeaderMap | undefined): Placement {
+  const caller = readTraceHeaders(headers) ?? outer.dialing?.context;
+  return caller || !outer.owner
+    ? placeIncoming(outer.agent, caller, activeHostSpan(), method)
+    : asOutgoing(placeChild(outer), method);
 }
 
 /** 1.x keeps a request's headers or gRPC metadata. 0.3 does not. */

@@ -6,11 +6,12 @@ import http, { type ClientRequest, type IncomingMessage } from 'node:http';
 import { Body, copyBytes, readRequestBody } from '../record/body.js';
 import { guard } from '../record/guard.js';
 import { beginClientCall, placeOutgoing, type Recognized, recognizeOutgoing } from '../record/http-call.js';
+import { isTooDeep, makeAbortable, refusalOf } from '../record/interventions.js';
 import { now, type Placement } from '../record/recording.js';
 import type { ReplyReader } from '../record/reply-reader.js';
 import { isRecording } from '../record/reporter.js';
 import { currentScope, isServingCall, type Scope } from '../record/scope.js';
-import { formatTraceparent } from '../record/trace-context.js';
+import { traceHeaders } from '../record/trace-context.js';
 import { Work } from '../record/work.js';
 import { decodeThrown } from '../wire/errors.js';
 import { header, type RequestHead } from '../wire/http.js';
@@ -104,13 +105,13 @@ class Exchange {
   #prepare(start: Body): void {
     const found = this.#recognize(start, false);
     if (start.size === Number(this.#head.headers['content-length'])) this.#decide(true);
-    else if (found) this.#place(found);
+    else if (found && isTooDeep(found.request.method, this.#place(found).lineage.depth)) this.#decide(false);
   }
 
   #place(found: Recognized): Placement {
     if (this.#placement) return this.#placement;
     this.#placement = placeOutgoing(this.#scope, this.#head, found.request);
-    this.#setTraceparent(formatTraceparent(this.#placement.ids));
+    this.#setHeaders(traceHeaders(this.#placement));
     return this.#placement;
   }
 
@@ -122,18 +123,23 @@ class Exchange {
     if (!found) return;
     const placement = found.certain ? this.#place(found) : (this.#placement ?? placeOutgoing(this.#scope, this.#head));
     this.#reader = beginClientCall(this.#head, found, placement, this.#startTime);
+    if (!found.certain) return;
+    const refusal = refusalOf(this.#reader.call);
+    if (refusal) this.#request.destroy(refusal);
+    const breaker = refusal ? undefined : makeAbortable(this.#reader.call);
+    breaker?.addEventListener('abort', () => (this.#response ?? this.#request).destroy(breaker.reason));
   }
 
   #beginWork(): void {
     this.#work = Work.begin(this.#scope, this.#head.method, this.#head.url);
-    const traceparent = this.#work?.traceparent;
-    if (traceparent && !this.#head.headers.traceparent) this.#setTraceparent(traceparent);
+    const { traceparent, tracestate } = this.#head.headers;
+    if (this.#work && !traceparent && !tracestate) this.#setHeaders(this.#work.traceHeaders);
   }
 
-  #setTraceparent(traceparent: string): void {
+  #setHeaders(added: Record<string, string>): void {
     if (this.#request.headersSent) return;
-    this.#request.setHeader('traceparent', traceparent);
-    this.#head = { ...this.#head, headers: { ...this.#head.headers, traceparent } };
+    for (const [name, value] of Object.entries(added)) this.#request.setHeader(name, value);
+    this.#head = { ...this.#head, headers: { ...this.#head.headers, ...added } };
   }
 
   #watchDestroy(stream: ClientRequest | IncomingMessage): void {

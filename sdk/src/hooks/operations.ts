@@ -11,7 +11,7 @@ import { isCardFetch, type Method } from '../wire/model.js';
 import { decodeItem } from '../wire/payload.js';
 import type { Reply } from '../wire/reply.js';
 import { decodeParams } from '../wire/request.js';
-import { observeOutcome, observeStream } from './outcome.js';
+import { observeOutcome, observeStream, unlessAborted } from './outcome.js';
 import { patch } from './patch.js';
 
 // `getAgentCard` is left out: both sides call it without a request being made.
@@ -38,6 +38,10 @@ export interface Operation {
   scope: Scope;
   /** Undefined where a hook that sees the bytes records this operation. */
   call(): Call | undefined;
+  /** Given when the method must not run. */
+  refusal?: Error;
+  /** Aborted to break a deadlock. */
+  breaker?: AbortSignal;
 }
 
 /** `begin` may replace entries of `args`. It returns nothing for an operation that is being recorded already. */
@@ -53,15 +57,23 @@ export function hookOperations(
         function (...args) {
           const operation = guard(() => (isRecording() ? begin(this ?? holder, method, args) : undefined));
           const run = () => original.apply(this, args);
+          if (operation?.refusal) return refuse(method, operation.refusal);
           return operation ? record(method, operation, run) : run();
         },
     );
   }
 }
 
-function record(method: Method, { scope, call }: Operation, run: () => unknown): unknown {
+function refuse(method: Method, refusal: Error): unknown {
+  if (method !== 'SendStreamingMessage') return Promise.reject(refusal);
+  return (async function* () {
+    yield await Promise.reject(refusal);
+  })();
+}
+
+function record(method: Method, { scope, call, breaker }: Operation, run: () => unknown): unknown {
   const threw = (thrown: unknown) => call()?.end({ error: decodeThrown(thrown) });
-  return observeOutcome(() => runInScope(scope, run), {
+  return observeOutcome(() => unlessAborted(runInScope(scope, run), breaker), {
     threw,
     returned(result) {
       if (typeof field(result, 'next') !== 'function') {
@@ -71,7 +83,7 @@ function record(method: Method, { scope, call }: Operation, run: () => unknown):
       }
       // A generator's code runs in the context of whoever reads it.
       observeStream(result as object, {
-        within: (step) => runInScope(scope, step),
+        within: (step, isRead) => unlessAborted(runInScope(scope, step), isRead ? breaker : undefined),
         item: (value) => call()?.chunk(readResult(method, value)),
         ended: (early) => call()?.end({ closedBy: early ? 'caller' : undefined }),
         threw,

@@ -26,9 +26,27 @@ export function observeOutcome<T>(run: () => T, watcher: Watcher): T {
   return (isThenable(result) ? result.then(returned, threw) : returned(result)) as T;
 }
 
+/** Rejects as soon as the signal is aborted, whether or not the code behind the promise heeds it. */
+export function unlessAborted<T>(result: T, signal: AbortSignal | undefined): T {
+  if (!signal || !isThenable(result)) return result;
+  return new Promise((resolve, reject) => {
+    const onAbort = () => reject(signal.reason);
+    if (signal.aborted) onAbort();
+    else signal.addEventListener('abort', onAbort);
+    Promise.resolve(result)
+      .then(resolve, reject)
+      .finally(() => signal.removeEventListener('abort', onAbort));
+  }) as T;
+}
+
+/** A signal that is not the platform's own is left alone, since it cannot be combined. */
+export function eitherSignal<Given>(given: Given, ours: AbortSignal): Given | AbortSignal {
+  return given instanceof AbortSignal ? AbortSignal.any([given, ours]) : (given ?? ours);
+}
+
 export interface StreamWatcher {
   /** Runs each step of the stream. */
-  within<T>(step: () => T): T;
+  within<T>(step: () => T, isRead: boolean): T;
   item(value: unknown): void;
   /** `early` when the reader stopped before the end. */
   ended(early: boolean): void;
@@ -43,7 +61,7 @@ export function observeStream(source: object, watcher: StreamWatcher): void {
       name,
       (original) =>
         function (...args) {
-          return observeOutcome(() => watcher.within(() => original.apply(this, args)), {
+          return observeOutcome(() => watcher.within(() => original.apply(this, args), name === 'next'), {
             returned(result) {
               const { done, value } = result as IteratorResult<unknown>;
               if (done) watcher.ended(name !== 'next');

@@ -34,7 +34,7 @@ export function hookUndici(): void {
 function onCreate(request: UndiciRequest): void {
   const scope = currentScope();
   if (scope.dialing) {
-    if (traceparentPositions(request).length > 0) keepFirstTraceparent(request);
+    for (const name of ['traceparent', 'tracestate']) keepFirst(request, name);
     return;
   }
   // An upgrade or a tunnel has no end that these channels tell of.
@@ -42,29 +42,31 @@ function onCreate(request: UndiciRequest): void {
   const work = Work.begin(scope, request.method, `${new URL(request.origin).origin}${request.path}`);
   if (!work) return;
   works.set(request, work);
-  const { traceparent } = work;
-  if (traceparent && Array.isArray(request.headers) && traceparentPositions(request).length === 0) {
-    request.addHeader('traceparent', traceparent);
-  }
+  if (!Array.isArray(request.headers) || positionsOf(request, 'traceparent').length > 0) return;
+  for (const [name, value] of Object.entries(work.traceHeaders)) request.addHeader(name, value);
 }
 
-function isTraceparent(name: unknown): boolean {
-  return String(name).toLowerCase() === 'traceparent';
+function isNamed(name: unknown, wanted: string): boolean {
+  return String(name).toLowerCase() === wanted;
 }
 
-function traceparentPositions({ headers }: UndiciRequest): number[] {
-  return Array.isArray(headers) ? headers.flatMap((name, at) => (at % 2 === 0 && isTraceparent(name) ? [at] : [])) : [];
+function positionsOf({ headers }: UndiciRequest, wanted: string): number[] {
+  return Array.isArray(headers)
+    ? headers.flatMap((name, at) => (at % 2 === 0 && isNamed(name, wanted) ? [at] : []))
+    : [];
 }
 
 /** A host's undici instrumentation adds a header of its own, before this subscriber runs or after. Two are invalid. */
-function keepFirstTraceparent(request: UndiciRequest): void {
-  for (const at of traceparentPositions(request).slice(1).reverse()) (request.headers as unknown[]).splice(at, 2);
+function keepFirst(request: UndiciRequest, wanted: string): void {
+  const [first, ...repeats] = positionsOf(request, wanted);
+  if (first === undefined) return;
+  for (const at of repeats.reverse()) (request.headers as unknown[]).splice(at, 2);
   patch(
     request,
     'addHeader',
     (addHeader) =>
       function (name, value) {
-        return isTraceparent(name) ? this : addHeader.call(this, name, value);
+        return isNamed(name, wanted) ? this : addHeader.call(this, name, value);
       },
   );
 }

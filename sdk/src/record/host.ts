@@ -2,8 +2,7 @@
  * A read-only view of the host's own OpenTelemetry. It goes through the symbols that every 1.x copy of the API shares,
  * so it works whichever version the host has, and loads nothing.
  */
-import type { Context, Span } from '@opentelemetry/api';
-import type { SpanIds } from './trace-context.js';
+import type { Context, Span, SpanContext } from '@opentelemetry/api';
 
 const API = Symbol.for('opentelemetry.js.api.1');
 const SPAN_KEY = Symbol.for('OpenTelemetry Context Key SPAN');
@@ -17,7 +16,7 @@ export function hostIsTracing(): boolean {
   return activeContext() !== undefined;
 }
 
-export function activeHostSpan(): SpanIds | undefined {
+export function activeHostSpan(): SpanContext | undefined {
   const ids = (activeContext()?.getValue(SPAN_KEY) as Span | undefined)?.spanContext();
   return ids && /[^0]/.test(ids.traceId) ? ids : undefined;
 }

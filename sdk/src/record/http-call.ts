@@ -9,7 +9,7 @@ import { hostIsTracing } from './host.js';
 import type { Placement } from './recording.js';
 import { ReplyReader } from './reply-reader.js';
 import { countUndecoded } from './reporter.js';
-import { placeChild, type Scope, scopesByTask } from './scope.js';
+import { asOutgoing, placeChild, type Scope, scopesByTask } from './scope.js';
 import { newSpanIds, parseTraceparent } from './trace-context.js';
 
 export interface Recognized {
@@ -57,8 +57,13 @@ export function startReading(call: Call, { request, certain, undecodable }: Reco
 
 /** A wrapper's call gives up its place to the request that carries it, so that there is one span. */
 export function placeOutgoing(scope: Scope, head: RequestHead, request?: CallRequest): Placement {
-  const wrappers = scope.dialing?.takeOver?.();
-  if (wrappers) return wrappers;
+  return (
+    scope.dialing?.takeOver?.() ??
+    asOutgoing(placeInTrace(scope, head, request), request?.method, head.headers.tracestate)
+  );
+}
+
+function placeInTrace(scope: Scope, head: RequestHead, request?: CallRequest): Placement {
   const taskScope = request?.method === 'PushNotification' && scopesByTask.get(request.taskId ?? '');
   if (taskScope) return placeChild(taskScope);
 

@@ -1,6 +1,6 @@
 import { type HeaderMap, header, mediaType, type RequestHead, splitUrl } from '../wire/http.js';
 import { parseJson } from '../wire/json.js';
-import { isSend } from '../wire/model.js';
+import { isSend, type Method } from '../wire/model.js';
 import { mightBeA2A } from '../wire/request.js';
 import { Attr } from '../wire/telemetry.js';
 import { type AgentRef, learnOwnCard } from './agents.js';
@@ -13,7 +13,7 @@ import type { ReplyReader } from './reply-reader.js';
 import { finish, track } from './reporter.js';
 import { noteArrival, placeIncoming, type Scope, scopeOf, scopesByMessage, scopesByTask } from './scope.js';
 import { settings } from './settings.js';
-import { parseTraceparent, type SpanIds } from './trace-context.js';
+import { readTraceHeaders, type SpanIds } from './trace-context.js';
 
 export interface Peer {
   localPort?: number;
@@ -134,8 +134,8 @@ export class Incoming {
     else step();
   }
 
-  #place() {
-    return placeIncoming(this.scope.agent, parseTraceparent(this.#head.headers.traceparent), this.#hostSpan);
+  #place(method?: Method) {
+    return placeIncoming(this.scope.agent, readTraceHeaders(this.#head.headers), this.#hostSpan, method);
   }
 
   #asCall(found: Recognized): void {
@@ -143,7 +143,7 @@ export class Incoming {
     const { agent } = this.scope;
     const at = { origin: this.#origin, path: mountPath };
     const session = this.#root?.attributes[Attr.sessionId] as string | undefined;
-    const call = new Call('server', found.request, { ...this.#place(), session }, this.#startTime);
+    const call = new Call('server', found.request, { ...this.#place(method), session }, this.#startTime);
     const { recording } = call;
     call.describeHttp(this.#head.method, this.#head.url, this.#head.headers);
     recording.set({ [Attr.clientAddress]: this.#peer.remoteAddress, [Attr.clientPort]: this.#peer.remotePort });

@@ -7,6 +7,7 @@ import type { Batch } from './delivery/outbox.js';
 import type { LastParcel, Standing } from './delivery/thread.js';
 import { createEncoder, type Encoder, type Report } from './encoder.js';
 import { guard } from './guard.js';
+import { carryOut, expectsCommands } from './interventions.js';
 import { Metrics } from './metrics.js';
 import { now, type Recording } from './recording.js';
 import { describeProcess } from './resource.js';
@@ -39,7 +40,7 @@ export class Instance {
 
   constructor(endpoint: string) {
     this.#endpoint = endpoint;
-    this.#courier = new Courier(this.#standing());
+    this.#courier = new Courier(this.#standing(), (commands) => guard(() => carryOut(commands, this.#open)));
     this.#timer = setInterval(() => guard(() => this.#beat()), BEAT_MS).unref();
   }
 
@@ -153,6 +154,7 @@ export class Instance {
       served: [...this.#served],
       dropped: this.#dropped,
       abortable: settings().breakDeadlocks,
+      expectsCommands: expectsCommands(this.#open),
     };
   }
 }

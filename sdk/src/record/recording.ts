@@ -2,6 +2,7 @@ import type { AttributeValue } from '@opentelemetry/api';
 import type { Card } from '../wire/card.js';
 import { Attr, type SpanRole } from '../wire/telemetry.js';
 import { type AgentRef, MAX_NAME_CHARS } from './agents.js';
+import type { Lineage } from './lineage.js';
 import { settings } from './settings.js';
 import type { SpanIds } from './trace-context.js';
 
@@ -19,6 +20,7 @@ export interface Chunk {
 export interface Placement {
   ids: SpanIds;
   parentId?: string;
+  lineage: Lineage;
   /** The execution, incoming call or root around it. */
   around?: Recording;
   agent: AgentRef;
@@ -59,6 +61,7 @@ let clockOrigin = performance.timeOrigin;
 export class Recording {
   readonly ids: SpanIds;
   readonly parentId?: string;
+  readonly lineage: Lineage;
   readonly agent: AgentRef;
   readonly around?: Recording;
   readonly attributes: Attributes = {};
@@ -74,6 +77,8 @@ export class Recording {
   outlived = false;
   /** Called on each beat while the span is open, and with `true` before the process ends. */
   onBeat?: (exiting: boolean) => void;
+  /** Set on a wait that the collector may end, to break a deadlock. */
+  abort?: (message: string) => void;
 
   #changed: Attributes = {};
   #chunks: Chunk[] = [];
@@ -90,6 +95,7 @@ export class Recording {
   ) {
     this.ids = placement.ids;
     this.parentId = placement.parentId;
+    this.lineage = placement.lineage;
     this.agent = placement.agent;
     this.around = placement.around;
     this.sequence = placement.sequence ?? 0;
@@ -162,7 +168,7 @@ export class Recording {
   release(): void {
     for (const key of BULKY_ATTRIBUTES) delete this.attributes[key];
     this.exception = undefined;
-    this.onBeat = undefined;
+    this.onBeat = this.abort = undefined;
     this.takeNews();
   }
 }

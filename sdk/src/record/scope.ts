@@ -1,12 +1,13 @@
 /** What the running code is doing it for, carried by the async context; and where that puts a new span. */
 import { AsyncLocalStorage } from 'node:async_hooks';
-import type { Method } from '../wire/model.js';
+import { isSend, type Method } from '../wire/model.js';
 import { Attr } from '../wire/telemetry.js';
 import type { AgentRef } from './agents.js';
 import { BoundedMap } from './bounded-map.js';
 import { activeHostSpan } from './host.js';
+import { NO_LINEAGE, parseTracestate } from './lineage.js';
 import { now, type Placement, type Recording, type StepRef } from './recording.js';
-import { newSpanIds, type SpanIds } from './trace-context.js';
+import { newSpanIds, type SpanIds, type TraceContext } from './trace-context.js';
 
 export interface Scope {
   agent: AgentRef;
@@ -25,7 +26,7 @@ export interface Scope {
   /** Set while an A2A request is being sent, which is therefore not work. */
   dialing?: {
     /** The client's span. */
-    ids: SpanIds;
+    context: TraceContext;
     /** Given by a wrapper, for a hook that sees the request's bytes. */
     takeOver?: () => Placement | undefined;
   };
@@ -80,10 +81,13 @@ export function placeChild(scope: Scope, declared?: SpanIds): Placement {
   const hostIsBelow = host && host.spanId !== scope.hostSpanId;
   const hostIsInTrace = host && host.traceId === around?.ids.traceId;
   const parent = hostIsBelow && (hostIsInTrace || !around) ? host : (around?.ids ?? declared);
+  const inherited = around?.lineage ?? NO_LINEAGE;
+  const hostState = host?.traceState?.serialize();
   return {
     // With nothing around them, a plan's calls share the plan's trace.
     ids: newSpanIds(hostIsInTrace ? host : (parent ?? scope.step?.plan)),
     parentId: parent?.spanId,
+    lineage: hostState ? { ...inherited, others: parseTracestate(hostState).others } : inherited,
     around,
     agent: scope.agent,
     session: scope.session,
@@ -92,9 +96,27 @@ export function placeChild(scope: Scope, declared?: SpanIds): Placement {
   };
 }
 
+/** A send goes one level deeper. `tracestate` is a header that the caller wrote itself. */
+export function asOutgoing(placement: Placement, method: Method | undefined, tracestate?: unknown): Placement {
+  const { depth, others } = placement.lineage;
+  const lineage = {
+    depth: method && isSend(method) ? depth + 1 : depth,
+    others: tracestate ? parseTracestate(tracestate).others : others,
+  };
+  return { ...placement, lineage };
+}
+
 /** Places an incoming request. With no caller's span, it shares the trace that the host may have begun for it. */
-export function placeIncoming(agent: AgentRef, caller: SpanIds | undefined, host: SpanIds | undefined): Placement {
-  return { ids: newSpanIds(caller ?? host), parentId: caller?.spanId, agent, entry: !caller };
+export function placeIncoming(
+  agent: AgentRef,
+  caller: TraceContext | undefined,
+  host: SpanIds | undefined,
+  method?: Method,
+): Placement {
+  const { depth, others } = caller?.lineage ?? NO_LINEAGE;
+  // A send counts although its caller did not count it.
+  const lineage = { depth: method && isSend(method) ? Math.max(depth, 1) : depth, others };
+  return { ids: newSpanIds(caller?.ids ?? host), parentId: caller?.ids.spanId, lineage, agent, entry: !caller };
 }
 
 /** Work is recorded for calls and executions. A root's other requests are the application's own business. */

@@ -34,3 +34,12 @@ test('a captured route matches whole paths', () => {
   const paths = ['/prompt', '/prompt/?a=b', '/v1.0/chats/7', '/prompts', '/a/prompt', '/v1x0/chats/7', '/'];
   expect(paths.filter(captures)).toEqual(['/prompt', '/prompt/?a=b', '/v1.0/chats/7']);
 });
+
+test('the interventions are off unless asked for with a good value', () => {
+  const off = { breakDeadlocks: false, maxDepth: undefined };
+  expect(readSettings({}, {})).toMatchObject(off);
+  expect(readSettings({}, { A2ASCOPE_BREAK_DEADLOCKS: 'maybe', A2ASCOPE_MAX_DEPTH: '0' })).toMatchObject(off);
+  expect(console.warn).toHaveBeenCalledTimes(2);
+  const env = { A2ASCOPE_BREAK_DEADLOCKS: '1', A2ASCOPE_MAX_DEPTH: '4' };
+  expect(readSettings({ maxDepth: 2 }, env)).toMatchObject({ breakDeadlocks: true, maxDepth: 2 });
+});

@@ -20,6 +20,8 @@ export interface StartOptions {
   redact?: (RegExp | string)[];
   /** Lets the collector abort a call of this process to end a deadlock. `A2ASCOPE_BREAK_DEADLOCKS=1`. */
   breakDeadlocks?: boolean;
+  /** Refuses a send that would be more than so many delegations deep. `A2ASCOPE_MAX_DEPTH`. */
+  maxDepth?: number;
 }
 
 export interface Settings {
@@ -30,6 +32,7 @@ export interface Settings {
   captures(url: string): boolean;
   filter: ContentFilter;
   breakDeadlocks: boolean;
+  maxDepth?: number;
 }
 
 const DEFAULT_ENDPOINT = 'http://127.0.0.1:4318';
@@ -73,6 +76,7 @@ export function readSettings(options: StartOptions, env: NodeJS.ProcessEnv): Set
       patterns: usable,
     }),
     breakDeadlocks: readSwitch('A2ASCOPE_BREAK_DEADLOCKS', breakDeadlocks, 'Deadlock breaking'),
+    maxDepth: readDepth(text(options.maxDepth ?? env.A2ASCOPE_MAX_DEPTH)),
   };
 }
 
@@ -113,6 +117,13 @@ function readSize(value: string | undefined): number | undefined {
   if (value === undefined) return undefined;
   if (/^\d+$/.test(value)) return Number(value);
   warnOnce('size', `A2ASCOPE_MAX_CONTENT_BYTES should be a number of bytes, not "${value}". The default applies.`);
+  return undefined;
+}
+
+function readDepth(value: string | undefined): number | undefined {
+  if (value === undefined) return undefined;
+  if (/^[1-9]\d*$/.test(value)) return Number(value);
+  warnOnce('depth', `A2ASCOPE_MAX_DEPTH should be a whole number from 1, not "${value}". The depth guard is off.`);
   return undefined;
 }
 

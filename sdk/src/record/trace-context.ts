@@ -1,10 +1,18 @@
 import { randomFillSync } from 'node:crypto';
+import { type HeaderMap, header } from '../wire/http.js';
+import { formatTracestate, type Lineage, parseTracestate } from './lineage.js';
 
 export interface SpanIds {
   traceId: string;
   spanId: string;
   /** Passed on as it came, so that a host's sampling decision holds downstream. a2ascope records regardless. */
   traceFlags: number;
+}
+
+/** What one side of a call tells the other. */
+export interface TraceContext {
+  ids: SpanIds;
+  lineage: Lineage;
 }
 
 export const SAMPLED = 1;
@@ -36,4 +44,14 @@ const TRACEPARENT = /^\s*(?!ff)[\da-f]{2}-(?!0{32})([\da-f]{32})-(?!0{16})([\da-
 export function parseTraceparent(header: unknown): SpanIds | undefined {
   const [, traceId, spanId, flags] = TRACEPARENT.exec(String(header)) ?? [];
   return traceId && spanId && flags ? { traceId, spanId, traceFlags: Number.parseInt(flags, 16) } : undefined;
+}
+
+export function traceHeaders({ ids, lineage }: TraceContext): Record<string, string> {
+  const tracestate = formatTracestate(lineage);
+  return { traceparent: formatTraceparent(ids), ...(tracestate ? { tracestate } : {}) };
+}
+
+export function readTraceHeaders(headers: HeaderMap | undefined): TraceContext | undefined {
+  const ids = parseTraceparent(header(headers, 'traceparent'));
+  return ids && { ids, lineage: parseTracestate(header(headers, 'tracestate')) };
 }

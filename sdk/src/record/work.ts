@@ -4,7 +4,7 @@ import { hostIsTracing, hostSuppressesTracing } from './host.js';
 import { Recording } from './recording.js';
 import { finish, isRecording, track } from './reporter.js';
 import { isServingCall, placeChild, type Scope } from './scope.js';
-import { formatTraceparent } from './trace-context.js';
+import { traceHeaders } from './trace-context.js';
 
 const OTLP_PATH = /\/v1\/(traces|metrics|logs)$/;
 
@@ -27,8 +27,8 @@ export class Work {
   }
 
   /** Keeps a service that goes on to call agents in this trace. A host that traces propagates for itself. */
-  get traceparent(): string | undefined {
-    return hostIsTracing() ? undefined : formatTraceparent(this.#recording.ids);
+  get traceHeaders(): Record<string, string> {
+    return hostIsTracing() ? {} : traceHeaders(this.#recording);
   }
 
   responded(status: number): void {

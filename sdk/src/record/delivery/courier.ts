@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { Attr, EventName } from '../../wire/telemetry.js';
 import { warnOnce } from '../guard.js';
+import { type Command, fetchCommands } from './commands.js';
 import { heartbeatRequest } from './heartbeat.js';
 import { createOutbox } from './outbox.js';
 import { post } from './post.js';
@@ -20,6 +21,7 @@ const threadSource = () => `
   const ${namingHelper()} = (value) => value;
   (${deliveryThread})(require, {
     createOutbox: ${createOutbox},
+    fetchCommands: ${fetchCommands},
     heartbeatRequest: ${heartbeatRequest},
     post: ${post},
   });`;
@@ -30,7 +32,7 @@ export class Courier {
   readonly #worker: Worker;
   #alive = true;
 
-  constructor(standing: Standing) {
+  constructor(standing: Standing, onCommands: (commands: Command[]) => void) {
     const runDir = process.env.A2ASCOPE_RUN_DIR;
     const workerData: ThreadData = {
       names: { Attr, EventName },
@@ -46,6 +48,7 @@ export class Courier {
     this.#worker.on('exit', () => {
       this.#alive = false;
     });
+    this.#worker.on('message', (message) => Array.isArray(message) && onCommands(message));
     this.#worker.unref();
   }
 
@@ -68,7 +71,8 @@ export class Courier {
     process.once('exit', onExit);
     await new Promise<void>((resolve) => {
       const timer = setTimeout(resolve, last.deadline - Date.now());
-      this.#worker.once('message', () => {
+      this.#worker.on('message', (message) => {
+        if (message !== 'finished') return;
         clearTimeout(timer);
         resolve();
       });

@@ -1,9 +1,13 @@
+import type { fetchCommands } from './commands.js';
 import type { Ending, heartbeatRequest, InstanceState, TelemetryNames } from './heartbeat.js';
 import type { Batch, createOutbox } from './outbox.js';
 import type { Outcome, post, Target } from './post.js';
 
 /** What the main thread knows about the instance. `dropped` counts what it dropped itself. */
-export type Standing = Pick<InstanceState, 'resource' | 'served' | 'dropped' | 'abortable'> & { target: Target };
+export type Standing = Pick<InstanceState, 'resource' | 'served' | 'dropped' | 'abortable'> & {
+  target: Target;
+  expectsCommands: boolean;
+};
 
 export interface Parcel {
   standing: Standing;
@@ -27,6 +31,7 @@ export interface ThreadData {
 
 export interface ThreadParts {
   createOutbox: typeof createOutbox;
+  fetchCommands: typeof fetchCommands;
   heartbeatRequest: typeof heartbeatRequest;
   post: typeof post;
 }
@@ -41,6 +46,7 @@ export interface ThreadParts {
 export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
   const heartbeatMs = 2000;
   const earlyHeartbeatMs = 1000;
+  const commandsEveryMs = 1000;
   const requestTimeoutMs = 10_000;
   const firstRetryMs = 250;
   const maxRetryAfterMs = 5000;
@@ -159,6 +165,19 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
     }
   }
 
+  /** Beside the deliveries, which a backlog may hold up. */
+  async function relayCommands(): Promise<void> {
+    const instanceId = String(standing.resource[data.names.Attr.instanceId]);
+    let listed = 0;
+    while (!closing) {
+      const nextTime = pause(commandsEveryMs, false);
+      const commands = standing.expectsCommands ? await parts.fetchCommands(load, standing.target, instanceId) : [];
+      if (commands.length + listed > 0) threads.parentPort?.postMessage(commands);
+      listed = commands.length;
+      await nextTime;
+    }
+  }
+
   /** One try for all that is left, side by side: the only heartbeat still to come waits for them. */
   async function close(ending: Ending, deadline: number): Promise<void> {
     closing = true;
@@ -186,4 +205,5 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
     else wake();
   });
   void deliver();
+  void relayCommands();
 }
