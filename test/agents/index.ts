@@ -10,6 +10,7 @@ export type AgentFile =
   | 'official-0.3.cjs'
   | 'official-tsx.mts'
   | 'wrapped.mjs'
+  | 'framework.mjs'
   | 'grpc.mjs'
   | 'plain.mjs'
   | 'fastify.mjs';

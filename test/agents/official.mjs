@@ -61,7 +61,8 @@ export async function serve(sdk, prepare = (handler) => handler) {
   ];
   if (process.env.AGENT_BINDING === 'HTTP+JSON') endpoints.reverse();
   const card = sdk.dialect.card(process.env.AGENT_CARD_NAME ?? 'Official', endpoints);
-  const requestHandler = prepare(new sdk.DefaultRequestHandler(card, new sdk.InMemoryTaskStore(), createExecutor(sdk)));
+  const executor = sdk.executor ?? createExecutor(sdk);
+  const requestHandler = prepare(new sdk.DefaultRequestHandler(card, new sdk.InMemoryTaskStore(), executor));
   const options = { requestHandler, userBuilder: sdk.UserBuilder.noAuthentication };
 
   app.use('/.well-known/agent-card.json', sdk.agentCardHandler({ agentCardProvider: requestHandler }));

@@ -5,6 +5,7 @@ import type { Recording } from '../record/recording.js';
 import { isRecording } from '../record/reporter.js';
 import { currentScope, enterScope, runInScope } from '../record/scope.js';
 import { field, stringField } from '../wire/json.js';
+import { lookForHostTracer } from './host-tracer.js';
 import { observeOutcome } from './outcome.js';
 import { patch } from './patch.js';
 
@@ -56,6 +57,7 @@ function begin(context: object, bus: Bus, name: string | undefined): Execution {
     taskId: stringField(context, 'taskId'),
     contextId: stringField(context, 'contextId'),
   };
+  guard(lookForHostTracer);
   const execution = new Execution(ids, name);
   byContext.set(context, execution);
   byRecording.set(execution.recording, { execution, bus });

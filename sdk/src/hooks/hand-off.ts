@@ -11,6 +11,7 @@ import { toWireForm } from '../wire/memory.js';
 import { decodeItem } from '../wire/payload.js';
 import { isUnmistakableItem } from '../wire/reply.js';
 import { decodeParams } from '../wire/request.js';
+import { lookForHostTracer } from './host-tracer.js';
 import { observeOutcome, unlessAborted } from './outcome.js';
 
 export interface TraceCallOptions {
@@ -52,6 +53,7 @@ function begin({ callee, caller, message, contextId }: TraceCallOptions): { call
   const request = { ...decodeParams('SendMessage', body), body };
   const call = new Call('client', { ...request, method: 'SendMessage', binding: 'CUSTOM', dialect: '1.0' }, placement);
   call.open();
+  guard(lookForHostTracer);
   // Whatever is done inside is the callee's doing.
   return { call, scope: scopeOf(call.recording, noteArrival('hand-off'), { name: callee }) };
 }

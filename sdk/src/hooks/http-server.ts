@@ -8,6 +8,7 @@ import { hostIsTracing } from '../record/host.js';
 import { Incoming } from '../record/incoming.js';
 import { isRecording } from '../record/reporter.js';
 import { runInScope } from '../record/scope.js';
+import { lookForHostTracer } from './host-tracer.js';
 import { type AnyFunction, patch } from './patch.js';
 
 export function hookHttpServers(onListening: () => void): void {
@@ -47,7 +48,10 @@ function observe(server: http.Server, request: IncomingMessage, response: Server
         },
     );
   }
-  if (incoming.wantsBodies) tapBodies(incoming, request, response);
+  if (incoming.wantsBodies) {
+    tapBodies(incoming, request, response);
+    guard(lookForHostTracer);
+  }
   response.prependOnceListener('close', () => guard(() => onClose(incoming, response, socket)));
 
   // A listener runs below the host's patch, whichever of us patched first.

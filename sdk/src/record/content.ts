@@ -1,10 +1,11 @@
 /** Turns bodies into the strings to record, as "Bodies" in docs/telemetry.md describes. Nothing here throws. */
 
 import { decodeCard } from '../wire/card.js';
+import { mayHoldContent } from '../wire/gen-ai.js';
 import { attempt, isObject } from '../wire/json.js';
 import type { Omission } from '../wire/model.js';
 import { Mark } from '../wire/telemetry.js';
-import { copyData, copyText, sizeOf } from './copy.js';
+import { copyData, copyField, copyText, sizeOf } from './copy.js';
 import { copyPayload } from './payload-copy.js';
 import { createRedactor, type Redactor } from './redact.js';
 
@@ -13,6 +14,8 @@ export const DEFAULT_MAX_CONTENT_BYTES = 32 * 1024;
 const PARTS_PER_BODY = 8;
 const MIN_BODY_BYTES = 64 * 1024;
 const MAX_ERROR_BYTES = 4096;
+const MAX_ATTRIBUTES = 256;
+const MAX_LABEL_BYTES = 256;
 
 export interface ContentOptions {
   /** False to record nothing that a person or a model wrote. */
@@ -31,6 +34,8 @@ export interface ContentFilter {
   card(body: unknown): string;
   /** A body of any other shape, such as a captured route's. */
   plain(body: unknown): string;
+  /** The attributes of a host's span, marked if any were cut or hidden. */
+  attributes(attributes: object): Record<string, unknown>;
   /** An error's message or stack: redacted and bounded, and kept even with content off. */
   errorText(text: string): string;
   redactor: Redactor;
@@ -62,6 +67,29 @@ export function createContentFilter(options: ContentOptions = {}): ContentFilter
     return JSON.stringify(copyPayload(body, { content, maxPartBytes, maxBodyBytes, redactor }));
   }
 
+  function attributes(given: object): Record<string, unknown> {
+    const kept: [string, unknown][] = [];
+    let room = maxBodyBytes;
+    let omitted: Omission | undefined;
+    for (const [key, value] of Object.entries(given)) {
+      const isContent = mayHoldContent(key, value);
+      // Token counts come last, so content must not crowd them out.
+      if (
+        (isContent && (!content || room <= 0 || kept.length >= MAX_ATTRIBUTES)) ||
+        kept.length >= 2 * MAX_ATTRIBUTES
+      ) {
+        omitted = content ? 'cut' : 'hidden';
+        continue;
+      }
+      const bytes = isContent ? Math.min(maxPartBytes, room) : MAX_LABEL_BYTES;
+      const allowance = { bytes, cut: false };
+      kept.push(copyField(key, value, allowance, { redactor }));
+      room -= bytes - allowance.bytes;
+      if (allowance.cut) omitted ??= 'cut';
+    }
+    return { ...Object.fromEntries(kept), [Mark.omitted]: omitted };
+  }
+
   const card = (body: unknown) => (decodeCard(body) ? copyWhole(body, maxBodyBytes, true) : payload(body));
   const guarded = (record: (body: unknown) => string) => (body: unknown) =>
     attempt(() => record(body)) ?? marked({}, content ? 'cut' : 'hidden', undefined);
@@ -70,6 +98,7 @@ export function createContentFilter(options: ContentOptions = {}): ContentFilter
     payload: guarded(payload),
     card: guarded(card),
     plain: guarded(plain),
+    attributes: (given) => attempt(() => attributes(given)) ?? {},
     errorText(text) {
       const allowance = { bytes: MAX_ERROR_BYTES, cut: false };
       const kept = attempt(() => copyText(text, allowance, redactor)) ?? '';

@@ -58,6 +58,7 @@ export function createEncoder(resourceAttributes: ResourceAttributes) {
       const message = attributes[Attr.errorMessage] ?? exception?.attributes['exception.message'];
       span.setStatus({ code: api.SpanStatusCode.ERROR, message: String(message ?? attributes[Attr.errorType]) });
     }
+    if (recording.markedOk) span.setStatus({ code: api.SpanStatusCode.OK });
     span.end(hrTime(recording.endTime ?? now()));
   }
 

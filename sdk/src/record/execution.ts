@@ -1,9 +1,9 @@
-import { field, stringField } from '../wire/json.js';
 import { toWireForm } from '../wire/memory.js';
 import { isFailure, isSettled, type TaskState } from '../wire/model.js';
 import { decodeItem, describeItem } from '../wire/payload.js';
 import { Attr } from '../wire/telemetry.js';
 import { boundedId } from './call.js';
+import { describeException } from './exception.js';
 import { now, Recording } from './recording.js';
 import { countDropped, finish, track } from './reporter.js';
 import { currentScope, noteArrival, placeChild, type Scope, scopeOf, scopesByMessage, scopesByTask } from './scope.js';
@@ -79,18 +79,9 @@ export class Execution {
   }
 
   threw(thrown: unknown): void {
-    const { errorText } = settings().filter;
-    const type = exceptionType(thrown);
-    const stack = stringField(thrown, 'stack');
-    this.recording.exception = {
-      time: now(),
-      attributes: {
-        'exception.type': type,
-        'exception.message': errorText(stringField(thrown, 'message') ?? String(thrown)),
-        ...(stack ? { 'exception.stacktrace': errorText(stack) } : {}),
-      },
-    };
-    this.recording.set({ [Attr.errorType]: type });
+    const exception = describeException(thrown);
+    this.recording.exception = exception;
+    this.recording.set({ [Attr.errorType]: exception.attributes['exception.type'] });
     this.#returned = true;
     this.#lastActiveAt = now();
     // The request handler is about to publish the failure on the executor's behalf.
@@ -116,11 +107,4 @@ function scopeOfMessage(messageId: string | undefined): Scope {
   const current = currentScope();
   if (messageId === undefined || current.owner?.().attributes[Attr.messageId] === messageId) return current;
   return scopesByMessage.get(messageId) ?? current;
-}
-
-/** A subclass of Error often leaves `name` as it is. */
-function exceptionType(thrown: unknown): string {
-  const name = stringField(thrown, 'name');
-  const className = (field(thrown, 'constructor') as { name?: string } | undefined)?.name;
-  return boundedId(name === 'Error' ? className : name) ?? name ?? 'Error';
 }

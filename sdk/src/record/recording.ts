@@ -2,6 +2,7 @@ import type { AttributeValue } from '@opentelemetry/api';
 import type { Card } from '../wire/card.js';
 import { Attr, type SpanRole } from '../wire/telemetry.js';
 import { type AgentRef, MAX_NAME_CHARS } from './agents.js';
+import type { Enclosure } from './enclosure.js';
 import type { Lineage } from './lineage.js';
 import { settings } from './settings.js';
 import type { SpanIds } from './trace-context.js';
@@ -31,6 +32,8 @@ export interface Placement {
   /** How many progress records a span that had these ids before has made. */
   sequence?: number;
   step?: StepRef;
+  /** The host's span that it begins in. */
+  enclosure?: Enclosure;
 }
 
 /** A step of a declared plan. */
@@ -67,6 +70,8 @@ export class Recording {
   readonly attributes: Attributes = {};
   endTime?: number;
   exception?: { time: number; attributes: Attributes };
+  /** The host gave its span the status OK. */
+  markedOk = false;
   /** How many progress records have been made. */
   sequence: number;
   /** Whether the reporter has it. A root, and a request that may not be A2A, wait until they prove to matter. */
@@ -89,7 +94,7 @@ export class Recording {
   constructor(
     readonly role: SpanRole,
     readonly side: SpanSide,
-    readonly name: string,
+    public name: string,
     placement: Placement,
     readonly startTime = now(),
   ) {
@@ -106,6 +111,7 @@ export class Recording {
       [Attr.cardName]: placement.callee,
       [Attr.entry]: ((role === 'call' || role === 'root') && placement.entry) || undefined,
     });
+    if (role === 'call' || role === 'work') placement.enclosure?.admit(this);
     if (role === 'call' && side === 'client') {
       this.set({ [Attr.planId]: placement.step?.plan.spanId, [Attr.planStep]: placement.step?.id });
     }
@@ -166,7 +172,8 @@ export class Recording {
 
   /** A reported span may stay reachable from an async context for long, so it lets go of its bodies. */
   release(): void {
-    for (const key of BULKY_ATTRIBUTES) delete this.attributes[key];
+    for (const key of this.role === 'work' ? Object.keys(this.attributes) : BULKY_ATTRIBUTES)
+      delete this.attributes[key];
     this.exception = undefined;
     this.onBeat = this.abort = undefined;
     this.takeNews();

@@ -4,6 +4,7 @@ import { isSend, type Method } from '../wire/model.js';
 import { Attr } from '../wire/telemetry.js';
 import type { AgentRef } from './agents.js';
 import { BoundedMap } from './bounded-map.js';
+import { Enclosure } from './enclosure.js';
 import { activeHostSpan } from './host.js';
 import { NO_LINEAGE, parseTracestate } from './lineage.js';
 import { now, type Placement, type Recording, type StepRef } from './recording.js';
@@ -92,6 +93,7 @@ export function placeChild(scope: Scope, declared?: SpanIds): Placement {
     agent: scope.agent,
     session: scope.session,
     step: scope.step,
+    enclosure: Enclosure.of(),
     entry: !parent && !scope.leaked,
   };
 }

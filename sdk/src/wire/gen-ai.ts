@@ -1,0 +1,36 @@
+/** Which of a host's spans are model or tool calls, by OpenTelemetry's GenAI conventions, OpenInference or OpenLLMetry. */
+
+/** The first of these attributes that a span has decides. Other values are agents, chains and workflows. */
+const WORK_VALUES: Record<string, RegExp> = {
+  'gen_ai.operation.name': /^(chat|text_completion|generate_content|embeddings|retrieval|execute_tool)$/,
+  'openinference.span.kind': /^(LLM|EMBEDDING|RERANKER|RETRIEVER|TOOL)$/i,
+  'traceloop.span.kind': /^tool$/,
+  'llm.request.type': /./,
+};
+
+const ROLE_KEYS = Object.keys(WORK_VALUES);
+
+export function isModelOrTool(attribute: (key: string) => unknown): boolean {
+  const key = ROLE_KEYS.find((name) => attribute(name) !== undefined);
+  return key !== undefined && WORK_VALUES[key]?.test(String(attribute(key))) === true;
+}
+
+const LABELS = new Set([
+  ...ROLE_KEYS,
+  ...['error.type', 'server.address', 'tool.name', 'traceloop.entity.name', 'embedding.model_name'],
+  ...['llm.model_name', 'llm.provider', 'llm.system', 'reranker.model_name'],
+  ...['system', 'provider.name', 'conversation.id', 'agent.id', 'agent.name', 'output.type'].map(genAi),
+  ...['request.model', 'response.model', 'response.id', 'response.finish_reasons'].map(genAi),
+  ...['tool.name', 'tool.type', 'tool.call.id'].map(genAi),
+]);
+const FIGURES =
+  /^(gen_ai\.(usage|request)|llm\.(token_count|usage|cost))\.|^(server\.port|http\.response\.status_code)$/;
+
+function genAi(name: string): string {
+  return `gen_ai.${name}`;
+}
+
+/** Any attribute that is not known to be a name, an id or a figure may hold what a person or a model wrote. */
+export function mayHoldContent(key: string, value: unknown): boolean {
+  return !LABELS.has(key) && !(FIGURES.test(key) && (typeof value === 'number' || typeof value === 'boolean'));
+}
