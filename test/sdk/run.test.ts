@@ -63,6 +63,24 @@ test('delivers a signal once, whether it was sent to run or to its whole group',
   expect(await once(child, 'exit')).toEqual([2, null]);
 });
 
+test('a signal ends an agent whose event loop is blocked, unless the agent handles that signal itself', async () => {
+  const sink = await startSink();
+  const source = `const { traceCall } = await import('a2ascope');
+    traceCall({ callee: 'peer' }, () => {});
+    process.on('SIGINT', () => {});
+    console.log('blocking');
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 60_000);`;
+  const running = run(sink, ['node', '--input-type=module', '-e', source]);
+  await running.waitFor(/blocking/);
+  running.child.kill('SIGINT');
+  const before = sink.heartbeats().length;
+  await expect.poll(() => sink.heartbeats().length).toBeGreaterThan(before + 2);
+
+  running.child.kill('SIGTERM');
+  expect(await running.exited).toEqual({ code: null, signal: 'SIGTERM' });
+  expect(sink.heartbeats().at(-1)).toMatchObject({ 'a2ascope.exit': 'goodbye', 'a2ascope.exit.detail': 'SIGTERM' });
+});
+
 test('instruments an agent under tsx, which says goodbye on SIGTERM', async () => {
   const sink = await startSink();
   const command = [join(repoRoot, 'node_modules/.bin/tsx'), agentPath('official-tsx.mts')];

@@ -1,13 +1,14 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { constants, tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { type Ending, endingOf, heartbeatRequest, type InstanceState } from '#sdk/record/delivery/heartbeat';
-import { Attr, EventName } from '#sdk/wire/telemetry';
+import { basename, join } from 'node:path';
+import { type Ending, endingOf } from '#sdk/record/delivery/heartbeat';
+import { Instances } from './run-instances.js';
 
 const FORWARDED_SIGNALS: NodeJS.Signals[] = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP', 'SIGUSR2'];
-const REPORT_TIMEOUT_MS = 1500;
+/** These pass a signal on to what they run. */
+const LAUNCHER = /^(npm|npx|pnpm|yarn|tsx)$/;
 
 export interface RunOptions {
   name?: string;
@@ -39,19 +40,25 @@ export async function runAgent(command: string[], options: RunOptions): Promise<
     process.platform === 'win32'
       ? spawn(command.map(quoteForCmd).join(' '), { stdio: 'inherit', env, shell: true })
       : spawn(program, args, { stdio: 'inherit', env });
-  forwardSignals(child);
-
-  const { code, signal } = await new Promise<{ code: number | null; signal: NodeJS.Signals | null }>((resolve) => {
-    child.on('exit', (code, signal) => resolve({ code, signal }));
-    child.on('error', (error) => {
-      if (child.pid === undefined) resolve({ code: explainFailedStart(program, error), signal: null });
-    });
+  const instances = runDir ? new Instances(runDir) : undefined;
+  forwardSignals(child, (signal, toGroup) => {
+    instances?.enforce(signal, toGroup || LAUNCHER.test(basename(program)) ? undefined : child.pid);
   });
 
+  const { code, signal: cause } = await new Promise<{ code: number | null; signal: NodeJS.Signals | null }>(
+    (resolve) => {
+      child.on('exit', (code, signal) => resolve({ code, signal }));
+      child.on('error', (error) => {
+        if (child.pid === undefined) resolve({ code: explainFailedStart(program, error), signal: null });
+      });
+    },
+  );
+
+  const signal = instances?.forced.get(Number(child.pid)) ?? cause;
   if (runDir) {
     // An instance that ends in good order removes its file, so exit code 0 here is its wrapper's, not its own.
     const ending: Ending = code === 0 ? { exit: 'crash', detail: 'killed' } : endingOf(code, signal);
-    await Promise.all(silencedInstances(runDir).map((instance) => reportEnd(instance, ending)));
+    await instances?.reportEnds(ending);
     rmSync(runDir, { recursive: true, force: true });
   }
   if (!signal) process.exit(code ?? 1);
@@ -78,12 +85,14 @@ function quoteForCmd(word: string): string {
  * Ctrl-C goes to a whole process group, the child included, while `kill` may name this process alone. Node cannot see
  * which it was, so an idle `cat` in the same group stands witness: if it still echoes, the signal was for us only.
  */
-function forwardSignals(child: ChildProcess): void {
+function forwardSignals(child: ChildProcess, onSignalled: (signal: NodeJS.Signals, toGroup: boolean) => void): void {
   let askWitness = startWitness();
   for (const signal of FORWARDED_SIGNALS) {
     process.on(signal, async () => {
-      if (await askWitness()) askWitness = startWitness();
+      const toGroup = await askWitness();
+      if (toGroup) askWitness = startWitness();
       else child.kill(signal);
+      onSignalled(signal, toGroup);
     });
   }
 }
@@ -111,40 +120,4 @@ function explainFailedStart(program: string, error: NodeJS.ErrnoException): numb
   if (/\.[cm]?[jt]s$/.test(program))
     console.error(`To run a script, name its runtime: a2ascope run -- node ${program}`);
   return missing ? 127 : 126;
-}
-
-type Instance = InstanceState & { endpoint: string };
-
-/** The instances that are gone and had no chance to say so. */
-function silencedInstances(runDir: string): Instance[] {
-  try {
-    return readdirSync(runDir)
-      .filter((file) => file.endsWith('.json'))
-      .map((file): Instance => JSON.parse(readFileSync(join(runDir, file), 'utf8')))
-      .filter((instance) => !isAlive(Number(instance.resource['process.pid'])));
-  } catch {
-    return [];
-  }
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'EPERM';
-  }
-}
-
-async function reportEnd(instance: Instance, ending: Ending): Promise<void> {
-  const token = process.env.A2ASCOPE_TOKEN?.trim();
-  try {
-    await fetch(`${instance.endpoint}/v1/logs`, {
-      method: 'POST',
-      headers: { 'content-type': 'application/json', ...(token ? { authorization: `Bearer ${token}` } : {}) },
-      body: heartbeatRequest({ Attr, EventName }, { ...instance, sequence: instance.sequence + 1 }, ending),
-      signal: AbortSignal.timeout(REPORT_TIMEOUT_MS),
-    });
-  } catch {
-    // A collector that cannot be told now will miss the heartbeats later.
-  }
 }

@@ -4,15 +4,18 @@ import { isMainThread } from 'node:worker_threads';
 import { type Ending, endingOf } from './delivery/heartbeat.js';
 import { guard } from './guard.js';
 
-type Signal = 'SIGTERM' | 'SIGINT';
+export type Signal = 'SIGTERM' | 'SIGINT';
 const SIGNALS: Signal[] = ['SIGTERM', 'SIGINT'];
 
-/** Calls `onEnd` just before the process ends, without changing how it ends. Returns the way to stop watching. */
-export function watchExit(onEnd: (ending: Ending) => void): () => void {
+/**
+ * Calls `onEnd` just before the process ends, without changing how it ends. `onHold` is told which signals would kill
+ * at once but for this. Returns the way to stop watching.
+ */
+export function watchExit(onEnd: (ending: Ending) => void, onHold: (signals: Signal[]) => void): () => void {
   const onExit = (code: number) => guard(() => onEnd(endingOf(Number(process.exitCode ?? code), null)));
   process.on('exit', onExit);
   const unwatchSignals = isMainThread
-    ? watchSignals((signal) => guard(() => onEnd(endingOf(null, signal))))
+    ? watchSignals((signal) => guard(() => onEnd(endingOf(null, signal))), onHold)
     : undefined;
   return () => {
     process.off('exit', onExit);
@@ -24,7 +27,7 @@ export function watchExit(onEnd: (ending: Ending) => void): () => void {
  * A listener takes away a signal's default, which is to kill, and libraries count listeners to decide whether they
  * should. So ours is there only while it is the only one, and then it does the killing itself.
  */
-function watchSignals(beforeDeath: (signal: Signal) => void): () => void {
+function watchSignals(beforeDeath: (signal: Signal) => void, onHold: (signals: Signal[]) => void): () => void {
   const kill = process.kill;
   let watching = true;
   let rearranging = false;
@@ -44,6 +47,7 @@ function watchSignals(beforeDeath: (signal: Signal) => void): () => void {
     if (anotherIsComing || !watching) process.off(signal, onSignal);
     else if (listeners(signal).length === 0) process.on(signal, onSignal);
     rearranging = false;
+    guard(() => onHold(SIGNALS.filter((name) => listeners(name).includes(onSignal))));
   }
   const onNewListener = (event: string | symbol) => arrange(event, true);
   const onRemoveListener = (event: string | symbol) => arrange(event, false);

@@ -6,6 +6,7 @@ import type { Ending, ResourceAttributes } from './delivery/heartbeat.js';
 import type { Batch } from './delivery/outbox.js';
 import type { LastParcel, Standing } from './delivery/thread.js';
 import { createEncoder, type Encoder, type Report } from './encoder.js';
+import type { Signal } from './exit.js';
 import { guard } from './guard.js';
 import { carryOut, expectsCommands } from './interventions.js';
 import { Metrics } from './metrics.js';
@@ -36,6 +37,7 @@ export class Instance {
   #encoder?: { name: unknown; encode: Encoder };
   #endpoint: string;
   #dropped = 0;
+  #heldSignals: Signal[] = [];
   #metricsDueAt = 0;
 
   constructor(endpoint: string) {
@@ -63,6 +65,13 @@ export class Instance {
 
   countDropped(): void {
     this.#dropped++;
+  }
+
+  /** Sent at once, since the event loop may never have another turn. */
+  hold(signals: Signal[]): void {
+    if (String(signals) === String(this.#heldSignals)) return;
+    this.#heldSignals = signals;
+    this.#courier.send({ standing: this.#standing(), batches: [] });
   }
 
   closeSync(ending: Ending): void {
@@ -155,6 +164,7 @@ export class Instance {
       dropped: this.#dropped,
       abortable: settings().breakDeadlocks,
       expectsCommands: expectsCommands(this.#open),
+      heldSignals: this.#heldSignals,
     };
   }
 }

@@ -25,7 +25,7 @@ function instance(): Instance | undefined {
   try {
     // The beat must not keep the first request's context alive.
     const instance = runInScope({ agent: {} }, () => new Instance(endpoint));
-    running = { instance, unwatch: watchExit(closeSync) };
+    running = { instance, unwatch: watchExit(closeSync, (signals) => instance.hold(signals)) };
   } catch (error) {
     stopped = true;
     warnOnce('delivery', `nothing is recorded, because a worker thread cannot be started: ${error}`);

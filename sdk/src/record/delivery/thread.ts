@@ -7,7 +7,17 @@ import type { Outcome, post, Target } from './post.js';
 export type Standing = Pick<InstanceState, 'resource' | 'served' | 'dropped' | 'abortable'> & {
   target: Target;
   expectsCommands: boolean;
+  /** The signals that would kill the process at once, if the SDK did not catch them to send what is left. */
+  heldSignals: string[];
 };
+
+/** What an instance leaves for `a2ascope run`. */
+export interface StateFile extends InstanceState, Pick<Standing, 'heldSignals'> {
+  endpoint: string;
+  writtenAt: number;
+  /** When the event loop last had a beat. */
+  beatAt: number;
+}
 
 export interface Parcel {
   standing: Standing;
@@ -60,6 +70,7 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
   const outbox = parts.createOutbox(maxOutboxBytes);
   outbox.mark(data.startedAt);
   let standing = data.standing;
+  let beatAt = 0;
   let sequence = 0;
   let closing = false;
   let warned = false;
@@ -100,8 +111,11 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
 
   /** Also leaves a copy for `a2ascope run`, which sends the last heartbeat if this process is killed. */
   function takeState(): InstanceState {
-    const state = {
+    const state: StateFile = {
       endpoint: standing.target.endpoint,
+      heldSignals: standing.heldSignals,
+      writtenAt: Date.now(),
+      beatAt,
       resource: standing.resource,
       sequence,
       startedAt: data.startedAt,
@@ -200,6 +214,7 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
     standing = parcel.standing;
     for (const batch of parcel.batches) outbox.add(batch);
     if (parcel.until !== undefined) outbox.mark(parcel.until);
+    beatAt = parcel.until ?? beatAt;
     if (data.stateFile) takeState();
     if (parcel.last) void close(parcel.last.ending, parcel.last.deadline);
     else wake();
