@@ -5,6 +5,7 @@ export default defineConfig({
     include: ['{sdk,collector,dashboard}/src/**/*.test.{ts,tsx}', 'test/**/*.test.ts'],
     // Most tests start real processes, so the limits allow for a small, busy machine.
     testTimeout: 60_000,
+    maxConcurrency: 4,
     hookTimeout: 90_000,
     expect: { poll: { timeout: 30_000, interval: 100 } },
   },

@@ -6,6 +6,7 @@ import {
   runQuery,
 } from '../../collector/src/api/queries/index.js';
 import { Monitor } from '../../collector/src/monitor/monitor.js';
+import type { WatchSettings } from '../../collector/src/monitor/watch.js';
 import { decodeRequest } from '../../collector/src/otlp/decode.js';
 import { openSqliteStore } from '../../collector/src/store/sqlite/store.js';
 import { type Export, spansExport } from '../support/otlp-json.js';
@@ -15,11 +16,15 @@ import type { TestSpan } from '../support/telemetry.js';
 export type Pipeline = ReturnType<typeof openPipeline>;
 
 /** The collector without its threads and timers, on a real SQLite file, so that a test decides when each step runs. */
-export function openPipeline() {
+export function openPipeline(settings: Partial<WatchSettings> = {}) {
   const folder = tempDir();
   const store = openSqliteStore(folder.path, 'write');
   const warnings: string[] = [];
-  const newMonitor = () => new Monitor(store, (warning) => warnings.push(warning));
+  const newMonitor = () =>
+    new Monitor(store, { stallAfterMs: 30_000, thresholds: {}, breakDeadlocks: false, ...settings }, (warning) =>
+      warnings.push(warning),
+    );
+  let latestMs = 0;
   let monitor = newMonitor();
   const close = async () => {
     await store.close();
@@ -27,7 +32,8 @@ export function openPipeline() {
   };
   onTestFinished(close);
 
-  async function ingest({ signal, body }: Export, arrivedMs = Date.now()) {
+  async function ingest({ signal, body }: Export, arrivedMs = Math.max(Date.now(), latestMs)) {
+    latestMs = Math.max(latestMs, arrivedMs);
     const decoded = decodeRequest({
       signal,
       encoding: 'json',
@@ -42,6 +48,12 @@ export function openPipeline() {
     while (await monitor.step());
   }
 
+  async function tick(nowMs: number) {
+    latestMs = Math.max(latestMs, nowMs);
+    await monitor.tick(nowMs);
+    await catchUp();
+  }
+
   async function query<Name extends QueryName>(name: Name, ...args: QueryArguments<Name>) {
     const answer = await runQuery(store, name, args);
     if ('invalid' in answer) throw new Error(answer.invalid);
@@ -51,18 +63,28 @@ export function openPipeline() {
   return {
     folder: folder.path,
     warnings,
-    ...{ ingest, catchUp, query, close },
+    ...{ ingest, catchUp, tick, query, close },
     async send(...spans: (TestSpan | TestSpan[])[]) {
       await ingest(spansExport(spans.flat()));
       await catchUp();
     },
-    async tick(nowMs: number) {
-      await monitor.openWork.tick(nowMs);
-      await catchUp();
+    /** Lets time pass until every verdict is given. Findings are open or resolved, and oldest first. */
+    async verdicts() {
+      for (let ticks = 0; ticks === 0 || (await query('getStatus')).judging > 0; ticks++) {
+        expect(ticks, 'ticks until all is judged').toBeLessThan(200);
+        await tick(latestMs + 1000);
+      }
+      expect(warnings).toEqual([]);
+      const traceIds = (await query('findTraces', { limit: 1000 })).items.map((trace) => trace.id);
+      const judged = (await store.getFindings({ traceIds })).filter(({ status }) => status !== 'withdrawn');
+      const findings = await Promise.all(judged.flatMap(({ id, isNote }) => (isNote ? [] : query('getFinding', id))));
+      const notes = judged.flatMap(({ isNote, evidence, kind, summary, fix }) =>
+        isNote ? { callId: evidence[0].id, kind, summary, fix } : [],
+      );
+      return { findings, notes };
     },
-    async restartMonitor() {
+    restartMonitor() {
       monitor = newMonitor();
-      await monitor.resume();
     },
     /** In full, oldest first. Each must agree with its row in the list. */
     async conversations() {

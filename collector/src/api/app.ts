@@ -1,9 +1,11 @@
 import { STATUS_CODES } from 'node:http';
 import fastifySwagger from '@fastify/swagger';
-import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
-import type { Backend } from './backend.js';
+import Fastify, { type FastifyError, type FastifyInstance, type FastifyRequest } from 'fastify';
+import { type Backend, HttpError } from './backend.js';
 import { dashboardRoutes } from './routes/dashboard.js';
+import { type DemoFault, demoRoutes } from './routes/demo.js';
 import { eventRoutes } from './routes/events.js';
+import { findingRoutes } from './routes/findings.js';
 import { otlpRoutes } from './routes/otlp.js';
 import { readRoutes } from './routes/reads.js';
 import { type Installation, statusRoutes } from './routes/status.js';
@@ -17,7 +19,11 @@ const SECURITY_HEADERS = {
   'referrer-policy': 'no-referrer',
 };
 
-export async function buildApp(backend: Backend, installation: Installation): Promise<FastifyInstance> {
+export async function buildApp(
+  backend: Backend,
+  installation: Installation,
+  demoFaults: DemoFault[] = [],
+): Promise<FastifyInstance> {
   // Agent names are path parameters, and may be long.
   const app = Fastify({ routerOptions: { maxParamLength: 4096 } });
   // Response schemas describe the API, and tests hold replies to them. Serialising by schema is slow on their unions.
@@ -26,8 +32,11 @@ export async function buildApp(backend: Backend, installation: Installation): Pr
     const problem: Problem = { statusCode, error: STATUS_CODES[statusCode] ?? 'Error', message };
     return reply.code(statusCode).type('application/json').send(problem);
   });
-  app.addHook('onRequest', async (_, reply) => {
+  app.addHook('onRequest', async (request, reply) => {
     reply.headers(SECURITY_HEADERS);
+    if (request.url.startsWith('/api/') && !['GET', 'HEAD'].includes(request.method) && isFromAnotherSite(request)) {
+      throw new HttpError(403, "Another site's page may not change anything here");
+    }
   });
 
   await app.register(fastifySwagger, {
@@ -38,7 +47,16 @@ export async function buildApp(backend: Backend, installation: Installation): Pr
   await app.register(otlpRoutes, { backend });
   await app.register(statusRoutes, { backend, installation });
   await app.register(readRoutes, { backend, prefix: '/api/v1' });
+  await app.register(findingRoutes, { backend, prefix: '/api/v1' });
+  await app.register(demoRoutes, { faults: demoFaults, prefix: '/api/v1' });
   await app.register(eventRoutes, { backend, prefix: '/api/v1' });
   await app.register(dashboardRoutes, { folder: installation.dashboardFolder });
   return app;
+}
+
+/** Browsers say where a request comes from. Other clients send neither header. */
+function isFromAnotherSite({ headers }: FastifyRequest): boolean {
+  const site = headers['sec-fetch-site'];
+  if (site) return site !== 'same-origin' && site !== 'none';
+  return headers.origin !== undefined && URL.parse(headers.origin)?.host !== headers.host;
 }

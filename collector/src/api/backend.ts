@@ -1,5 +1,6 @@
 import type { ExportRequest } from '../otlp/decode.js';
 import type { Refusals } from '../otlp/reply.js';
+import type { ActionArguments, ActionName, Outcome } from './actions.js';
 import type { Answer, QueryArguments, QueryName, QueryResult } from './queries/index.js';
 import type { Change } from './schemas/status.js';
 
@@ -11,6 +12,7 @@ export interface Backend {
   /** Resolves after the commit; rejects if the store could not take it. */
   ingest(request: ExportRequest): Promise<Ingested>;
   query(name: QueryName, args: unknown[]): Promise<Answer>;
+  act(name: ActionName, args: unknown[]): Promise<Outcome>;
   /** Returns a function that stops the listening. */
   onChange(listener: (change: Change) => void): () => void;
 }
@@ -32,6 +34,15 @@ export async function ask<Name extends QueryName>(
   const answer = await backend.query(name, args);
   if ('invalid' in answer) throw new HttpError(400, answer.invalid);
   return answer.result as QueryResult<Name>;
+}
+
+export async function act<Name extends ActionName>(
+  backend: Backend,
+  name: Name,
+  ...args: ActionArguments<Name>
+): Promise<void> {
+  const outcome = await backend.act(name, args);
+  if ('refused' in outcome) throw new HttpError(409, outcome.refused);
 }
 
 export function found<Item>(item: Item | null, message: string): Item {

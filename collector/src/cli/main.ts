@@ -1,6 +1,14 @@
 import { Command, Option } from 'commander';
+import { type Configuration, UsageError } from './configuration.js';
 import { describeInstallation } from './installation.js';
-import { resolveSettings, SETTINGS, type SettingName, type Settings, UsageError, variableOf } from './settings.js';
+import {
+  readConfiguration,
+  resolveSettings,
+  SETTINGS,
+  type SettingName,
+  type Settings,
+  variableOf,
+} from './settings.js';
 
 const program = new Command('a2ascope')
   .description('See and debug multi-agent systems that speak A2A')
@@ -13,14 +21,14 @@ function addCommand<Name extends SettingName>(
   usage: string,
   help: { description: string; example: string },
   names: readonly Name[],
-  action: (settings: Pick<Settings, Name>, args: string[]) => Promise<void>,
+  action: (settings: Pick<Settings, Name>, context: { args: string[]; configuration: Configuration }) => Promise<void>,
 ): Command {
   const command = program.command(usage).description(help.description);
   command.addHelpText('after', `\nExample:\n  a2ascope ${help.example}`);
   const options = names.map((name) => {
-    const { argument, help, fallback } = SETTINGS[name];
-    const notes = [String(fallback ?? '') && `default ${fallback}`, variableOf(name)].filter(Boolean).join('; ');
-    const option = new Option(`--${name} <${argument}>`, `${help} (${notes})`);
+    const { argument, help, fallback, shown = String(fallback ?? '') } = SETTINGS[name];
+    const notes = [shown && `default ${shown}`, variableOf(name)].filter(Boolean).join('; ');
+    const option = new Option(argument ? `--${name} <${argument}>` : `--${name}`, `${help} (${notes})`);
     if (Array.isArray(fallback))
       option.argParser((value, earlier?: string) => (earlier ? `${earlier},${value}` : value));
     command.addOption(option);
@@ -32,27 +40,31 @@ function addCommand<Name extends SettingName>(
   );
   return command.action(() => {
     const flags = Object.fromEntries(
-      options.map(([name, option]) => [name, command.getOptionValue(option.attributeName())]),
+      options.map(([name, option]) => [name, command.getOptionValue(option.attributeName())?.toString()]),
     );
-    const config = command.getOptionValue('config');
-    return action(resolveSettings(names, { ...flags, config }, process.env, process.cwd()), command.args);
+    const configuration = readConfiguration(command.getOptionValue('config'), process.env, process.cwd());
+    return action(resolveSettings(names, flags, process.env, configuration, process.cwd()), {
+      args: command.args,
+      configuration,
+    });
   });
 }
 
-const SERVE_SETTINGS = ['host', 'port', 'data'] as const;
+const SERVE_SETTINGS = ['host', 'port', 'data', 'stall-after', 'break-deadlocks'] as const;
 
 addCommand(
   'serve',
   { description: 'take OTLP, and serve the API and the dashboard', example: 'serve --port 4318 --data ./telemetry' },
   SERVE_SETTINGS,
-  async (settings) => (await import('./serve.js')).serve(settings),
+  async (settings, { configuration }) => (await import('./serve.js')).serve(settings, configuration),
 );
 
 addCommand(
   'demo',
   { description: 'serve, with a fleet of real agents and live traffic', example: 'demo --port 5000' },
   SERVE_SETTINGS,
-  async (settings) => (await import('./serve.js')).serve(settings, (await import('./demo.js')).startFleet),
+  async (settings, { configuration }) =>
+    (await import('./serve.js')).serve(settings, configuration, (await import('./demo.js')).startFleet),
 );
 
 addCommand(
@@ -61,9 +73,11 @@ addCommand(
     description: 'run a Node agent instrumented, with no change to its code',
     example: 'run --name weather -- npm start',
   },
-  ['name', 'endpoint', 'capture-route'],
-  async ({ name, endpoint, 'capture-route': captureRoute }, command) =>
-    (await import('./run.js')).runAgent(command, { name, endpoint, captureRoute }),
+  ['name', 'endpoint', 'capture-route', 'break-deadlocks', 'max-depth'],
+  async (
+    { name, endpoint, 'capture-route': captureRoute, 'break-deadlocks': breakDeadlocks, 'max-depth': maxDepth },
+    { args },
+  ) => (await import('./run.js')).runAgent(args, { name, endpoint, captureRoute, breakDeadlocks, maxDepth }),
 ).passThroughOptions();
 
 try {

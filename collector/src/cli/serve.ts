@@ -1,30 +1,42 @@
 import type { AddressInfo } from 'node:net';
 import { resolve } from 'node:path';
 import { buildApp } from '../api/app.js';
+import type { DemoFault } from '../api/routes/demo.js';
 import { startBackend } from '../threads/backend.js';
+import { type Configuration, UsageError } from './configuration.js';
+import { readFindingSections } from './finding-sections.js';
 import { describeInstallation } from './installation.js';
-import { type Settings, UsageError } from './settings.js';
+import type { Settings } from './settings.js';
 
 /** What runs beside the collector, and is stopped before it so that its last telemetry arrives. */
-export type Companion = (endpoint: string) => Promise<{ stop(): Promise<void> }>;
+export type Companion = (endpoint: string) => Promise<{ faults: DemoFault[]; stop(): Promise<void> }>;
 
 /** A request that is still unanswered this long after a signal is cut off. Its sender will retry. */
 const DRAIN_MS = 3000;
 
 /** Runs until SIGINT or SIGTERM. */
 export async function serve(
-  { host, port, data }: Pick<Settings, 'host' | 'port' | 'data'>,
+  settings: Pick<Settings, 'host' | 'port' | 'data' | 'stall-after' | 'break-deadlocks'>,
+  configuration: Configuration,
   companion?: Companion,
 ): Promise<void> {
+  const { host, port, data } = settings;
+  const backendSettings = {
+    ...readFindingSections(configuration),
+    dataFolder: resolve(data),
+    stallAfterMs: settings['stall-after'],
+    breakDeadlocks: settings['break-deadlocks'],
+  };
   // The listeners stay, so that the second Ctrl-C that npm passes on does not cut the stop short.
   const signalled = new Promise((stop) => {
     for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, stop);
   });
-  const backend = await startBackend(resolve(data), console.error).catch((error: Error) => {
+  const backend = await startBackend(backendSettings, console.error).catch((error: Error) => {
     throw new UsageError(`${error.message}. Choose another folder with --data`);
   });
   const installation = describeInstallation();
-  const app = await buildApp(backend, installation);
+  const demoFaults: DemoFault[] = [];
+  const app = await buildApp(backend, installation, demoFaults);
   try {
     await app.listen({ host, port }).catch((error: NodeJS.ErrnoException) => {
       const advice = error.code === 'EADDRINUSE' ? 'the port is in use. Choose another with --port' : error.message;
@@ -39,6 +51,7 @@ export async function serve(
       console.error(`There is no login: whoever can reach ${host}:${address.port} can read every conversation.`);
     }
     const running = await companion?.(endpoint);
+    demoFaults.push(...(running?.faults ?? []));
     await signalled;
     await running?.stop();
   } finally {

@@ -2,7 +2,17 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { tempDir } from '../../../test/support/processes.js';
-import { resolveSettings } from './settings.js';
+import * as settings from './settings.js';
+
+function resolveSettings(names, { config, ...flags }, environment, folder) {
+  return settings.resolveSettings(
+    names,
+    flags,
+    environment,
+    settings.readConfiguration(config, environment, folder),
+    folder,
+  );
+}
 
 function folderWith(configuration?: string | Buffer) {
   const folder = tempDir();
@@ -40,7 +50,7 @@ test.each([
   [{ endpoint: 'localhost:4318' }, undefined, /--endpoint must be a URL/],
   [{ config: 'missing.yaml' }, undefined, /Cannot read .*missing.yaml/],
   [{}, '# note\nport: 70000\n', /a2ascope.yaml:2: port must be a port/],
-  [{}, 'port: 1\nprot: 2\n', /a2ascope.yaml:2: prot is not a setting/],
+  [{}, 'port: 1\nprot: 2\n', /a2ascope.yaml:2: prot is not a key here. Did you mean port\?/],
   [{}, 'port: { a: 1 }\n', /a2ascope.yaml:1: port must be/],
   [{}, 'port: 1\nport: 2\n', /a2ascope.yaml:2: Map keys must be unique/],
   [{}, '- port\n', /expected keys and values/],

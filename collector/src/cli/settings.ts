@@ -1,12 +1,8 @@
 /** Each flag is also an environment variable and a key of a2ascope.yaml. The flag wins, then the variable. */
 
-import { existsSync, readFileSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
-import { isMap, isScalar, LineCounter, parseDocument } from 'yaml';
-import { decodeText } from '../model/text.js';
-
-/** A mistake of the user's, which is printed without a stack. */
-export class UsageError extends Error {}
+import { resolve } from 'node:path';
+import { DURATION_EXAMPLE, parseDuration } from '../model/durations.js';
+import { Configuration, UsageError } from './configuration.js';
 
 export interface Settings {
   host: string;
@@ -15,14 +11,20 @@ export interface Settings {
   name: string | undefined;
   endpoint: string;
   'capture-route': string[];
+  'stall-after': number;
+  'break-deadlocks': boolean;
+  'max-depth': number | undefined;
 }
 
 export type SettingName = keyof Settings;
 
 interface Setting<Value> {
-  argument: string;
+  /** A switch has none. */
+  argument?: string;
   help: string;
   fallback: Value;
+  /** The fallback as a user would write it, where that differs. */
+  shown?: string;
   expected: string;
   /** Undefined when the text is not what is expected. `folder` is what a relative path starts from. */
   parse(text: string, folder: string): Value | undefined;
@@ -76,7 +78,43 @@ export const SETTINGS: { [Name in SettingName]: Setting<Settings[Name]> } = {
       return routes.every((route) => route.startsWith('/')) ? routes : undefined;
     },
   },
+  'stall-after': {
+    argument: 'duration',
+    help: 'how long a task may be silent before it counts as stuck',
+    fallback: 30_000,
+    shown: '30s',
+    expected: DURATION_EXAMPLE,
+    parse: (text) => parseDuration(text) || undefined,
+  },
+  'break-deadlocks': {
+    help: "on run, let the collector abort this agent's calls to break a deadlock; on serve, do so without being asked",
+    fallback: false,
+    shown: 'off',
+    expected: 'true or false',
+    parse: (text) =>
+      /^(1|true|on|yes)$/i.test(text.trim()) ? true : /^(0|false|off|no)$/i.test(text.trim()) ? false : undefined,
+  },
+  'max-depth': {
+    argument: 'number',
+    help: 'refuse to send a message past this depth of delegation',
+    fallback: undefined,
+    expected: 'a whole number from 1',
+    parse: (text) => (/^[1-9]\d{0,5}$/.test(text.trim()) ? Number(text) : undefined),
+  },
 };
+
+/** The keys that only the file can hold. */
+const SECTIONS = ['thresholds', 'mute'];
+
+export function readConfiguration(
+  flag: string | undefined,
+  environment: NodeJS.ProcessEnv,
+  folder: string,
+): Configuration {
+  const configuration = Configuration.read(flag ?? (environment.A2ASCOPE_CONFIG || undefined), folder);
+  configuration.root.fields([...Object.keys(SETTINGS), ...SECTIONS]);
+  return configuration;
+}
 
 export function variableOf(name: string): string {
   return `A2ASCOPE_${name.toUpperCase().replaceAll('-', '_')}`;
@@ -91,15 +129,18 @@ interface Written {
 
 export function resolveSettings<Name extends SettingName>(
   names: readonly Name[],
-  flags: Partial<Record<SettingName | 'config', string>>,
+  flags: Partial<Record<SettingName, string>>,
   environment: NodeJS.ProcessEnv,
+  configuration: Configuration,
   folder: string,
 ): Pick<Settings, Name> {
-  const file = readConfiguration(flags.config ?? (environment.A2ASCOPE_CONFIG || undefined), folder);
   const entries = names.map((name) => {
     const setting: Setting<unknown> = SETTINGS[name];
     const [flag, variable] = [flags[name], environment[variableOf(name)]];
-    let written = file.get(name);
+    const entry = configuration.root.get(name);
+    const texts = entry.items().map((item) => item.text(setting.expected));
+    let written: Written | undefined =
+      texts.length > 0 ? { text: texts.join(), where: entry.where, folder: configuration.folder } : undefined;
     // Kubernetes sets A2ASCOPE_PORT=tcp://… beside a service of that name.
     if (variable && !variable.startsWith('tcp://')) written = { text: variable, where: variableOf(name), folder };
     if (flag !== undefined) written = { text: flag, where: `--${name}`, folder };
@@ -109,40 +150,4 @@ export function resolveSettings<Name extends SettingName>(
     throw new UsageError(`${written.where} must be ${setting.expected}, not ${JSON.stringify(written.text)}`);
   });
   return Object.fromEntries(entries);
-}
-
-function readConfiguration(named: string | undefined, folder: string): Map<string, Written> {
-  const path = resolve(folder, named ?? 'a2ascope.yaml');
-  const values = new Map<string, Written>();
-  if (named === undefined && !existsSync(path)) return values;
-
-  const lineCounter = new LineCounter();
-  const document = parseDocument(readText(path), { lineCounter, prettyErrors: false });
-  const at = (offset = 0): string => `${path}:${lineCounter.linePos(offset).line}`;
-  const [error] = document.errors;
-  if (error) throw new UsageError(`${at(error.pos[0])}: ${error.message}`);
-  if (document.toJS() === null) return values;
-  if (!isMap(document.contents)) throw new UsageError(`${at()}: expected keys and values, such as "port: 4318"`);
-
-  for (const pair of document.contents.items) {
-    const key = String(pair.key);
-    const where = `${at(isScalar(pair.key) ? pair.key.range?.[0] : 0)}: ${key}`;
-    if (!Object.hasOwn(SETTINGS, key)) {
-      throw new UsageError(`${where} is not a setting. The settings are ${Object.keys(SETTINGS).join(', ')}`);
-    }
-    const items: unknown[] = [pair.value?.toJS(document) ?? []].flat();
-    if (items.some((item) => typeof item === 'object')) {
-      throw new UsageError(`${where} must be ${SETTINGS[key as SettingName].expected}`);
-    }
-    if (items.length > 0) values.set(key, { text: items.join(), where, folder: dirname(path) });
-  }
-  return values;
-}
-
-function readText(path: string): string {
-  try {
-    return decodeText(readFileSync(path));
-  } catch (error) {
-    throw new UsageError(`Cannot read ${path}: ${(error as NodeJS.ErrnoException).code}`);
-  }
 }

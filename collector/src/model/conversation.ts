@@ -6,6 +6,7 @@ import { compareText, groupBy, largest, unique } from './collections.js';
 import { joinTraces } from './joining.js';
 import { lastActivityMs, type Trace } from './observations.js';
 import { type ConversationStatus, findOutcomes, type Outcome, statusOf } from './outcomes.js';
+import { findPlans, type Plan } from './plans.js';
 import { findSteps, type Step } from './steps.js';
 import { findTasks, type Task } from './tasks.js';
 
@@ -15,6 +16,7 @@ export interface Activity {
   roots: Root[];
   calls: Call[];
   tasks: Task[];
+  plans: Plan[];
   steps: Step[];
   outcomes: Map<Call, Outcome>;
   clock: Clock;
@@ -49,6 +51,7 @@ export function assemble(
       group,
       group.flatMap((trace) => rootsOf.get(trace.id) ?? []),
       group.flatMap((trace) => callsOf.get(trace.id) ?? []),
+      knowledge,
     ),
   );
   return { activities, aliasesUsed };
@@ -57,10 +60,10 @@ export function assemble(
 /** For traces that are already known to belong together. */
 export function assembleOne(traces: Trace[], knowledge: Knowledge): Activity {
   const { calls, roots } = findExchanges(traces, knowledge);
-  return describe(traces, roots, calls);
+  return describe(traces, roots, calls, knowledge);
 }
 
-function describe(unordered: Trace[], roots: Root[], calls: Call[]): Activity {
+function describe(unordered: Trace[], roots: Root[], calls: Call[], { names }: Knowledge): Activity {
   const clock = correctClocks(calls, roots);
   const tasks = findTasks(calls, clock);
   const steps = findSteps(roots, calls, tasks, clock);
@@ -71,7 +74,7 @@ function describe(unordered: Trace[], roots: Root[], calls: Call[]): Activity {
   const traces = unordered.toSorted(
     (a, b) => (rank.get(a.id) ?? rank.size) - (rank.get(b.id) ?? rank.size) || compareText(a.id, b.id),
   );
-  const activity = { traces, roots, calls, tasks, steps, outcomes, clock };
+  const activity = { traces, roots, calls, tasks, plans: findPlans(traces, calls, names), steps, outcomes, clock };
   const isConversation =
     calls.some((call) => !isCardFetch(call.method)) ||
     roots.some((root) => Attr.requestBody in root.observation.attributes);

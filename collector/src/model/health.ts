@@ -14,8 +14,28 @@ const FAILING_SHARE = 0.5;
 /** Fewer failures than this say too little to call an agent failing, unless it got nothing right. */
 const FAILING_COUNT = 3;
 
+/** An open, confirmed finding that concerns an agent now. */
+export interface Trouble {
+  kind: string;
+  summary: string;
+}
+
 /** `served` is the calls that the agent was sent within the health window. */
-export function judgeHealth(served: Tally, instances: Instance[]): Health {
+export function judgeHealth(served: Tally, instances: Instance[], troubles: Trouble[]): Health {
+  const death = troubles.find(({ kind }) => kind === 'agent-down');
+  const deadlock = troubles.find(({ kind }) => kind === 'deadlock');
+  if (death) return { health: 'down', healthReason: death.summary };
+  const byCalls = judgeCalls(served, instances);
+  if (byCalls.health === 'down') return byCalls;
+  if (deadlock) return { health: 'failing', healthReason: deadlock.summary };
+  const [latest] = troubles;
+  if (!latest || (byCalls.health === 'unknown' && instances.length > 0)) return byCalls;
+  if (byCalls.health !== 'failing' && byCalls.health !== 'degraded')
+    return { health: 'degraded', healthReason: latest.summary };
+  return { health: byCalls.health, healthReason: `${byCalls.healthReason}. ${latest.summary}` };
+}
+
+function judgeCalls(served: Tally, instances: Instance[]): Health {
   const running = instances.some(isAlive);
   const lastHeardMs = largest(instances.map((instance) => instance.heardMs));
   const last = instances.find((instance) => instance.heardMs === lastHeardMs);

@@ -14,6 +14,11 @@ export interface Heartbeat {
   served: string[];
   openSpanIds: string[];
   dropped: number;
+  /** By its own clock: when it was sent, and the moment before which all that happened has been reported. */
+  sentMs: number | null;
+  reportedUntilMs: number | null;
+  /** Whether it lets a2ascope abort its calls to break a deadlock. */
+  abortable: boolean;
   exit: 'goodbye' | 'crash' | null;
   exitDetail: string | null;
   host: string | null;
@@ -24,6 +29,8 @@ export interface Heartbeat {
 export interface Instance extends Heartbeat {
   /** When its latest heartbeat arrived, by the collector's clock. */
   heardMs: number;
+  /** What turns its clock into the collector's: the least delay that its heartbeats have shown. */
+  offsetMs: number | null;
   /** Set by the monitor, and cleared by the next heartbeat. */
   silent: boolean;
 }
@@ -41,6 +48,9 @@ export function readHeartbeat({ eventName, origin, attributes, timeNano }: LogRe
     served: asTexts(attributes[Attr.served]),
     openSpanIds: asTexts(attributes[Attr.open]),
     dropped: asNumber(attributes[Attr.dropped]) ?? 0,
+    sentMs: toMs(timeNano) || null,
+    reportedUntilMs: asNumber(attributes[Attr.reportedUntil]) ?? null,
+    abortable: attributes[Attr.abortable] === true,
     exit: exit === 'goodbye' || exit === 'crash' ? exit : null,
     exitDetail: asText(attributes[Attr.exitDetail]) ?? null,
     host: asText(origin.resource['host.name']) ?? null,
@@ -58,7 +68,28 @@ export function hear(known: Instance | undefined, heartbeat: Heartbeat, nowMs: n
     const dropped = Math.max(known.dropped, heartbeat.dropped);
     return { ...known, served, dropped, exit: heartbeat.exit, exitDetail: heartbeat.exitDetail, ...heard };
   }
-  return { ...(known && known.sequence > heartbeat.sequence ? known : heartbeat), ...heard };
+  if (known && known.sequence > heartbeat.sequence) return { ...known, ...heard };
+  return { ...heartbeat, ...heard, offsetMs: nextOffset(known?.offsetMs ?? null, heartbeat.sentMs, nowMs) };
+}
+
+/** No heartbeat is this long on its way, so the sender's clock must have been set back. */
+const CLOCK_STEP_MS = 15_000;
+const DRIFT_PER_HEARTBEAT_MS = 20;
+
+function nextOffset(knownMs: number | null, sentMs: number | null, nowMs: number): number | null {
+  if (sentMs === null) return knownMs;
+  const delayMs = nowMs - sentMs;
+  if (knownMs === null || delayMs - knownMs > CLOCK_STEP_MS) return delayMs;
+  return Math.min(delayMs, knownMs + DRIFT_PER_HEARTBEAT_MS);
+}
+
+/** Two beats, for an emitter that does not say how far it has reported. */
+const ASSUMED_LAG_MS = 1000;
+
+/** The moment, by the collector's clock, before which all that happened in a running instance has arrived. */
+export function reportedMs({ heardMs, offsetMs, reportedUntilMs }: Instance): number {
+  if (offsetMs === null || reportedUntilMs === null) return heardMs - ASSUMED_LAG_MS;
+  return Math.min(heardMs, reportedUntilMs + offsetMs);
 }
 
 export function isAlive(instance: Instance): boolean {

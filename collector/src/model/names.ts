@@ -93,6 +93,12 @@ export class Names {
     return unique((served.length > 0 ? served : [service]).map(resolve));
   }
 
+  instancesByAgent(instances: Iterable<Instance>): Map<string, Instance[]> {
+    const byAgent = new Map<string, Instance[]>();
+    for (const instance of instances) for (const name of this.agentsOf(instance)) addTo(byAgent, name, instance);
+    return byAgent;
+  }
+
   #ofInstance(instanceId: string, used?: Set<string>): string | undefined {
     return onlyName(this.#read(instanceAlias(instanceId), used));
   }

@@ -17,7 +17,7 @@ import {
 } from './records.js';
 
 /** `other` is any span that a2ascope's conventions say nothing about. */
-export type Role = 'client' | 'server' | 'execution' | 'root' | 'work' | 'other';
+export type Role = 'client' | 'server' | 'execution' | 'root' | 'work' | 'plan' | 'other';
 
 export interface Chunk {
   index: number;
@@ -49,6 +49,8 @@ export interface Observation {
   attributes: Attributes;
   chunks: Chunk[];
   exception: Exception | null;
+  /** Whether it has span links. Unknown, and so false, until its span arrives. */
+  linked: boolean;
   /** When its latest record arrived, by the collector's clock. */
   arrivedMs: number;
 }
@@ -126,6 +128,7 @@ function fromSpan(span: Arrived<SpanRecord>, progress: Arrived<LogRecord>[]): Ob
           stack: asText(thrown['exception.stacktrace']) ?? '',
         }
       : null,
+    linked: span.links.length > 0,
     arrivedMs: span.arrivedMs,
   };
 }
@@ -146,6 +149,7 @@ function fromProgress(traceId: string, spanId: string, records: Arrived<LogRecor
     attributes,
     chunks: inOrder(ordered.flatMap(chunksOf)),
     exception: null,
+    linked: false,
     arrivedMs: largest(ordered.map((record) => record.arrivedMs)),
   };
 }
@@ -165,7 +169,7 @@ export function instanceOf(origin: Origin): string {
 
 function roleOf(spanKind: string | undefined, attributes: Attributes): Role {
   const kind = attributes[Attr.kind];
-  if (kind === 'execution' || kind === 'root' || kind === 'work') return kind;
+  if (kind === 'execution' || kind === 'root' || kind === 'work' || kind === 'plan') return kind;
   const isCall = asText(attributes[Attr.method]) !== undefined;
   return isCall && (spanKind === 'client' || spanKind === 'server') ? spanKind : 'other';
 }

@@ -8,10 +8,13 @@ import { originOf, taskOwner } from './joining.js';
 import { textAttribute } from './observations.js';
 import { type Source, sourcesOf } from './sightings.js';
 
-/** Something that a callee made known, counted once however many replies, polls and pushes repeated it. */
+/**
+ * Something that a callee made known, counted once however many replies, polls and pushes repeated it. A message's
+ * `state` is that of the status which carried it.
+ */
 export type News = { atMs: number } & (
   | { kind: 'state'; state: TaskState }
-  | { kind: 'message'; messageId: string | undefined; parts: Part[] }
+  | { kind: 'message'; messageId: string | undefined; parts: Part[]; state: TaskState | null }
   | { kind: 'artifact'; artifactId: string; name: string | undefined; parts: Part[] }
 );
 
@@ -160,11 +163,13 @@ export function newMessages(sources: Source[], seen: Set<string>): (News & { kin
     for (const message of messages) {
       if (!message) continue;
       const key = message.messageId ?? keyOf(JSON.stringify(message.parts));
-      const known = found.get(key);
-      if (known) known.atMs = Math.min(known.atMs, atMs);
-      else if (!seen.has(key))
-        found.set(key, { kind: 'message', atMs, messageId: message.messageId, parts: message.parts });
-      if (known && isHidden(known.parts) && !isHidden(message.parts)) known.parts = message.parts;
+      if (seen.has(key)) continue;
+      const { messageId, parts } = message;
+      const known = found.get(key) ?? { kind: 'message', atMs, messageId, parts, state: null };
+      known.atMs = Math.min(known.atMs, atMs);
+      if ('status' in item && item.status.message === message) known.state ??= item.status.state;
+      if (isHidden(known.parts)) known.parts = parts;
+      found.set(key, known);
     }
   }
   for (const key of found.keys()) seen.add(key);

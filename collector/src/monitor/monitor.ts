@@ -11,6 +11,8 @@ import { summariseTrace } from '../model/trace-summary.js';
 import { instancesBehind } from '../store/knowledge.js';
 import type { Derived, Store } from '../store/store.js';
 import { OpenWork } from './open-work.js';
+import { Roster } from './roster.js';
+import { type Moment, Watch, type WatchSettings } from './watch.js';
 
 /** Ingest shares the thread, and waits for no more than one step. */
 const RECORDS_PER_STEP = 1000;
@@ -19,38 +21,80 @@ const CACHED_CHARACTERS = 32 * 1024 * 1024;
 
 class DerivationError extends Error {}
 
-/** Follows the store's feed, and derives conversations, figures and the search index from raw records. */
+/** Follows the store's feed, derives conversations, figures and the search index from raw records, and has them judged. */
 export class Monitor {
-  readonly openWork: OpenWork;
+  readonly roster: Roster;
   readonly #store: Store;
+  readonly #settings: WatchSettings;
   readonly #warn: (message: string) => void;
+  readonly #openWork: OpenWork;
   readonly #traces = new LRUCache<string, Trace>({ maxSize: CACHED_CHARACTERS, sizeCalculation: sizeOf });
-  #names: Names | undefined;
+  #state: { names: Names; watch: Watch } | undefined;
+  /** The moment that is to be judged next, and how much of the backlog lies before it. */
+  #pending: { moment: Moment; unread: number } | undefined;
 
-  constructor(store: Store, warn: (message: string) => void) {
+  constructor(store: Store, settings: WatchSettings, warn: (message: string) => void) {
     this.#store = store;
+    this.#settings = settings;
     this.#warn = warn;
-    this.openWork = new OpenWork(store);
+    this.#openWork = new OpenWork(store);
+    this.roster = new Roster(store);
   }
 
-  /** Open work is indexed in memory, so a new monitor has to read it again. */
-  resume(): Promise<void> {
-    return this.#store.requeue('unfinished');
+  /** Notes who is alive now. Returns whether an instance came or went. */
+  async tick(nowMs: number): Promise<boolean> {
+    await this.#resume();
+    const roll = await this.roster.call(nowMs);
+    await this.#openWork.follow(roll);
+    const changed = roll.arrived.length + roll.ended.length > 0;
+    // Under a steady backlog, a moment that kept moving on would never be reached.
+    if (this.#pending && !changed) return false;
+    const { listeningSinceMs } = this.roster;
+    const ended = [...(this.#pending?.moment.ended ?? []), ...roll.ended];
+    const { backlog } = await this.#store.getStatus();
+    this.#pending = { moment: { nowMs, listeningSinceMs, instances: roll.instances, ended }, unread: backlog };
+    return changed;
   }
 
-  /** Returns the traces whose derived rows it replaced, or null when the feed is empty. A failed step can be repeated. */
-  async step(): Promise<string[] | null> {
-    const feed = await this.#store.readFeed(RECORDS_PER_STEP);
-    if (!feed) return null;
+  /** Returns the traces that it has changed, or null when it had nothing to do. A failed step can be repeated. */
+  step(): Promise<string[] | null> {
+    return this.#orStartAfresh(async ({ watch, names }) => {
+      const pending = this.#pending;
+      const feed = pending && pending.unread <= 0 ? null : await this.#store.readFeed(RECORDS_PER_STEP);
+      if (feed) {
+        const replaced = await this.#updateWhatCanBe(feed.traceIds);
+        await this.#store.saveCursor(feed.cursor);
+        if (pending) pending.unread -= feed.records;
+        return replaced;
+      }
+      const judged = pending ? await watch.look(pending.moment, names) : null;
+      this.#pending = undefined;
+      return judged;
+    });
+  }
+
+  breakDeadlock(id: string, nowMs: number): ReturnType<Watch['breakDeadlock']> {
+    return this.#orStartAfresh(({ watch }) => watch.breakDeadlock(id, nowMs));
+  }
+
+  /** After a failure, memory may hold claims and findings that the store never got. */
+  async #orStartAfresh<Result>(work: (state: { names: Names; watch: Watch }) => Promise<Result>): Promise<Result> {
     try {
-      const replaced = await this.#updateWhatCanBe(feed.traceIds);
-      await this.#store.saveCursor(feed.cursor);
-      return replaced;
+      return await work(await this.#resume());
     } catch (error) {
-      // They may hold claims that the store never got.
-      this.#names = undefined;
+      this.#state = undefined;
+      if (this.#pending) this.#pending.unread = Number.POSITIVE_INFINITY;
       throw error;
     }
+  }
+
+  /** Open work and verdicts to come are held in memory, so a new start has to read them again. */
+  async #resume(): Promise<{ names: Names; watch: Watch }> {
+    if (this.#state) return this.#state;
+    await this.#store.requeue('unfinished');
+    const names = new Names(await this.#store.getClaims());
+    this.#state = { names, watch: await Watch.open(this.#store, this.#settings, this.#warn) };
+    return this.#state;
   }
 
   /** A trace that the model cannot handle stays readable as raw spans, and must not hold up the feed. */
@@ -74,10 +118,14 @@ export class Monitor {
   async #update(traceIds: string[]): Promise<string[]> {
     for (const id of traceIds) this.#traces.delete(id);
     const changed = await this.#load(traceIds);
-    const names = await this.#learnNames(pure(() => changed.flatMap(claimsOf)));
+    const { names, watch } = await this.#resume();
+    await this.#learnNames(
+      names,
+      pure(() => changed.flatMap(claimsOf)),
+    );
     const traces = await this.#withRelated(changed);
     const instances = await instancesBehind(this.#store, traces);
-    await this.#store.saveDerived(pure(() => this.#derive(traces, { names, instances })));
+    await this.#store.saveDerived(pure(() => this.#derive(traces, { names, instances }, watch)));
     return traces.map((trace) => trace.id);
   }
 
@@ -101,36 +149,34 @@ export class Monitor {
   }
 
   /** Earlier calls that knew an agent by another name go back on the feed. */
-  async #learnNames(claims: Claim[]): Promise<Names> {
-    this.#names ??= new Names(await this.#store.getClaims());
-    const names = this.#names;
+  async #learnNames(names: Names, claims: Claim[]): Promise<void> {
     const before = unique(claims.map((claim) => claim.alias)).map((alias) => ({
       alias,
       was: names.fingerprint(alias),
     }));
     const news = claims.filter((claim) => names.learn(claim));
-    if (news.length === 0) return names;
+    if (news.length === 0) return;
     // In this order, a crash between the two only repeats the work.
     await this.#store.requeue({
       usingAliases: before.filter(({ alias, was }) => names.fingerprint(alias) !== was).map(({ alias }) => alias),
     });
     await this.#store.saveClaims(news);
-    return names;
   }
 
-  #derive(traces: Trace[], knowledge: Knowledge): Derived[] {
+  #derive(traces: Trace[], knowledge: Knowledge, watch: Watch): Derived[] {
     const { activities, aliasesUsed } = assemble(traces, knowledge);
+    const awaited = watch.take(activities, knowledge.instances);
     return activities.map((activity) => {
       const figures = callFigures(activity);
       const texts = activity.overview && searchTexts(activity);
       return {
         conversation: activity.overview,
         traces: activity.traces.map((trace) => {
-          const { unfinished, aliases } = this.openWork.track(trace, knowledge.instances);
+          const { unfinished, aliases } = this.#openWork.track(trace, knowledge.instances);
           return {
             id: trace.id,
             summary: summariseTrace(trace),
-            unfinished,
+            unfinished: unfinished || awaited.has(activity),
             joinKeys: joinKeys(trace),
             aliasesUsed: [...(aliasesUsed.get(trace.id) ?? []), ...aliases],
             calls: figures.get(trace.id) ?? [],

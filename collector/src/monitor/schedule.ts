@@ -2,7 +2,8 @@ import type { Monitor } from './monitor.js';
 
 /** Waiting a little lets one step take both sides of a call. */
 const IDLE_MS = 100;
-const TICK_MS = 1000;
+const TICK_MS = 400;
+const RETRY_MS = 1000;
 
 export interface MonitorEvents {
   changed(traceIds: string[]): void;
@@ -20,7 +21,7 @@ export function runMonitor(monitor: Monitor, events: MonitorEvents): () => Promi
   const round = async (): Promise<number> => {
     if (Math.abs(Date.now() - lastTickMs) >= TICK_MS) {
       lastTickMs = Date.now();
-      if (await monitor.openWork.tick(lastTickMs)) events.changed([]);
+      if (await monitor.tick(lastTickMs)) events.changed([]);
     }
     const traceIds = await monitor.step();
     if (traceIds) events.changed(traceIds);
@@ -30,7 +31,7 @@ export function runMonitor(monitor: Monitor, events: MonitorEvents): () => Promi
   const retryLater = (error: unknown): number => {
     if (String(error) !== lastFailure) events.warn(`The monitor will try again: ${error}`);
     lastFailure = String(error);
-    return TICK_MS;
+    return RETRY_MS;
   };
   const next = (): void => {
     running = round()

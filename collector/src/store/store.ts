@@ -1,5 +1,7 @@
 /** The contract that every storage engine keeps. Nothing above it may assume a transaction. */
 
+import type { Citation, Finding, Kind, Mute } from '../findings/finding.js';
+import type { Fact } from '../findings/memory.js';
 import type { BucketRange } from '../model/buckets.js';
 import type { Overview } from '../model/conversation.js';
 import type { Instance } from '../model/instances.js';
@@ -10,7 +12,7 @@ import type { CallFigures, Tally } from '../model/tally.js';
 import type { Phrase } from '../model/tokeniser.js';
 import type { TraceSummary } from '../model/trace-summary.js';
 
-export interface Store extends RecordStore, MonitorStore, QueryStore {
+export interface Store extends RecordStore, MonitorStore, FindingStore, QueryStore {
   close(): Promise<void>;
 }
 
@@ -23,7 +25,7 @@ export interface RecordStore {
   append(batch: Batch, arrivedMs: number): Promise<void>;
   /** Every acknowledged span and log record of the traces that exist, whatever the backlog. */
   getTraces(traceIds: string[]): Promise<TraceRecords[]>;
-  getStatus(): Promise<{ spans: number; backlog: number }>;
+  getStatus(): Promise<{ spans: number; backlog: number; judging: number }>;
   /** Newest first. */
   findLogs(page: PageRequest): Promise<Page<Arrived<LogRecord>>>;
   /** Series with their points in the range, oldest point first. */
@@ -33,26 +35,96 @@ export interface RecordStore {
 /** What the monitor reads and derives. There is one monitor at a time. */
 export interface MonitorStore {
   /** Traces with news since the saved cursor. The feed may repeat them. Null when there are none. */
-  readFeed(maxRecords: number): Promise<{ traceIds: string[]; cursor: string } | null>;
+  readFeed(maxRecords: number): Promise<Feed | null>;
   saveCursor(cursor: string): Promise<void>;
-  /** Puts traces on the feed again. */
+  /** Puts traces on the feed again. `unfinished` is those with an open span, a wait or a verdict to come. */
   requeue(traces: { traceIds: string[] } | { usingAliases: string[] } | 'unfinished'): Promise<void>;
   /** At least the traces that were saved with one of the keys, or in one conversation with one of `traceIds`. */
   findRelatedTraces(traceIds: string[], joinKeys: string[]): Promise<string[]>;
-  /** Replaces all that was derived from these traces, and recomputes the rollups that their calls touch or touched. */
+  /** Replaces all that was derived from these traces, marks them as being judged, and recomputes their rollups. */
   saveDerived(derived: Derived[]): Promise<void>;
   getClaims(): Promise<Claim[]>;
   /** Replaced by `claimKey`. */
   saveClaims(claims: Claim[]): Promise<void>;
-  getInstances(which: 'all' | 'alive' | { ids: string[] }): Promise<Instance[]>;
+  /** `heardSinceMs` gives those that are alive as well. */
+  getInstances(which: 'all' | { heardSinceMs: number } | { ids: string[] }): Promise<Instance[]>;
   /** Does nothing if the instance has been heard since `heardMs`. */
   markSilent(instanceId: string, heardMs: number): Promise<void>;
+}
+
+export interface Feed {
+  traceIds: string[];
+  /** How much of the backlog this is. */
+  records: number;
+  cursor: string;
+}
+
+/** What depends on time, and so cannot be derived again. It outlives the records that it came from. */
+export interface FindingStore {
+  /** Findings and facts are replaced by key. Evidence accumulates, in the order in which it was first saved. */
+  saveJudgements(judgements: Judgements): Promise<void>;
+  /** Notes and withdrawn findings too, oldest first. By trace, each has its evidence in those traces and no other. */
+  getFindings(
+    which: { traceIds: string[] } | { ids: string[] } | { openOf: readonly Kind[] },
+  ): Promise<StoredFinding[]>;
+  /** The latest first, each with at most 20 pieces of evidence. Notes are left out. */
+  findFindings(filter: FindingFilter, page: PageRequest): Promise<Page<FindingGroup>>;
+  /** Open and resolved findings, without notes. */
+  countFindings(): Promise<FindingCount[]>;
+  /** Resolves the open findings that a send between these two, begun at `sentMs`, clears. Returns their traces. */
+  clearFindings(send: { caller: string | null; callee: string; sentMs: number }, nowMs: number): Promise<string[]>;
+  getFacts(shelf?: string): Promise<Fact[]>;
+  getMutes(): Promise<(Mute & { source: MuteSource })[]>;
+  /** Replaces all the mutes from this source. */
+  saveMutes(source: MuteSource, mutes: Mute[]): Promise<void>;
+}
+
+export type MuteSource = 'api' | 'configuration';
+
+export interface Judgements {
+  findings: Finding[];
+  facts: Fact[];
+  /** The traces on which no verdict is still to come. */
+  judged: string[];
+}
+
+export interface StoredFinding extends Finding {
+  muted: boolean;
+  evidence: (Citation & { conversationId: string | null })[];
+}
+
+export interface FindingFilter {
+  kind?: Kind;
+  agent?: string;
+  statuses: Finding['status'][];
+  signature?: string;
+  withMuted?: boolean;
+  /** One row for all that share a signature. */
+  grouped?: boolean;
+  /** A finding matches when it was open at some time in the range. */
+  fromMs?: number;
+  toMs?: number;
+}
+
+export interface FindingGroup {
+  /** The latest that is open or, failing that, the latest. */
+  finding: StoredFinding;
+  count: number;
+  openCount: number;
+  firstMs: number;
+  lastMs: number;
+  examples: { findingId: string; conversationId: string | null; atMs: number }[];
+}
+
+export interface FindingCount extends Pick<Finding, 'kind' | 'agent' | 'status' | 'confidence'> {
+  muted: boolean;
+  count: number;
 }
 
 /** What was derived, as of the monitor's last step. */
 export interface QueryStore {
   /** Newest first. */
-  findConversations(filter: ConversationFilter, page: PageRequest): Promise<Page<Overview>>;
+  findConversations(filter: ConversationFilter, page: PageRequest): Promise<Page<ListedConversation>>;
   /** The conversation that a trace is in. */
   getConversationTraces(traceId: string): Promise<{ id: string; traceIds: string[] } | null>;
   /** Newest first. */
@@ -71,7 +143,7 @@ export interface Derived {
 export interface DerivedTrace {
   id: string;
   summary: TraceSummary | null;
-  /** Whether a span of it is still open. */
+  /** Whether a span of it is still open, or a task in it is being polled. */
   unfinished: boolean;
   joinKeys: string[];
   aliasesUsed: string[];
@@ -86,8 +158,14 @@ export interface Rollup {
   tally: Tally;
 }
 
+export interface ListedConversation extends Overview {
+  /** Of its open and resolved findings that are not muted. */
+  findingKinds: Kind[];
+}
+
 export interface ListedTrace extends TraceSummary {
   id: string;
+  judging: boolean;
   conversationId: string | null;
 }
 
@@ -97,6 +175,7 @@ export interface ConversationFilter {
   agent?: string;
   status?: ConversationStatus;
   hasErrors?: boolean;
+  findingKind?: Kind;
   /** A conversation matches when any part of it lies in the range. */
   fromMs?: number;
   toMs?: number;

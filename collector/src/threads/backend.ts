@@ -2,11 +2,11 @@ import type { Backend } from '../api/backend.js';
 import type { Change } from '../api/schemas/status.js';
 import type { MonitorEvents } from '../monitor/schedule.js';
 import type { Reader } from './reader.js';
-import { Thread } from './thread.js';
+import { type BackendSettings, Thread } from './thread.js';
 import type { Writer } from './writer.js';
 
 export async function startBackend(
-  dataFolder: string,
+  settings: BackendSettings,
   warn: (message: string) => void,
 ): Promise<Backend & { close(): Promise<void> }> {
   const listeners = new Set<(change: Change) => void>();
@@ -16,14 +16,15 @@ export async function startBackend(
       for (const listener of listeners) listener({ traceIds });
     },
   };
-  const writer = new Thread<Writer>(new URL('./writer.js', import.meta.url), dataFolder, events);
-  const reader = new Thread<Reader>(new URL('./reader.js', import.meta.url), dataFolder);
+  const writer = new Thread<Writer>(new URL('./writer.js', import.meta.url), settings, events);
+  const reader = new Thread<Reader>(new URL('./reader.js', import.meta.url), settings);
   // The writer creates and migrates the store.
   await writer.use(async () => {});
   await reader.use(async () => {});
   return {
     ingest: (request) => writer.use((remote) => remote.ingest(request)),
     query: (name, args) => reader.use((remote) => remote.query(name, args)),
+    act: (name, args) => writer.use((remote) => remote.act(name, args)),
     onChange(listener) {
       listeners.add(listener);
       return () => listeners.delete(listener);

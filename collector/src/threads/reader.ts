@@ -12,7 +12,7 @@ export interface Reader extends Lifecycle {
 let store: Store;
 
 serveThread<object, Reader>({
-  async open(dataFolder) {
+  async open({ dataFolder }) {
     store = openSqliteStore(dataFolder, 'read');
   },
   query: (name, args) => runQuery(store, name, args),

@@ -1,9 +1,16 @@
 import { parentPort, Worker } from 'node:worker_threads';
 import { type BirpcReturn, createBirpc } from 'birpc';
+import type { Mute } from '../findings/finding.js';
+import type { WatchSettings } from '../monitor/watch.js';
+
+export interface BackendSettings extends WatchSettings {
+  dataFolder: string;
+  mutes: Mute[];
+}
 
 /** Every thread is opened before it is used, and closed before it ends. */
 export interface Lifecycle {
-  open(dataFolder: string): Promise<void>;
+  open(settings: BackendSettings): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -24,7 +31,7 @@ export class Thread<Functions extends Lifecycle> {
   #running: Promise<{ worker: Worker; remote: Functions }> | undefined;
   #closed = false;
 
-  constructor(script: URL, dataFolder: string, offered: object = {}) {
+  constructor(script: URL, settings: BackendSettings, offered: object = {}) {
     this.#start = async () => {
       const worker = new Worker(script);
       const rpc = createBirpc<Functions, object>(offered, {
@@ -42,7 +49,7 @@ export class Thread<Functions extends Lifecycle> {
       });
       const remote = rpc as unknown as Functions;
       try {
-        await remote.open(dataFolder);
+        await remote.open(settings);
       } catch (error) {
         await worker.terminate();
         throw error;

@@ -1,5 +1,6 @@
 /** The one thread that writes: ingest and the monitor take turns, so neither waits for a lock. */
 
+import { type ActionName, type Outcome, runAction } from '../api/actions.js';
 import type { Ingested } from '../api/backend.js';
 import { Monitor } from '../monitor/monitor.js';
 import { type MonitorEvents, runMonitor } from '../monitor/schedule.js';
@@ -10,6 +11,7 @@ import { type Lifecycle, serveThread } from './thread.js';
 
 export interface Writer extends Lifecycle {
   ingest(request: ExportRequest): Promise<Ingested>;
+  act(name: ActionName, args: unknown[]): Promise<Outcome>;
 }
 
 let store: Store;
@@ -17,10 +19,10 @@ let monitor: Monitor;
 let stopMonitor: () => Promise<void>;
 
 const main: MonitorEvents = serveThread<MonitorEvents, Writer>({
-  async open(dataFolder) {
-    store = openSqliteStore(dataFolder, 'write');
-    monitor = new Monitor(store, main.warn);
-    await monitor.resume();
+  async open(settings) {
+    store = openSqliteStore(settings.dataFolder, 'write');
+    await store.saveMutes('configuration', settings.mutes);
+    monitor = new Monitor(store, settings, main.warn);
     stopMonitor = runMonitor(monitor, main);
   },
 
@@ -30,10 +32,16 @@ const main: MonitorEvents = serveThread<MonitorEvents, Writer>({
     try {
       await store.append(decoded.batch, Date.now());
     } catch (error) {
-      monitor.openWork.wasDeaf(Date.now());
+      monitor.roster.wasDeaf(Date.now());
       throw error;
     }
     return { outcome: 'stored', refusals: decoded.refusals };
+  },
+
+  async act(name, args) {
+    const outcome = await runAction({ store, monitor }, name, args);
+    if ('traceIds' in outcome) main.changed(outcome.traceIds);
+    return outcome;
   },
 
   async close() {

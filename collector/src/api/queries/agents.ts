@@ -1,11 +1,13 @@
+import { DOING, Memory } from '../../findings/memory.js';
 import { chartSteps, cover, floorTo } from '../../model/buckets.js';
 import { addTo, groupBy, keyOf, largest, smallest } from '../../model/collections.js';
 import { HEALTH_WINDOW_MS, judgeHealth } from '../../model/health.js';
-import type { Instance } from '../../model/instances.js';
 import { Names } from '../../model/names.js';
 import { percentileMs, sumTallies, type Tally, total } from '../../model/tally.js';
 import type { Page, PageRequest, Rollup, Store } from '../../store/store.js';
 import type { Agent, Pair, Series, Stats } from '../schemas/agents.js';
+import { findDeadlocks, findTroubles } from './findings.js';
+import { listInstances, toDoing } from './instances.js';
 import { boundedRange, pageByKey, parseRange, type Range, toTime } from './parameters.js';
 
 export async function findAgents(store: Store, query: Range & Partial<PageRequest>): Promise<Page<Agent>> {
@@ -22,10 +24,13 @@ export async function allAgents(store: Store, range: Range): Promise<Agent[]> {
     for (const name of caller === null ? [callee] : [caller, callee]) addTo(seenMs, name, lastMs);
   }
   const names = new Names(await store.getClaims());
-  const instances = new Map<string, Instance[]>();
-  for (const instance of await store.getInstances('all')) {
-    for (const name of names.agentsOf(instance)) addTo(instances, name, instance);
-  }
+  const instances = names.instancesByAgent(await store.getInstances('all'));
+  const doings = new Memory(await store.getFacts(DOING.name)).all(DOING);
+  const openCounts = groupBy(await store.countFindings(), ({ agent, status, muted }) =>
+    status === 'open' && !muted ? agent : undefined,
+  );
+  const troubles = await findTroubles(store);
+  const deadlocks = await findDeadlocks(store, range);
 
   const rollups = await rollupsIn(store, range);
   const [served, made] = [groupBy(rollups, ({ callee }) => callee), groupBy(rollups, ({ caller }) => caller)];
@@ -38,7 +43,11 @@ export async function allAgents(store: Store, range: Range): Promise<Agent[]> {
     const own = instances.get(name) ?? [];
     return {
       name,
-      ...judgeHealth(sum(recent.get(name)), own),
+      ...judgeHealth(sum(recent.get(name)), own, troubles.get(name) ?? []),
+      doing: toDoing(doings.get(name), own),
+      instances: listInstances(own),
+      openFindings: (openCounts.get(name) ?? []).reduce((sum, { count }) => sum + count, 0),
+      deadlocks: deadlocks.filter(({ agents }) => agents.includes(name)).length,
       lastSeenAt: toTime(largest([...callTimes, ...own.map((instance) => instance.heardMs)])),
       served: toStats(sum(served.get(name))),
       made: toStats(sum(made.get(name))),
@@ -69,11 +78,19 @@ export async function getSeries(store: Store, query: Range & { caller?: string; 
   const { stepMs, range } = chartSteps(Math.max(0, fromMs), toMs);
   const rollups = await store.findRollups([range], { caller: query.caller, callee: query.callee });
   const byStep = groupBy(rollups, (rollup) => floorTo(rollup.startMs, stepMs));
+  const deadlocks = (await findDeadlocks(store, { from: toTime(range.fromMs), to: toTime(range.toMs - 1) })).filter(
+    ({ agents }) => [query.caller, query.callee].every((agent) => agent === undefined || agents.includes(agent)),
+  );
+  const deadlocksByStep = groupBy(deadlocks, ({ raisedMs }) => floorTo(raisedMs, stepMs));
   const points = Array.from({ length: (range.toMs - range.fromMs) / stepMs }, (_, index) => {
     const atMs = range.fromMs + index * stepMs;
-    return { at: toTime(atMs), stats: toStats(sum(byStep.get(atMs))) };
+    return {
+      at: toTime(atMs),
+      stats: toStats(sum(byStep.get(atMs))),
+      deadlocks: deadlocksByStep.get(atMs)?.length ?? 0,
+    };
   });
-  return { stepMs, total: toStats(sum(rollups)), points };
+  return { stepMs, total: toStats(sum(rollups)), deadlocks: deadlocks.length, points };
 }
 
 function rollupsIn(store: Store, range: Range): Promise<Rollup[]> {

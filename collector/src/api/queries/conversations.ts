@@ -1,16 +1,21 @@
 import { parseJson } from '#sdk/wire/payload';
 import { Attr } from '#sdk/wire/telemetry';
+import { arrivalOf } from '../../findings/citing.js';
 import { type Call, callAttribute, type Exchange } from '../../model/calls.js';
-import { type Activity, assembleOne, type Overview } from '../../model/conversation.js';
+import { groupBy, unique } from '../../model/collections.js';
+import { type Activity, assembleOne } from '../../model/conversation.js';
+import { type Instances, isLost } from '../../model/instances.js';
 import { Names } from '../../model/names.js';
 import { type Observation, observeTrace, textAttribute } from '../../model/observations.js';
 import { asNumber, isObject } from '../../model/records.js';
 import { droppedChunks } from '../../model/sightings.js';
 import type { Task } from '../../model/tasks.js';
 import { parseSearch } from '../../model/tokeniser.js';
+import { findWaits, findWork, type Wait } from '../../model/waits.js';
 import { instancesBehind } from '../../store/knowledge.js';
-import type { Page, Store } from '../../store/store.js';
+import type { ListedConversation, Page, Store, StoredFinding } from '../../store/store.js';
 import type * as Api from '../schemas/conversations.js';
+import { toFinding } from './findings.js';
 import { mapPage, pageOf, parseRange, toTime } from './parameters.js';
 
 export async function findConversations(
@@ -20,28 +25,65 @@ export async function findConversations(
   const phrases = parseSearch(query.q ?? '');
   // Punctuation alone is in no index, and must not look as if everything had matched.
   if (phrases.length === 0 && /[^\s"]/.test(query.q ?? '')) return { items: [], next: null };
-  const filter = { phrases, agent: query.agent || undefined, status: query.status, hasErrors: query.errors };
+  const filter = {
+    phrases,
+    agent: query.agent || undefined,
+    status: query.status,
+    hasErrors: query.errors,
+    findingKind: query.finding,
+  };
   return mapPage(await store.findConversations({ ...filter, ...parseRange(query) }, pageOf(query)), toSummary);
 }
 
 export async function getConversation(store: Store, traceId: string): Promise<Api.Conversation | null> {
-  const activity = await loadConversation(store, traceId);
-  if (!activity?.overview) return null;
+  const loaded = await loadConversation(store, traceId);
+  if (!loaded?.activity.overview) return null;
+  const { activity, instances } = loaded;
+  const traceIds = activity.traces.map((trace) => trace.id);
+  const judged = (await store.getFindings({ traceIds })).filter(({ status }) => status !== 'withdrawn');
+  const findings = judged.filter(({ isNote }) => !isNote);
+  const findingKinds = unique(findings.flatMap(({ kind, muted }) => (muted ? [] : kind))).sort();
+  const standingOf = standings(activity, instances, judged);
   return {
-    ...toSummary(activity.overview),
-    traceIds: activity.traces.map((trace) => trace.id),
+    ...toSummary({ ...loaded.activity.overview, findingKinds }),
+    traceIds,
     roots: activity.roots.map((root) => ({ ...toExchange(root), agent: root.agent, name: root.observation.name })),
-    calls: activity.calls.map(toCall),
+    calls: activity.calls.map((call) => ({ ...toCall(call), ...standingOf(call) })),
     tasks: activity.tasks.map(toTask),
+    plans: activity.plans.map(({ id, agent, name, steps }) => {
+      return {
+        id,
+        agent,
+        name,
+        steps: steps.map(({ calls, ...step }) => ({ ...step, callIds: calls.map((call) => call.id) })),
+      };
+    }),
     steps: activity.steps.map(({ id, kind, exchange, atMs, from, to, state, name, parts }) => {
       return { id, kind, callId: exchange.id, at: toTime(atMs), from, to, state, name, parts };
     }),
-    findings: [],
+    findings: await Promise.all(findings.map((finding) => toFinding(store, finding))),
   };
 }
 
+type Standing = Pick<Api.Call, 'waiting' | 'work' | 'notes'>;
+
+function standings(activity: Activity, instances: Instances, judged: StoredFinding[]): (call: Call) => Standing {
+  const waits = findWaits(activity, instances);
+  const isCurrent = ({ call, lapsesMs }: Wait): boolean => Date.now() - arrivalOf(call) <= lapsesMs - call.startMs;
+  const awaited = new Set(waits.filter(isCurrent).map(({ by, call, target }) => (by === 'poll' ? target : call)));
+  const work = findWork(activity, waits);
+  const notes = groupBy(judged, ({ isNote, evidence }) => (isNote ? evidence[0]?.id : undefined));
+  return (call) => ({
+    waiting: awaited.has(call),
+    work: (work.get(call) ?? [])
+      .filter((span) => span.endMs === null && !isLost(span, instances))
+      .map((span) => ({ target: span.name, startedAt: toTime(activity.clock(span, span.startMs)) })),
+    notes: (notes.get(call.id) ?? []).map(({ kind, summary, fix }) => ({ kind, summary, fix })),
+  });
+}
+
 export async function getRawCall(store: Store, traceId: string, callId: string): Promise<Api.RawCall | null> {
-  const activity = await loadConversation(store, traceId);
+  const activity = (await loadConversation(store, traceId))?.activity;
   const root = activity?.roots.find(({ id }) => id === callId);
   if (root) return { views: [toView('server', root.agent, root.observation)] };
   const call = activity?.calls.find(({ id }) => id === callId);
@@ -54,15 +96,19 @@ export async function getRawCall(store: Store, traceId: string, callId: string):
 }
 
 /** From the raw records, by the same code as the monitor, so that no second copy of any message is stored. */
-async function loadConversation(store: Store, traceId: string): Promise<Activity | null> {
+async function loadConversation(
+  store: Store,
+  traceId: string,
+): Promise<{ activity: Activity; instances: Instances } | null> {
   const members = await store.getConversationTraces(traceId.toLowerCase());
   if (!members) return null;
   const traces = (await store.getTraces(members.traceIds)).map(observeTrace);
   const names = new Names(await store.getClaims());
-  return assembleOne(traces, { names, instances: await instancesBehind(store, traces) });
+  const instances = await instancesBehind(store, traces);
+  return { activity: assembleOne(traces, { names, instances }), instances };
 }
 
-function toSummary({ startMs, lastMs, ...overview }: Overview): Api.ConversationSummary {
+function toSummary({ startMs, lastMs, ...overview }: ListedConversation): Api.ConversationSummary {
   return { ...overview, startedAt: toTime(startMs), durationMs: roundMs(lastMs - startMs) };
 }
 
@@ -75,7 +121,7 @@ function toExchange({ id, traceId, open, httpStatus, startMs, endMs }: Exchange)
   return { id, traceId, open, httpStatus, startedAt: toTime(startMs), durationMs };
 }
 
-function toCall(call: Call): Api.Call {
+function toCall(call: Call): Omit<Api.Call, keyof Standing> {
   const { caller, callee, method, lost, state, error, taskId, contextId, messageId, inferred, client, server } = call;
   const streamed = [client, server].find((side) => side?.chunks.length);
   const firstChunk = streamed?.chunks[0];
@@ -91,6 +137,7 @@ function toCall(call: Call): Api.Call {
     binding: callAttribute(call, Attr.binding),
     url: callAttribute(call, Attr.url),
     seenBy: (['client', 'server'] as const).filter((side) => call[side]),
+    planStep: textAttribute(client, Attr.planStep) ?? null,
     retryOf: call.retryOf?.id ?? null,
   };
 }

@@ -1,13 +1,17 @@
 import { InvalidCursor, type Store } from '../../store/store.js';
 import { allAgents, findAgents, findPairs, getAgent, getSeries } from './agents.js';
+import { findCards } from './cards.js';
 import { findConversations, getConversation, getRawCall } from './conversations.js';
+import { findCommands, findFindings, findMutes, getFinding } from './findings.js';
 import { InvalidQuery } from './parameters.js';
 import { findLogs, findMetrics, findTraces, getTrace } from './telemetry.js';
 
 const QUERIES = {
   getStatus: (store: Store) => store.getStatus(),
   ...{ findConversations, getConversation, getRawCall },
-  ...{ allAgents, findAgents, getAgent, findPairs, getSeries },
+  ...{ allAgents, findAgents, getAgent, findCards, findPairs, getSeries },
+  countFindings: (store: Store) => store.countFindings(),
+  ...{ findFindings, getFinding, findMutes, findCommands },
   ...{ findTraces, getTrace, findLogs, findMetrics },
 };
 

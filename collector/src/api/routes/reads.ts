@@ -2,18 +2,15 @@ import type { FastifyPluginAsyncTypebox } from '@fastify/type-provider-typebox';
 import { Type } from 'typebox';
 import { ask, type Backend, found } from '../backend.js';
 import { Agent, Pair, Series } from '../schemas/agents.js';
-import { Alert, Command } from '../schemas/alerts.js';
-import { Page, Problem, pageQuery, rangeQuery } from '../schemas/common.js';
+import { Alert } from '../schemas/alerts.js';
+import { CardVersion } from '../schemas/cards.js';
+import { Page, pageQuery, rangeQuery } from '../schemas/common.js';
 import { Conversation, ConversationQuery, ConversationSummary, RawCall } from '../schemas/conversations.js';
-import { Finding } from '../schemas/findings.js';
 import { Log, Metric, Trace, TraceSummary } from '../schemas/traces.js';
+import { schema } from './schema.js';
 
 const name = Type.Optional(Type.String());
 const id = Type.String();
-
-function schema<Result, Input>(summary: string, result: Result, input: Input) {
-  return { schema: { summary, ...input, response: { 200: result, '4xx': Problem } } };
-}
 
 export const readRoutes: FastifyPluginAsyncTypebox<{ backend: Backend }> = async (app, { backend }) => {
   app.get(
@@ -44,6 +41,13 @@ export const readRoutes: FastifyPluginAsyncTypebox<{ backend: Backend }> = async
     '/agents/:name',
     schema('One agent', Agent, { params: Type.Object({ name: id }), querystring: Type.Object(rangeQuery) }),
     async ({ params, query }) => found(await ask(backend, 'getAgent', params.name, query), 'No agent has this name'),
+  );
+  app.get(
+    '/agents/:name/cards',
+    schema('The cards that an agent has served, newest first', Page(CardVersion), {
+      params: Type.Object({ name: id }),
+    }),
+    ({ params }) => ask(backend, 'findCards', params.name),
   );
   app.get(
     '/pairs',
@@ -85,14 +89,10 @@ export const readRoutes: FastifyPluginAsyncTypebox<{ backend: Backend }> = async
     ({ query }) => ask(backend, 'findMetrics', query),
   );
 
-  // Scripts can rely on these shapes already, though nothing raises a finding, an alert or a command.
-  const nothing = async (): Promise<{ items: never[]; next: null }> => ({ items: [], next: null });
+  // Scripts can rely on this shape already, though nothing raises an alert.
   const paged = { querystring: Type.Object(pageQuery) };
-  app.get('/findings', schema('Findings; this version raises none', Page(Finding), paged), nothing);
-  app.get('/alerts', schema('Alerts; this version raises none', Page(Alert), paged), nothing);
-  app.get(
-    '/instances/:id/commands',
-    schema('Commands for an instance; this version issues none', Page(Command), { params: Type.Object({ id }) }),
-    nothing,
-  );
+  app.get('/alerts', schema('Alerts; this version raises none', Page(Alert), paged), async () => ({
+    items: [],
+    next: null,
+  }));
 };

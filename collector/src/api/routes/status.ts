@@ -33,10 +33,19 @@ export const statusRoutes: FastifyPluginAsyncTypebox<{ backend: Backend; install
   };
   app.get('/metrics', { schema: metrics }, async (_, reply) => {
     const { spans, backlog } = await ask(backend, 'getStatus');
+    const counts = await ask(backend, 'countFindings');
+    const total = (counted: typeof counts): number => counted.reduce((sum, { count }) => sum + count, 0);
+    const deadlocks = counts.filter(({ kind, confidence }) => kind === 'deadlock' && confidence === 'confirmed');
     reply.type('text/plain; version=0.0.4; charset=utf-8');
     return [
       gauge('a2ascope_stored_spans', 'Spans in the store.', spans),
       gauge('a2ascope_backlog_records', 'Records that the monitor has yet to read.', backlog),
+      gauge(
+        'a2ascope_open_deadlocks',
+        'Confirmed deadlocks that are not over.',
+        total(deadlocks.filter(({ status }) => status === 'open')),
+      ),
+      `# HELP a2ascope_deadlocks_total Confirmed deadlocks.\n# TYPE a2ascope_deadlocks_total counter\na2ascope_deadlocks_total ${total(deadlocks)}\n`,
     ].join('');
   });
 };

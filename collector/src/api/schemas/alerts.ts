@@ -2,5 +2,3 @@ import { Type } from 'typebox';
 import { Nullable } from './common.js';
 
 export const Alert = Type.Object({ id: Type.String(), agent: Nullable(Type.String()), summary: Type.String() });
-
-export const Command = Type.Object({ id: Type.String(), kind: Type.String() });

@@ -1,7 +1,8 @@
 import { type Static, Type } from 'typebox';
 import { TASK_STATES } from '#sdk/wire/model';
 import { Nullable, pageQuery, rangeQuery, Time } from './common.js';
-import { Finding } from './findings.js';
+import { Finding, FindingKind, Note } from './findings.js';
+import { KINDS } from './kinds.js';
 
 export const TaskState = Type.Enum(TASK_STATES);
 export type TaskState = Static<typeof TaskState>;
@@ -14,6 +15,7 @@ export const ConversationQuery = Type.Object({
   agent: Type.Optional(Type.String()),
   status: Type.Optional(ConversationStatus),
   errors: Type.Optional(Type.Boolean({ description: 'Only conversations with (true) or without (false) errors' })),
+  finding: Type.Optional(Type.Enum(KINDS, { description: 'Only conversations with a finding of this kind' })),
   ...rangeQuery,
   ...pageQuery,
 });
@@ -28,6 +30,7 @@ const overview = {
   durationMs: Type.Number({ description: 'From the start to the latest activity' }),
   callCount: Type.Integer(),
   errorCount: Type.Integer(),
+  findingKinds: Type.Array(FindingKind, { description: 'Of its open and resolved findings that are not muted' }),
 };
 
 export const ConversationSummary = Type.Object(overview);
@@ -86,6 +89,14 @@ export const Call = Type.Object({
   httpStatus: Nullable(Type.Integer()),
   seenBy: Type.Array(Type.Enum(['client', 'server'])),
   inferred: Type.Boolean({ description: 'Trace context was lost, and the two sides were matched by their ids' }),
+  waiting: Type.Boolean({
+    description: 'Whether the caller is waiting on it now: it is open, or its task is being polled',
+  }),
+  work: Type.Array(Type.Object({ target: Type.String(), startedAt: Time }), {
+    description: 'The requests, model calls and tools that the callee has open for it',
+  }),
+  planStep: Nullable(Type.String()),
+  notes: Type.Array(Note),
   retryOf: Nullable(Type.String({ description: 'The first call that sent this message' })),
 });
 export type Call = Static<typeof Call>;
@@ -135,12 +146,28 @@ export const Step = Type.Object(
 );
 export type Step = Static<typeof Step>;
 
+export const Plan = Type.Object({
+  id: Type.String(),
+  agent: Type.String(),
+  name: Nullable(Type.String()),
+  steps: Type.Array(
+    Type.Object({
+      id: Type.String(),
+      dependsOn: Type.Array(Type.String()),
+      blocked: Type.Boolean({ description: 'It can never start: it is on or behind a ring or a missing step' }),
+      callIds: Type.Array(Type.String()),
+    }),
+  ),
+});
+export type Plan = Static<typeof Plan>;
+
 export const Conversation = Type.Object({
   ...overview,
   traceIds: Type.Array(Type.String()),
   roots: Type.Array(Root),
   calls: Type.Array(Call),
   tasks: Type.Array(Task),
+  plans: Type.Array(Plan),
   steps: Type.Array(Step, { description: 'In causal order, with clock skew corrected' }),
   findings: Type.Array(Finding),
 });

@@ -3,6 +3,7 @@ import { type Static, Type } from 'typebox';
 export const Status = Type.Object({
   spans: Type.Integer({ description: 'Spans stored' }),
   backlog: Type.Integer({ description: 'Records that the monitor has yet to read' }),
+  judging: Type.Integer({ description: 'Traces with a verdict that waits for time to pass or for late telemetry' }),
   version: Type.String(),
   command: Type.String({ description: "How to start this installation's command line from any folder" }),
 });

@@ -9,6 +9,7 @@ export const TraceSummary = Type.Object({
   durationMs: Type.Number(),
   spanCount: Type.Integer(),
   errorCount: Type.Integer(),
+  judging: Type.Boolean({ description: 'Whether a verdict on it waits for time to pass or for late telemetry' }),
   conversationId: Nullable(Type.String()),
 });
 export type TraceSummary = Static<typeof TraceSummary>;

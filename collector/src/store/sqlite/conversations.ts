@@ -1,8 +1,9 @@
 /** The rows behind the lists of conversations and traces. */
 
 import type { Overview } from '../../model/conversation.js';
-import type { ConversationFilter, DerivedTrace, ListedTrace, Page, PageRequest } from '../store.js';
+import type { ConversationFilter, DerivedTrace, ListedConversation, ListedTrace, Page, PageRequest } from '../store.js';
 import { type Database, traceKey } from './database.js';
+import { IS_LISTED, IS_MUTED } from './findings.js';
 import { END, positionOf, toPage } from './paging.js';
 import { CONVERSATIONS_WITH_PHRASES, phrasesParameter } from './search.js';
 
@@ -30,7 +31,14 @@ export function saveConversation(database: Database, key: number, overview: Over
   );
 }
 
-export function findConversations(database: Database, filter: ConversationFilter, page: PageRequest): Page<Overview> {
+const FINDING_KINDS = `SELECT DISTINCT kind FROM trace_summaries member CROSS JOIN evidence ON evidence.trace = member.trace
+  CROSS JOIN findings f ON f.key = evidence.finding WHERE member.conversation = c.id AND ${IS_LISTED} AND NOT ${IS_MUTED}`;
+
+export function findConversations(
+  database: Database,
+  filter: ConversationFilter,
+  page: PageRequest,
+): Page<ListedConversation> {
   const [beforeMs, beforeKey] = positionOf(page, [END, END]);
   const conditions = [
     '(start_ms, c.id) < (@beforeMs, @beforeKey)',
@@ -38,12 +46,14 @@ export function findConversations(database: Database, filter: ConversationFilter
     filter.agent !== undefined && 'EXISTS (SELECT 1 FROM json_each(agents) WHERE value = @agent)',
     filter.status !== undefined && 'status = @status',
     filter.hasErrors !== undefined && `error_count ${filter.hasErrors ? '>' : '='} 0`,
+    filter.findingKind !== undefined && `@findingKind IN (${FINDING_KINDS})`,
     filter.fromMs !== undefined && 'last_ms >= @fromMs',
     filter.toMs !== undefined && 'start_ms <= @toMs',
   ];
-  const rows = database.all<Omit<Overview, 'agents'> & { key: number; agents: string }>(
+  const rows = database.all<Omit<Overview, 'agents'> & { key: number; agents: string; findingKinds: string }>(
     `SELECT c.id AS key, lower(hex(trace_id)) AS id, status, agents, title, start_ms AS startMs, last_ms AS lastMs,
-       call_count AS callCount, error_count AS errorCount
+       call_count AS callCount, error_count AS errorCount,
+       (SELECT json_group_array(kind ORDER BY kind) FROM (${FINDING_KINDS})) AS findingKinds
      FROM conversations c CROSS JOIN traces ON traces.id = c.id
      WHERE ${conditions.filter(Boolean).join(' AND ')} ORDER BY start_ms DESC, c.id DESC LIMIT @limit`,
     { ...filter, phrases: phrasesParameter(filter.phrases ?? []), beforeMs, beforeKey, limit: page.limit + 1 },
@@ -52,7 +62,7 @@ export function findConversations(database: Database, filter: ConversationFilter
     rows,
     page,
     (row) => [row.startMs, row.key],
-    ({ key: _, ...row }) => ({ ...row, agents: JSON.parse(row.agents) }),
+    ({ key: _, ...row }) => ({ ...row, agents: JSON.parse(row.agents), findingKinds: JSON.parse(row.findingKinds) }),
   );
 }
 
@@ -74,7 +84,8 @@ export function findTraces(
   const [beforeMs, beforeKey] = positionOf(page, [END, END]);
   const rows = database.all<Omit<ListedTrace, 'services'> & { key: number; services: string }>(
     `SELECT trace AS key, lower(hex(own.trace_id)) AS id, nullif(lower(hex(first.trace_id)), '') AS conversationId, name,
-       services, start_ms AS startMs, duration_ms AS durationMs, span_count AS spanCount, error_count AS errorCount
+       services, start_ms AS startMs, duration_ms AS durationMs, span_count AS spanCount, error_count AS errorCount,
+       trace IN judging AS judging
      FROM trace_summaries CROSS JOIN traces own ON own.id = trace LEFT JOIN traces first ON first.id = conversation
      WHERE (start_ms, trace) < (@beforeMs, @beforeKey)
        AND (@service IS NULL OR EXISTS (SELECT 1 FROM json_each(services) WHERE value = @service))
@@ -85,6 +96,6 @@ export function findTraces(
     rows,
     page,
     (row) => [row.startMs, row.key],
-    ({ key: _, ...row }) => ({ ...row, services: JSON.parse(row.services) }),
+    ({ key: _, ...row }) => ({ ...row, services: JSON.parse(row.services), judging: Boolean(row.judging) }),
   );
 }

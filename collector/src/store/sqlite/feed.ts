@@ -1,14 +1,14 @@
 /** The monitor's queue of traces, and the keys by which it finds the traces that belong with them. */
 
 import { unique } from '../../model/collections.js';
-import type { DerivedTrace, MonitorStore } from '../store.js';
+import type { DerivedTrace, Feed, MonitorStore } from '../store.js';
 import { type Database, digestOf, traceKey } from './database.js';
 
 /** Two keys may share a number. That only makes the monitor look at a trace more. */
 const numberOf = (key: string): number => digestOf(key).readUIntBE(0, 6);
 const aliasKey = (alias: string): string => `alias:${alias}`;
 
-export function readFeed(database: Database, maxRecords: number): { traceIds: string[]; cursor: string } | null {
+export function readFeed(database: Database, maxRecords: number): Feed | null {
   const rows = database.all<{ position: number; records: number; traceId: string }>(
     `SELECT position, records, lower(hex(trace_id)) AS traceId FROM feed JOIN traces ON traces.id = trace
      ORDER BY position LIMIT ?`,
@@ -16,11 +16,12 @@ export function readFeed(database: Database, maxRecords: number): { traceIds: st
   );
   let records = 0;
   const taken = rows.filter((row) => {
+    if (records >= maxRecords) return false;
     records += row.records;
-    return records - row.records < maxRecords;
+    return true;
   });
   const last = taken.at(-1);
-  return last ? { traceIds: unique(taken.map((row) => row.traceId)), cursor: String(last.position) } : null;
+  return last ? { traceIds: unique(taken.map((row) => row.traceId)), records, cursor: String(last.position) } : null;
 }
 
 /** With one reader, saving the cursor is dropping what lies before it. */
@@ -31,7 +32,8 @@ export function saveCursor(database: Database, cursor: string): void {
 export function requeue(database: Database, traces: Parameters<MonitorStore['requeue']>[0]): void {
   const add = (source: string, ...parameters: unknown[]): void =>
     database.run(`INSERT INTO feed (records, trace) SELECT 1, ${source}`, ...parameters);
-  if (traces === 'unfinished') add('trace FROM trace_summaries WHERE unfinished');
+  if (traces === 'unfinished')
+    add('trace FROM (SELECT trace FROM trace_summaries WHERE unfinished UNION SELECT trace FROM judging)');
   else if ('traceIds' in traces) for (const id of traces.traceIds) add('id FROM traces WHERE trace_id = unhex(?)', id);
   else for (const alias of traces.usingAliases) add('trace FROM trace_keys WHERE key = ?', numberOf(aliasKey(alias)));
 }

@@ -3,12 +3,13 @@ import type { MonitorStore } from '../store.js';
 import type { Database } from './database.js';
 
 export function getInstances(database: Database, which: Parameters<MonitorStore['getInstances']>[0]): Instance[] {
-  type Row = { instance: string };
-  const rows =
-    typeof which === 'string'
-      ? database.all<Row>(`SELECT instance FROM instances ${which === 'alive' ? 'WHERE alive' : ''}`)
-      : which.ids.flatMap((id) => database.all<Row>('SELECT instance FROM instances WHERE id = ?', id));
-  return rows.map((row) => JSON.parse(row.instance));
+  const select = (condition: string, ...parameters: unknown[]): Instance[] =>
+    database
+      .all<{ instance: string }>(`SELECT instance FROM instances WHERE ${condition}`, ...parameters)
+      .map((row) => JSON.parse(row.instance));
+  if (which === 'all') return select('true');
+  if ('ids' in which) return which.ids.flatMap((id) => select('id = ?', id));
+  return select('alive = 1 OR (alive = 0 AND heard_ms >= ?)', which.heardSinceMs);
 }
 
 export function saveHeartbeat(database: Database, heartbeat: Heartbeat, arrivedMs: number): void {
@@ -22,6 +23,6 @@ export function markSilent(database: Database, instanceId: string, heardMs: numb
 }
 
 function save(database: Database, instance: Instance): void {
-  const values = [instance.instanceId, Number(isAlive(instance)), JSON.stringify(instance)];
-  database.run('INSERT OR REPLACE INTO instances VALUES (?, ?, ?)', ...values);
+  const values = [instance.instanceId, Number(isAlive(instance)), instance.heardMs, JSON.stringify(instance)];
+  database.run('INSERT OR REPLACE INTO instances VALUES (?, ?, ?, ?)', ...values);
 }

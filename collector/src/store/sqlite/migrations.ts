@@ -33,8 +33,10 @@ export const MIGRATIONS: readonly string[] = [
     series INTEGER NOT NULL, time_nano TEXT NOT NULL, start_nano TEXT NOT NULL, arrived_ms INTEGER NOT NULL,
     point TEXT NOT NULL, PRIMARY KEY (series, time_nano, start_nano)
   ) STRICT, WITHOUT ROWID;
-  CREATE TABLE instances (id TEXT PRIMARY KEY, alive INTEGER NOT NULL, instance TEXT NOT NULL) STRICT;
-  CREATE INDEX alive_instances ON instances (id) WHERE alive;
+  CREATE TABLE instances (
+    id TEXT PRIMARY KEY, alive INTEGER NOT NULL, heard_ms INTEGER NOT NULL, instance TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX instances_by_life ON instances (alive, heard_ms);
   CREATE TABLE feed (position INTEGER PRIMARY KEY AUTOINCREMENT, trace INTEGER NOT NULL, records INTEGER NOT NULL) STRICT;
   CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL) STRICT;
   INSERT INTO counters VALUES ('spans', 0);
@@ -67,6 +69,28 @@ export const MIGRATIONS: readonly string[] = [
     first_ms INTEGER NOT NULL, last_ms INTEGER NOT NULL, tally TEXT NOT NULL,
     PRIMARY KEY (width_ms, start_ms, callee, caller)
   ) STRICT;
+
+  -- Judged by the monitor. These depend on time, and cannot be derived again.
+  CREATE TABLE findings (
+    key INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, finding TEXT NOT NULL,
+    kind TEXT AS (finding ->> 'kind') STORED, is_note INTEGER AS (finding ->> 'isNote') STORED,
+    status TEXT AS (finding ->> 'status') STORED, agent TEXT AS (finding ->> 'agent') STORED,
+    signature TEXT AS (finding ->> 'signature') STORED, raised_ms INTEGER AS (finding ->> 'raisedMs') STORED,
+    cleared_by TEXT AS (finding ->> '$.clearedBy.callee') STORED
+  ) STRICT;
+  CREATE INDEX findings_by_time ON findings (raised_ms) WHERE NOT is_note;
+  CREATE INDEX findings_by_signature ON findings (signature, raised_ms);
+  CREATE INDEX findings_by_kind ON findings (kind, status);
+  CREATE INDEX clearable_findings ON findings (cleared_by) WHERE status = 'open';
+  CREATE TABLE evidence (
+    position INTEGER PRIMARY KEY, finding INTEGER NOT NULL, trace INTEGER NOT NULL, id TEXT NOT NULL, caller TEXT,
+    callee TEXT, lost INTEGER NOT NULL, UNIQUE (finding, id)
+  ) STRICT;
+  CREATE INDEX evidence_by_finding ON evidence (finding);
+  CREATE INDEX evidence_by_trace ON evidence (trace);
+  CREATE TABLE judging (trace INTEGER PRIMARY KEY) STRICT;
+  CREATE TABLE facts (shelf TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (shelf, key)) STRICT;
+  CREATE TABLE mutes (kind TEXT NOT NULL, agent TEXT NOT NULL, source TEXT NOT NULL, PRIMARY KEY (kind, agent, source)) STRICT;
 
   -- A text is indexed once, however many traces hold it. search_words.rowid is search_entries.id.
   CREATE TABLE search_entries (id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE) STRICT;

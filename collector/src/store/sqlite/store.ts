@@ -1,7 +1,7 @@
 import { readHeartbeat } from '../../model/instances.js';
 import { claimKey } from '../../model/names.js';
 import type { Batch, LogRecord } from '../../model/records.js';
-import type { Derived, Store } from '../store.js';
+import type { Derived, Judgements, Store } from '../store.js';
 import {
   findConversations,
   findTraces,
@@ -11,7 +11,9 @@ import {
 } from './conversations.js';
 import { Database, traceKey } from './database.js';
 import { findRelatedTraces, readFeed, requeue, saveCursor, saveKeys } from './feed.js';
+import { clearFindings, countFindings, findFindings, getFindings, saveFinding } from './findings.js';
 import { getInstances, markSilent, saveHeartbeat } from './instances.js';
+import { beginJudging, endJudging, getFacts, getMutes, saveFact, saveMutes } from './memory.js';
 import { findMetrics, saveMetrics } from './metrics.js';
 import { originSaver } from './origins.js';
 import { findLogs, getTraces, saveRecords } from './records.js';
@@ -26,8 +28,9 @@ export function openSqliteStore(folder: string, access: 'write' | 'read'): Store
     getTraces: async (traceIds) => db.read(() => getTraces(db, traceIds)),
     getStatus: async () =>
       db.get(
-        `SELECT value AS spans, (SELECT coalesce(sum(records), 0) FROM feed) AS backlog FROM counters WHERE name = 'spans'`,
-      ) as { spans: number; backlog: number },
+        `SELECT value AS spans, (SELECT coalesce(sum(records), 0) FROM feed) AS backlog,
+           (SELECT count(*) FROM judging) AS judging FROM counters WHERE name = 'spans'`,
+      ) as { spans: number; backlog: number; judging: number },
     findLogs: async (page) => db.read(() => findLogs(db, page)),
     findMetrics: async (filter, page) => db.read(() => findMetrics(db, filter, page)),
 
@@ -45,6 +48,15 @@ export function openSqliteStore(folder: string, access: 'write' | 'read'): Store
       }),
     getInstances: async (which) => getInstances(db, which),
     markSilent: async (instanceId, heardMs) => db.write(() => markSilent(db, instanceId, heardMs)),
+
+    saveJudgements: async (judgements) => db.write(() => saveJudgements(db, judgements)),
+    getFindings: async (which) => db.read(() => getFindings(db, which)),
+    findFindings: async (filter, page) => db.read(() => findFindings(db, filter, page)),
+    countFindings: async () => countFindings(db),
+    clearFindings: async (send, nowMs) => clearFindings(db, send, nowMs),
+    getFacts: async (shelf) => getFacts(db, shelf),
+    getMutes: async () => getMutes(db),
+    saveMutes: async (source, mutes) => db.write(() => saveMutes(db, source, mutes)),
 
     findConversations: async (filter, page) => findConversations(db, filter, page),
     getConversationTraces: async (traceId) => db.read(() => getConversationTraces(db, traceId)),
@@ -77,9 +89,16 @@ function saveDerived(database: Database, derived: Derived[]): void {
       if (key === undefined) return [];
       saveTraceSummary(database, key, conversationKey, trace);
       saveKeys(database, key, trace);
+      beginJudging(database, key);
       saveSearchTexts(database, key, trace.searchTexts);
       return saveCalls(database, key, trace.calls);
     });
   });
   recomputeRollups(database, touches);
+}
+
+function saveJudgements(database: Database, { findings, facts, judged }: Judgements): void {
+  for (const finding of findings) saveFinding(database, finding);
+  for (const fact of facts) saveFact(database, fact);
+  for (const traceId of judged) endJudging(database, traceId);
 }

@@ -1,0 +1,30 @@
+import type { Doing } from '../../model/doing.js';
+import { type Instance, isAlive } from '../../model/instances.js';
+import type * as Api from '../schemas/agents.js';
+import { toTime } from './parameters.js';
+
+const LISTED_ENDINGS = 10;
+
+export function listInstances(instances: Instance[]): Api.Instance[] {
+  const latestFirst = instances.toSorted((a, b) => b.startedMs - a.startedMs);
+  return [...latestFirst.filter(isAlive), ...latestFirst.filter((one) => !isAlive(one)).slice(0, LISTED_ENDINGS)].map(
+    toInstance,
+  );
+}
+
+function toInstance(instance: Instance): Api.Instance {
+  const { instanceId, exit, exitDetail, host, pid, sdkVersion, dropped, heardMs, silent } = instance;
+  const startedMs = Math.min(heardMs, Math.max(0, instance.startedMs + (instance.offsetMs ?? 0)));
+  return {
+    ...{ id: instanceId, exitDetail, host, pid, sdkVersion, dropped },
+    state: exit ? ({ goodbye: 'stopped', crash: 'crashed' } as const)[exit] : silent ? 'lost' : 'running',
+    startedAt: toTime(startedMs),
+    lastHeardAt: toTime(heardMs),
+    uptimeMs: Math.round(heardMs - startedMs),
+  };
+}
+
+export function toDoing(doing: Doing | undefined, instances: Instance[]): Api.Doing {
+  if (!doing) return { state: instances.some(isAlive) ? 'idle' : 'unknown', running: 0, queued: 0, waitingOn: [] };
+  return { ...doing, waitingOn: doing.waitingOn.map(({ sinceMs, ...wait }) => ({ ...wait, since: toTime(sinceMs) })) };
+}

@@ -1,0 +1,127 @@
+/** a2ascope.yaml, read so that every complaint can name the file, the line and the key. */
+
+import { existsSync, readFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
+import { suggest } from '../model/suggest.js';
+import { decodeText } from '../model/text.js';
+
+/** A mistake of the user's, which is printed without a stack. */
+export class UsageError extends Error {}
+
+export class Configuration {
+  readonly path: string;
+  readonly root: Entry;
+  readonly document: Document;
+  readonly #lines = new LineCounter();
+
+  /** A file that was not named may be missing. */
+  static read(named: string | undefined, folder: string): Configuration {
+    const path = resolve(folder, named ?? 'a2ascope.yaml');
+    return new Configuration(path, named === undefined && !existsSync(path) ? '' : readText(path));
+  }
+
+  constructor(path: string, text: string) {
+    this.path = path;
+    this.document = parseDocument(text, { lineCounter: this.#lines, prettyErrors: false });
+    const [error] = this.document.errors;
+    if (error) throw new UsageError(`${this.at(error.pos[0])}: ${error.message}`);
+    this.root = new Entry(this, this.document.contents, '', 0);
+  }
+
+  /** What a relative path in the file starts from. */
+  get folder(): string {
+    return dirname(this.path);
+  }
+
+  at(offset: number): string {
+    return `${this.path}:${this.#lines.linePos(offset).line}`;
+  }
+}
+
+/** A place in the file, which may hold nothing. */
+export class Entry {
+  readonly #file: Configuration;
+  readonly #node: unknown;
+  readonly #path: string;
+  readonly #offset: number;
+
+  constructor(file: Configuration, node: unknown, path: string, offset: number) {
+    const resolved = isAlias(node) ? node.resolve(file.document) : node;
+    this.#file = file;
+    this.#node = isScalar(resolved) && resolved.value === null ? undefined : (resolved ?? undefined);
+    this.#path = path;
+    this.#offset = offset;
+  }
+
+  get where(): string {
+    return `${this.#file.at(this.#offset)}: ${this.#path}`.trimEnd();
+  }
+
+  fail(complaint: string): never {
+    throw new UsageError(`${this.where} ${complaint}`);
+  }
+
+  /** The keys that are there. Any but those in `known` is a mistake. */
+  fields<Key extends string>(known: readonly Key[]): [Key, Entry][] {
+    const fields = this.#pairs();
+    for (const [key, entry] of fields) {
+      if (!known.includes(key as Key)) entry.fail(`is not a key here. ${suggest(key, known)}`);
+    }
+    return fields as [Key, Entry][];
+  }
+
+  get(key: string): Entry {
+    const found = this.#pairs().find(([name]) => name === key);
+    return found?.[1] ?? new Entry(this.#file, undefined, this.#below(key), this.#offset);
+  }
+
+  /** One value counts as a list of one. */
+  items(): Entry[] {
+    if (!isSeq(this.#node)) return this.#node === undefined ? [] : [this];
+    return this.#node.items.map(
+      (item, index) => new Entry(this.#file, item, `${this.#path}[${index}]`, offsetOf(item)),
+    );
+  }
+
+  text(expected: string): string {
+    return isScalar(this.#node) ? String(this.#node.value) : this.fail(`must be ${expected}`);
+  }
+
+  parse<Value>(expected: string, parse: (text: string) => Value | undefined): Value {
+    const text = this.text(expected);
+    return parse(text) ?? this.fail(`must be ${expected}, not ${JSON.stringify(text)}`);
+  }
+
+  oneOf<Choice extends string>(choices: readonly Choice[], noun: string): Choice {
+    const text = this.text(noun);
+    return choices.includes(text as Choice)
+      ? (text as Choice)
+      : this.fail(`must be ${noun}, not ${JSON.stringify(text)}. ${suggest(text, choices)}`);
+  }
+
+  #pairs(): [string, Entry][] {
+    if (this.#node === undefined) return [];
+    if (!isMap(this.#node)) return this.fail('expected keys and values');
+    return this.#node.items.map(({ key, value }) => [
+      String(key),
+      new Entry(this.#file, value, this.#below(String(key)), offsetOf(key)),
+    ]);
+  }
+
+  #below(key: string): string {
+    return this.#path ? `${this.#path}.${key}` : key;
+  }
+}
+
+function offsetOf(node: unknown): number {
+  return (isNode(node) && node.range?.[0]) || 0;
+}
+
+function readText(path: string): string {
+  try {
+    return decodeText(readFileSync(path));
+  } catch (error) {
+    throw new UsageError(`Cannot read ${path}: ${(error as NodeJS.ErrnoException).code}`);
+  }
+}

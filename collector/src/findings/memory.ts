@@ -1,0 +1,66 @@
+import type { Doing } from '../model/doing.js';
+
+/**
+ * What findings remember beyond one conversation, as JSON by key: cards, and what each agent usually does. It is
+ * stored, and outlives the records that it came from. A conversation is learnt from again whenever it changes, and in
+ * no fixed order, so a fact must survive repeats: keep least and greatest times, or bounded sets, and never a count.
+ */
+export class Memory {
+  readonly #shelves = new Map<string, Map<string, unknown>>();
+  readonly #changed = new Map<string, Fact>();
+
+  constructor(facts: Fact[] = []) {
+    for (const { shelf, key, value } of facts) this.#shelf(shelf).set(key, value);
+  }
+
+  get<Value>(shelf: Shelf<Value>, key: string): Readonly<Value> | undefined {
+    return this.#shelves.get(shelf.name)?.get(key) as Value | undefined;
+  }
+
+  all<Value>(shelf: Shelf<Value>): ReadonlyMap<string, Readonly<Value>> {
+    return this.#shelf(shelf.name) as Map<string, Value>;
+  }
+
+  set<Value>(shelf: Shelf<Value>, key: string, value: Value): void {
+    if (JSON.stringify(this.get(shelf, key)) === JSON.stringify(value)) return;
+    this.#shelf(shelf.name).set(key, value);
+    this.#changed.set(JSON.stringify([shelf.name, key]), { shelf: shelf.name, key, value });
+  }
+
+  delete(shelf: Shelf<unknown>, key: string): void {
+    if (!this.#shelf(shelf.name).delete(key)) return;
+    this.#changed.set(JSON.stringify([shelf.name, key]), { shelf: shelf.name, key, value: undefined });
+  }
+
+  /** The facts that have changed since this was last called. */
+  takeChanges(): Fact[] {
+    const changes = [...this.#changed.values()];
+    this.#changed.clear();
+    return changes;
+  }
+
+  #shelf(name: string): Map<string, unknown> {
+    const shelf = this.#shelves.get(name) ?? new Map<string, unknown>();
+    this.#shelves.set(name, shelf);
+    return shelf;
+  }
+}
+
+export type Recall = Pick<Memory, 'get' | 'all'>;
+
+/** Facts of one type. The name and the type are part of the stored format. */
+export interface Shelf<Value> {
+  name: string;
+  /** Never set: it only ties the type to the shelf. */
+  type?: Value;
+}
+
+/** By agent. */
+export const DOING: Shelf<Doing> = { name: 'doing' };
+
+/** A value of `undefined` removes it. */
+export interface Fact {
+  shelf: string;
+  key: string;
+  value: unknown;
+}

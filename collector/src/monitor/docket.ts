@@ -1,0 +1,128 @@
+import { arrivalOf, end } from '../findings/citing.js';
+import { hasSucceeded } from '../findings/failures.js';
+import type { Finding } from '../findings/finding.js';
+import { type Bench, type Judgement, judge, type Proposal } from '../findings/judge.js';
+import { activityKnownUntilMs, missingSideAllowanceMs } from '../findings/lateness.js';
+import type { Memory } from '../findings/memory.js';
+import type { Present } from '../findings/present.js';
+import type { Scene } from '../findings/rule.js';
+import type { Call } from '../model/calls.js';
+import { largest } from '../model/collections.js';
+import type { Activity } from '../model/conversation.js';
+
+/** An activity that is waiting to be judged. */
+export interface Case {
+  activity: Activity;
+  callsAboutTask: Scene['callsAboutTask'];
+  dueMs: number;
+  /** When each verdict that is not yet a finding was first given. */
+  proposedMs: Map<string, number>;
+}
+
+export interface Ruling {
+  /** Those that are new or have changed. */
+  findings: Finding[];
+  explained: Judgement['explained'];
+  /** Whether the case is off the docket. */
+  isFinal: boolean;
+  /** Calls that went well in a conversation without a fault. */
+  healthy: Call[];
+}
+
+/** Holds each changed activity until its waiting periods are over and no late telemetry can change its verdicts. */
+export class Docket {
+  readonly #bench: Bench;
+  readonly #memory: Memory;
+  readonly #byTrace = new Map<string, Case>();
+
+  constructor(bench: Bench, memory: Memory) {
+    this.#bench = bench;
+    this.#memory = memory;
+  }
+
+  /** Replaces the cases that held any of its traces. */
+  add(activity: Activity, callsAboutTask: Case['callsAboutTask']): void {
+    for (const rule of this.#bench.rules) {
+      try {
+        rule.learn?.(activity, this.#memory);
+      } catch (error) {
+        this.#bench.onRuleFailure(rule.kind, error);
+      }
+    }
+    const earlier = new Set(activity.traces.flatMap((trace) => this.#byTrace.get(trace.id) ?? []));
+    const proposedMs = new Map([...earlier].flatMap((other) => [...other.proposedMs]));
+    for (const other of earlier) this.#remove(other);
+    const added = { activity, callsAboutTask, dueMs: Number.NEGATIVE_INFINITY, proposedMs };
+    for (const trace of activity.traces) this.#byTrace.set(trace.id, added);
+  }
+
+  due(nowMs: number): Case[] {
+    return [...new Set(this.#byTrace.values())].filter(({ dueMs }) => dueMs <= nowMs);
+  }
+
+  /** `known` are the findings and notes that have evidence in the activity. */
+  rule(heard: Case, known: Finding[], present: Present): Ruling {
+    const { activity, callsAboutTask } = heard;
+    const { nowMs } = present;
+    const isRuled = ({ kind }: Finding): boolean => this.#bench.rules.some((rule) => rule.kind === kind);
+    const live = known.filter((finding) => !isRuled(finding) && finding.status !== 'withdrawn');
+    const scene = { activity, callsAboutTask, memory: this.#memory };
+    const { proposals, undecided, dueMs, explained } = judge(scene, live, present, this.#bench);
+
+    const standing = new Map(
+      known.filter((one) => isRuled(one) && one.status !== 'withdrawn').map((one) => [one.id, one]),
+    );
+    const fresh = proposals.filter(({ finding }) => !standing.has(finding.id));
+    heard.proposedMs = new Map(
+      fresh.map(({ finding: { id }, calls }) => [
+        id,
+        heard.proposedMs.get(id) ?? largest([nowMs, ...calls.map(arrivalOf)]),
+      ]),
+    );
+    const held = this.#held(heard, fresh, present);
+
+    const findings = proposals.flatMap(({ finding }) =>
+      held.has(finding.id) ? [] : update(standing.get(finding.id), finding),
+    );
+    for (const { finding } of proposals) standing.delete(finding.id);
+    const overturned = [...standing.values()].filter(({ kind }) => !undecided.has(kind));
+    findings.push(...overturned.map((finding) => end(finding, 'withdrawn', nowMs)));
+
+    heard.dueMs = held.size > 0 ? nowMs : dueMs;
+    const isFinal = heard.dueMs === Number.POSITIVE_INFINITY;
+    if (isFinal) this.#remove(heard);
+    const isFaultless = isFinal && live.length === 0 && proposals.every(({ finding }) => finding.isNote);
+    const isOver = activity.overview?.status !== 'active';
+    const healthy = isFaultless && isOver ? activity.calls.filter((call) => hasSucceeded(activity, call)) : [];
+    return { findings, explained, isFinal, healthy };
+  }
+
+  /** The ids of the new verdicts that must wait. A consequence waits for its cause. */
+  #held({ activity, proposedMs }: Case, fresh: Proposal[], present: Present): Set<string> {
+    if (fresh.length === 0) return new Set();
+    const knownUntilMs = activityKnownUntilMs(activity, present);
+    const isEarly = ({ finding, calls, contested }: Proposal): boolean => {
+      const sinceMs = proposedMs.get(finding.id) as number;
+      return contested || knownUntilMs < sinceMs || present.nowMs < sinceMs + missingSideAllowanceMs(calls);
+    };
+    const held = new Set(fresh.filter(isEarly).map(({ finding }) => finding.id));
+    for (const id of held) for (const { finding } of fresh) if (finding.causeId === id) held.add(finding.id);
+    return held;
+  }
+
+  #remove({ activity }: Case): void {
+    for (const trace of activity.traces) this.#byTrace.delete(trace.id);
+  }
+}
+
+/** The finding after a new verdict, or nothing if that changes nothing. What later traffic cleared stays cleared. */
+function update(before: Finding | undefined, verdict: Finding): Finding[] {
+  if (!before) return [verdict];
+  const recurred = verdict.status === 'open' && (verdict.clearedBy?.afterMs ?? 0) > (before.endedMs ?? 0);
+  const { status, endedMs } = before.status === 'resolved' && !recurred ? before : verdict;
+  const after = { ...verdict, raisedMs: before.raisedMs, status, endedMs };
+  const cited = new Set(before.evidence.map(({ id }) => id));
+  const told = ({ status, confidence, causeId, agent, summary, fix, signature, clearedBy }: Finding): string =>
+    JSON.stringify([status, confidence, causeId, agent, summary, fix, signature, clearedBy]);
+  return told(after) === told(before) && after.evidence.every(({ id }) => cited.has(id)) ? [] : [after];
+}

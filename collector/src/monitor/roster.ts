@@ -1,0 +1,68 @@
+import { type Instance, isAlive, LOST_AFTER_MS } from '../model/instances.js';
+import type { MonitorStore } from '../store/store.js';
+
+/** Ticks come twice a second, so a gap this long means that the collector was not listening. */
+const STALL_MS = 3000;
+
+/** A script that has ended matters only to verdicts that are still to come. */
+const KEEP_SCRIPTS_MS = 10 * 60_000;
+const KEPT_ENDINGS_PER_AGENT = 100;
+
+export interface Roll {
+  instances: Map<string, Instance>;
+  /** Those that are alive, and were not at the last roll. */
+  arrived: Instance[];
+  ended: Instance[];
+}
+
+/** Follows the instances, and notices what no record announces: that one has fallen silent. */
+export class Roster {
+  listeningSinceMs = 0;
+  readonly #store: MonitorStore;
+  #instances: Map<string, Instance> | undefined;
+  #lastRollMs = Number.NEGATIVE_INFINITY;
+
+  constructor(store: MonitorStore) {
+    this.#store = store;
+  }
+
+  /** Heartbeats may have been refused until now, so silence is counted afresh. */
+  wasDeaf(nowMs: number): void {
+    this.listeningSinceMs = nowMs;
+  }
+
+  async call(nowMs: number): Promise<Roll> {
+    if (nowMs - this.#lastRollMs > STALL_MS) this.wasDeaf(nowMs);
+    const before = this.#instances;
+    const heard = await this.#store.getInstances(
+      before ? { heardSinceMs: Math.min(this.#lastRollMs, nowMs) - STALL_MS } : 'all',
+    );
+    const roll: Roll = { instances: new Map(before), arrived: [], ended: [] };
+    for (let instance of heard) {
+      const { instanceId, heardMs } = instance;
+      if (isAlive(instance) && nowMs - Math.max(heardMs, this.listeningSinceMs) > LOST_AFTER_MS) {
+        await this.#store.markSilent(instanceId, heardMs);
+        [instance = instance] = await this.#store.getInstances({ ids: [instanceId] });
+      }
+      const known = before?.get(instanceId);
+      if (isAlive(instance) && !(known && isAlive(known))) roll.arrived.push(instance);
+      if (!isAlive(instance) && before && (!known || isAlive(known))) roll.ended.push(instance);
+      roll.instances.set(instanceId, instance);
+    }
+    if (!before || roll.ended.length > 0) forgetOldEndings(roll.instances, nowMs);
+    this.#instances = roll.instances;
+    this.#lastRollMs = nowMs;
+    return roll;
+  }
+}
+
+function forgetOldEndings(instances: Map<string, Instance>, nowMs: number): void {
+  const counts = new Map<string, number>();
+  const ended = [...instances.values()].filter((instance) => !isAlive(instance)).sort((a, b) => b.heardMs - a.heardMs);
+  for (const { instanceId, served, heardMs } of ended) {
+    const count = (counts.get(served.join()) ?? 0) + 1;
+    counts.set(served.join(), count);
+    const isSurplus = served.length === 0 || count > KEPT_ENDINGS_PER_AGENT;
+    if (isSurplus && nowMs - heardMs > KEEP_SCRIPTS_MS) instances.delete(instanceId);
+  }
+}

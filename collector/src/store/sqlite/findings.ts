@@ -1,0 +1,163 @@
+/** Findings, notes and their evidence. */
+
+import type { Finding } from '../../findings/finding.js';
+import type {
+  FindingCount,
+  FindingFilter,
+  FindingGroup,
+  FindingStore,
+  Page,
+  PageRequest,
+  StoredFinding,
+} from '../store.js';
+import { type Database, traceKey } from './database.js';
+import { END, positionOf, toPage } from './paging.js';
+
+/** Conditions on `findings f`. */
+export const IS_LISTED = `NOT f.is_note AND f.status <> 'withdrawn'`;
+export const IS_MUTED = 'EXISTS (SELECT 1 FROM mutes WHERE mutes.kind = f.kind AND mutes.agent = f.agent)';
+
+const LISTED_EVIDENCE = 20;
+/** A finding that is loaded by id or kind may have lasted for days. */
+const LOADED_EVIDENCE = 500;
+const EXAMPLES = 5;
+
+export function saveFinding(database: Database, { evidence, ...finding }: Finding): void {
+  const [key] = database.ids(
+    `INSERT INTO findings (id, finding) VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET finding = excluded.finding
+     RETURNING key AS id`,
+    finding.id,
+    JSON.stringify(finding),
+  );
+  for (const { id, traceId, caller, callee, lost } of evidence) {
+    database.run(
+      `INSERT INTO evidence SELECT NULL, ?, id, ?, ?, ?, ? FROM traces WHERE trace_id = unhex(?)
+       ON CONFLICT DO UPDATE SET caller = excluded.caller, callee = excluded.callee, lost = excluded.lost`,
+      ...[key, id, caller, callee, Number(lost), traceId],
+    );
+  }
+}
+
+interface Row {
+  key: number;
+  finding: string;
+  muted: number;
+}
+
+const COLUMNS = `f.key, f.finding, ${IS_MUTED} AS muted`;
+
+export function getFindings(database: Database, which: Parameters<FindingStore['getFindings']>[0]): StoredFinding[] {
+  const select = (condition: string, values: readonly unknown[]): Row[] =>
+    database.all(`SELECT ${COLUMNS} FROM findings f WHERE ${condition} ORDER BY f.key`, JSON.stringify(values));
+  const listed = 'IN (SELECT value FROM json_each(?))';
+  if ('traceIds' in which) {
+    const traces = which.traceIds.map((id) => traceKey(database, id));
+    return select(`f.key IN (SELECT finding FROM evidence WHERE trace ${listed})`, traces).map((row) =>
+      // The plus keeps SQLite to the index by trace: one finding may have evidence in a million others.
+      toFinding(
+        row,
+        readEvidence(database, `+finding = ? AND evidence.trace ${listed}`, [row.key, JSON.stringify(traces)]),
+      ),
+    );
+  }
+  const rows =
+    'ids' in which
+      ? select(`f.id ${listed}`, which.ids)
+      : select(`f.kind ${listed} AND f.status = 'open' AND NOT f.is_note`, which.openOf);
+  return rows.map((row) => toFinding(row, firstEvidence(database, row.key, LOADED_EVIDENCE)));
+}
+
+function toFinding({ finding, muted }: Row, evidence: StoredFinding['evidence']): StoredFinding {
+  return { ...JSON.parse(finding), muted: Boolean(muted), evidence };
+}
+
+function firstEvidence(database: Database, key: number, limit: number): StoredFinding['evidence'] {
+  return readEvidence(database, 'finding = ?', [key], limit);
+}
+
+function readEvidence(
+  database: Database,
+  condition: string,
+  parameters: unknown[],
+  limit = -1,
+): StoredFinding['evidence'] {
+  const rows = database.all<StoredFinding['evidence'][number]>(
+    `SELECT evidence.id, lower(hex(own.trace_id)) AS traceId, caller, callee, lost,
+       nullif(lower(hex(first.trace_id)), '') AS conversationId
+     FROM evidence CROSS JOIN traces own ON own.id = evidence.trace
+       LEFT JOIN trace_summaries summary ON summary.trace = own.id LEFT JOIN traces first ON first.id = summary.conversation
+     WHERE ${condition} ORDER BY position LIMIT ?`,
+    ...parameters,
+    limit,
+  );
+  return rows.map((row) => ({ ...row, lost: Boolean(row.lost) }));
+}
+
+export function findFindings(database: Database, filter: FindingFilter, page: PageRequest): Page<FindingGroup> {
+  const [beforeMs, beforeKey] = positionOf(page, [END, END]);
+  const matches = [
+    'NOT f.is_note AND f.status IN (SELECT value FROM json_each(@statuses))',
+    filter.kind !== undefined && 'f.kind = @kind',
+    filter.agent !== undefined &&
+      `(f.agent = @agent OR EXISTS (SELECT 1 FROM json_each(f.finding, '$.ring') WHERE value ->> 'agent' = @agent))`,
+    filter.signature !== undefined && 'f.signature = @signature',
+    !filter.withMuted && `NOT ${IS_MUTED}`,
+    filter.fromMs !== undefined && `coalesce(f.finding ->> 'endedMs', @fromMs) >= @fromMs`,
+    filter.toMs !== undefined && 'f.raised_ms <= @toMs',
+  ]
+    .filter(Boolean)
+    .join(' AND ');
+  const parameters = { ...filter, statuses: JSON.stringify(filter.statuses), withMuted: null, grouped: null };
+  const groups = database.all<
+    Omit<FindingGroup, 'finding' | 'examples'> & { member: string | number; lastKey: number }
+  >(
+    `SELECT ${filter.grouped ? 'f.signature' : 'f.key'} AS member, count(*) AS count, sum(f.status = 'open') AS openCount,
+       min(f.raised_ms) AS firstMs, max(f.raised_ms) AS lastMs, max(f.key) AS lastKey
+     FROM findings f WHERE ${matches} GROUP BY member HAVING (lastMs, lastKey) < (@beforeMs, @beforeKey)
+     ORDER BY lastMs DESC, lastKey DESC LIMIT @limit`,
+    { ...parameters, beforeMs, beforeKey, limit: page.limit + 1 },
+  );
+  return toPage(
+    groups,
+    page,
+    (group) => [group.lastMs, group.lastKey],
+    ({ member, lastKey: _, ...figures }) => {
+      const latest = (condition: string, limit: number, evidenceLimit: number): StoredFinding[] =>
+        database
+          .all<Row>(
+            `SELECT ${COLUMNS} FROM findings f WHERE ${filter.grouped ? 'f.signature' : 'f.key'} = @member AND ${matches}
+               AND ${condition} ORDER BY f.raised_ms DESC, f.key DESC LIMIT @limit`,
+            { ...parameters, member, limit },
+          )
+          .map((row) => toFinding(row, firstEvidence(database, row.key, evidenceLimit)));
+      const [finding] = latest(figures.openCount > 0 ? `f.status = 'open'` : 'true', 1, LISTED_EVIDENCE);
+      const examples = latest('true', EXAMPLES, 1).map(({ id, evidence, raisedMs }) => {
+        return { findingId: id, conversationId: evidence[0]?.conversationId ?? null, atMs: raisedMs };
+      });
+      return { ...figures, finding: finding as StoredFinding, examples };
+    },
+  );
+}
+
+export function countFindings(database: Database): FindingCount[] {
+  const rows = database.all<FindingCount>(
+    `SELECT kind, agent, status, finding ->> 'confidence' AS confidence, ${IS_MUTED} AS muted, count(*) AS count
+     FROM findings f WHERE ${IS_LISTED} GROUP BY 1, 2, 3, 4`,
+  );
+  return rows.map((row) => ({ ...row, muted: Boolean(row.muted) }));
+}
+
+export function clearFindings(
+  database: Database,
+  send: Parameters<FindingStore['clearFindings']>[0],
+  nowMs: number,
+): string[] {
+  const keys = database.ids(
+    `UPDATE findings SET finding = json_set(finding, '$.status', 'resolved', '$.endedMs', CAST(@nowMs AS INTEGER))
+     WHERE status = 'open' AND cleared_by = @callee AND finding ->> '$.clearedBy.caller' IS @caller
+       AND finding ->> '$.clearedBy.afterMs' < @sentMs
+     RETURNING key AS id`,
+    { ...send, nowMs },
+  );
+  return keys.flatMap((key) => firstEvidence(database, key, 1).map(({ traceId }) => traceId));
+}
