@@ -72,7 +72,7 @@ function logExport(emitter: Emitter, record: object): Export {
 const KNOWN_AT_THE_END = /response|error|task\.state/;
 
 /** The record that reports a span while it is open, with its chunks from `from` up to `to`. */
-export function progressExport(span: TestSpan, sequence = 0, [from, to] = [0, 0]): Export {
+export function progressExport(span: TestSpan, sequence = 0, [from, to] = [0, 0], news: Attributes = {}): Export {
   const { emitter, traceId, spanId } = span;
   const known = Object.entries(attributesOf(span)).filter(([name]) => sequence === 0 && !KNOWN_AT_THE_END.test(name));
   const chunks = span.chunks.map(({ atMs, item }, index) => ({
@@ -85,6 +85,7 @@ export function progressExport(span: TestSpan, sequence = 0, [from, to] = [0, 0]
     body: anyValue(chunks.slice(from, to)),
     attributes: pairs({
       ...Object.fromEntries(known),
+      ...news,
       'a2ascope.sequence': sequence,
       'a2ascope.span.name': span.name,
       'a2ascope.span.kind': span.kind,
