@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { createRedactor, isSecretField } from './redact.js';
 
 const { text, url, headers } = createRedactor();
@@ -95,14 +95,7 @@ it('removes user names, passwords and keys from a URL, and keeps the rest', () =
 });
 
 it('removes the values of secret headers, and secrets within others', () => {
-  const secret = [
-    'Authorization',
-    'proxy-authorization',
-    'cookie',
-    'set-cookie',
-    'x-api-key',
-    'x-a2a-notification-token',
-  ];
+  const secret = ['proxy-authorization', 'cookie', 'set-cookie', 'x-api-key', 'x-a2a-notification-token'];
   expect(headers(Object.fromEntries(secret.map((name) => [name, 'abc'])))).toEqual(
     Object.fromEntries(secret.map((name) => [name.toLowerCase(), '[redacted]'])),
   );
@@ -115,6 +108,29 @@ it('removes the values of secret headers, and secrets within others', () => {
     ...harmless,
     referer: '/?token=[redacted]',
     accept: 'a, b',
+  });
+});
+
+describe('an Authorization header', () => {
+  const recorded = (value: string) => headers({ Authorization: value }).authorization;
+  const jwt = (claims: object) => `eyJ${filler(12)}.${Buffer.from(JSON.stringify(claims)).toString('base64url')}.c2ln`;
+
+  it.each([
+    ['Basic dXNlcjpwYXNz', 'Basic [redacted]'],
+    [`Bearer ${jwt({ sub: 'ada', exp: 1767225600 })}`, 'Bearer [redacted] exp=1767225600'],
+    [`Bearer ${jwt({ exp: 'hunter2' })}`, 'Bearer [redacted]'],
+    ['Bearer eyJa.not-json.c2ln', 'Bearer [redacted]'],
+    ['open sesame', '[redacted]'],
+  ])('%s keeps only %s and a fingerprint', (value, kept) => {
+    expect(recorded(value)?.split(' fingerprint=')).toEqual([kept, expect.stringMatching(/^[\da-f]{8}$/)]);
+  });
+
+  it('has a fingerprint that tells credentials apart, and means nothing in another process', async () => {
+    expect(recorded('Bearer one')).toBe(recorded('Bearer one'));
+    expect(recorded('Bearer one')).not.toBe(recorded('Bearer two'));
+    vi.resetModules();
+    const other = (await import('./redact.js')).createRedactor();
+    expect(other.headers({ authorization: 'Bearer one' }).authorization).not.toBe(recorded('Bearer one'));
   });
 });
 

@@ -1,7 +1,8 @@
 /** Removes secrets from text, URLs and headers. Every built-in pattern runs in linear time. */
 
+import { createHmac, randomBytes } from 'node:crypto';
 import type { HeaderMap } from '../wire/http.js';
-import { attempt } from '../wire/json.js';
+import { attempt, field, parseJson } from '../wire/json.js';
 
 export const REDACTED = '[redacted]';
 
@@ -77,6 +78,11 @@ export function createRedactor(patterns: readonly RegExp[] = []): Redactor {
       redactKnownSecrets(own.reduce((rest, pattern) => rest.replace(pattern, (match) => match && REDACTED), input)),
     ) ?? REDACTED;
 
+  const header = (name: string, value: string): string => {
+    if (name.toLowerCase() === 'authorization') return describeAuthorization(value);
+    return isSecretHeader(name) ? REDACTED : text(value);
+  };
+
   return {
     text,
     url: text,
@@ -87,11 +93,27 @@ export function createRedactor(patterns: readonly RegExp[] = []): Redactor {
             .filter(([, value]) => value !== undefined)
             .map(([name, value]) => [
               name.toLowerCase(),
-              isSecretHeader(name) ? REDACTED : text(Array.isArray(value) ? value.join(', ') : String(value)),
+              header(name, Array.isArray(value) ? value.join(', ') : String(value)),
             ]),
         ),
       ) ?? {},
   };
+}
+
+/** Any other first word could be a part of the secret. */
+const AUTH_SCHEME = /^(bearer|basic|digest|dpop|token|apikey|negotiate) /i;
+const JWT_CLAIMS = /^\w{1,9} eyJ[\w-]{1,2048}\.([\w-]{1,16384})\./;
+/** It never leaves the process, so nobody can test a guess against a fingerprint. */
+let fingerprintKey: Buffer | undefined;
+
+/** What explains a refusal and gives nothing away: `Bearer [redacted] exp=1767225600 fingerprint=5d41402a`. */
+function describeAuthorization(value: string): string {
+  fingerprintKey ??= randomBytes(32);
+  const fingerprint = createHmac('sha256', fingerprintKey).update(value).digest('hex').slice(0, 8);
+  const claims = JWT_CLAIMS.exec(value)?.[1];
+  const expiry = claims && field(parseJson(Buffer.from(claims, 'base64url').toString()), 'exp');
+  const expires = typeof expiry === 'number' && expiry >= 0 && expiry < 1e12 ? ` exp=${Math.floor(expiry)}` : '';
+  return `${AUTH_SCHEME.exec(value)?.[0] ?? ''}${REDACTED}${expires} fingerprint=${fingerprint}`;
 }
 
 function isSecretHeader(name: string): boolean {
