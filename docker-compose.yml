@@ -84,8 +84,9 @@ services:
 
   traffic:
     <<: *demo
-    entrypoint: [node, examples/dist/traffic.js]
+    command: run --name user -- node examples/dist/traffic.js
     environment:
+      <<: *environment
       TRAVEL_URL: http://travel:8080
       COORDINATOR_URL: http://coordinator:8080
     healthcheck: { disable: true }

@@ -68,7 +68,6 @@ function AgentView({ agent, range }: { agent: Agent; range: TimeRange }) {
       }
     >
       <Facts>
-        <span>{agent.healthReason}</span>
         {running > 0 && <Doing doing={agent.doing} />}
         {running > 0 && (
           <span>
@@ -78,8 +77,9 @@ function AgentView({ agent, range }: { agent: Agent; range: TimeRange }) {
         <span className="faint">
           Last seen <Age at={agent.lastSeenAt} />
         </span>
+        <p className="agent-reason">{agent.healthReason}</p>
       </Facts>
-      <div className="now">
+      <div className="now now-short">
         <OpenFindings agent={agent.name} />
         <Waits agents={[agent]} empty="It is not waiting on any agent." />
       </div>

@@ -31,7 +31,7 @@ const figure = (header: string, width: number, cell: Column<Agent>['cell']): Col
 const columnsFor = (range: TimeRange): Column<Agent>[] => [
   {
     header: 'Agent',
-    width: 160,
+    width: 150,
     cell: ({ name }) => (
       <Link className="row-link" to={paths.agent(name, rangeParams(range))}>
         <AgentName name={name} />
@@ -49,15 +49,14 @@ const columnsFor = (range: TimeRange): Column<Agent>[] => [
       </span>
     ),
   },
-  { header: 'Now', width: '19%', optional: true, cell: ({ doing }) => <Doing doing={doing} /> },
+  { header: 'Now', width: '17%', optional: true, cell: ({ doing }) => <Doing doing={doing} /> },
   figure('Findings', 72, ({ openFindings }) => <ErrorCount count={openFindings} />),
   figure('Instances', 78, ({ instances }) => uptimeOf(instances).running || NONE),
-  figure('Uptime', 96, ({ instances }) => formatDuration(uptimeOf(instances).uptimeMs)),
-  figure('Served', 68, ({ served }) => formatCount(served.calls)),
+  figure('Uptime', 100, ({ instances }) => formatDuration(uptimeOf(instances).uptimeMs)),
+  figure('Calls', 68, ({ served }) => formatCount(served.calls)),
   figure('Error rate', 80, ({ served }) => formatShare(served.errors, served.calls)),
-  figure('p95', 80, ({ served }) => formatDuration(served.p95Ms)),
-  figure('Made', 60, ({ made }) => formatCount(made.calls)),
-  figure('Last seen', 108, (agent) => <Age at={agent.lastSeenAt} />),
+  figure('p95', 92, ({ served }) => formatDuration(served.p95Ms)),
+  figure('Last seen', 100, (agent) => <Age at={agent.lastSeenAt} />),
 ];
 
 export function AgentsPage() {

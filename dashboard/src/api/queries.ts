@@ -87,7 +87,7 @@ export const useRawCall = (conversationId: string, callId: string) =>
 /** A conversation can be large, so it is read again only when it is among those that changed, or its findings may have. */
 export function isAffected({ queryKey, state }: Query, traceIds: ReadonlySet<string>): boolean {
   const [kind, id, callId] = queryKey;
-  if (kind !== 'conversation') return kind !== 'demo';
+  if (kind !== 'conversation') return true;
   if (traceIds.has(String(id).toLowerCase())) return true;
   const conversation = callId ? undefined : (state.data as Conversation | undefined);
   return conversation !== undefined && isUnsettled(conversation);

@@ -34,21 +34,23 @@ export function States({ states }: { states: TaskState[] }) {
 /** How a call ended, or that it has not. */
 export function Outcome({ moment }: { moment: Moment }) {
   const error = replyError(moment);
+  const lost = moment.call?.lost && (
+    <Badge tone="bad" icon={Unplug} title={LOST}>
+      lost
+    </Badge>
+  );
   if (error) {
     return (
-      <Badge tone="bad" icon={CircleX}>
-        {error.type}
-      </Badge>
+      <>
+        {lost}
+        <Badge tone="bad" icon={CircleX}>
+          {error.type}
+        </Badge>
+      </>
     );
   }
   if (moment.kind !== 'unfinished') return <States states={moment.states} />;
-  if (moment.call?.lost) {
-    return (
-      <Badge tone="bad" icon={Unplug} title={LOST}>
-        lost
-      </Badge>
-    );
-  }
+  if (lost) return lost;
   if (!(moment.call ?? moment.root)?.open) return <Badge>no reply seen</Badge>;
   return (
     <Badge tone="busy" icon={Hourglass}>

@@ -1,5 +1,6 @@
 import { CircleX } from 'lucide-react';
 import { useMemo } from 'react';
+import { isSettled } from '../api/protocol';
 import type { Task } from '../api/types';
 import { AgentName } from '../ui/agent-name';
 import { StateBadge } from '../ui/badges';
@@ -43,6 +44,9 @@ export function Tasks({ tasks, moments, onSelect }: SummaryProps & { tasks: Task
   const [shown, more] = useFirst(tasks, TASKS_SHOWN);
   if (tasks.length === 0) return null;
 
+  const lostCalls = new Set(moments.filter(({ call }) => call?.lost).map(({ callId }) => callId));
+  const isLost = (task: Task) => !isSettled(task.state) && task.callIds.every((id) => lostCalls.has(id));
+
   function reveal(task: Task) {
     const own = moments.filter(({ callId }) => task.callIds.includes(callId));
     const moment = own.findLast(({ states }) => states.includes(task.state)) ?? own.at(-1);
@@ -61,7 +65,7 @@ export function Tasks({ tasks, moments, onSelect }: SummaryProps & { tasks: Task
           onClick={() => reveal(task)}
         >
           <AgentName name={task.agent} />
-          <StateBadge state={task.state} />
+          <StateBadge state={isLost(task) ? 'lost' : task.state} />
         </button>
       ))}
       {more}

@@ -23,8 +23,8 @@ const columns: Column<ConversationSummary>[] = [
       </Link>
     ),
   },
-  { header: 'Findings', width: 184, optional: true, cell: (row) => <KindBadges kinds={row.findingKinds} /> },
-  { header: 'Agents', width: '26%', optional: true, cell: (row) => <AgentNames names={row.agents} /> },
+  { header: 'Findings', width: 176, optional: true, cell: (row) => <KindBadges kinds={row.findingKinds} /> },
+  { header: 'Agents', width: '23%', optional: true, cell: (row) => <AgentNames names={row.agents} /> },
   { header: 'Calls', width: 60, numeric: true, optional: true, cell: (row) => formatCount(row.callCount) },
   { header: 'Errors', width: 68, numeric: true, optional: true, cell: (row) => <ErrorCount count={row.errorCount} /> },
   { header: 'Duration', width: 100, numeric: true, optional: true, cell: (row) => formatDuration(row.durationMs) },

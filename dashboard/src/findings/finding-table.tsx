@@ -20,7 +20,7 @@ interface Row {
 
 const COLUMNS = {
   status: { header: 'Status', width: 112, optional: true, cell: ({ group }) => <FindingStatus finding={group} /> },
-  kind: { header: 'Kind', width: 176, cell: ({ group }) => <KindName finding={group} /> },
+  kind: { header: 'Kind', width: 184, cell: ({ group }) => <KindName finding={group} /> },
   culprit: { header: 'Culprit', width: 132, optional: true, cell: ({ group }) => <AgentName name={group.agent} /> },
   summary: {
     header: 'What happened',
@@ -39,7 +39,13 @@ const COLUMNS = {
     cell: ({ group }) => <Age at={group.firstAt} />,
   },
   last: { header: 'Last', width: 108, numeric: true, optional: true, cell: ({ group }) => <Age at={group.lastAt} /> },
-  examples: { header: 'Examples', width: 86, optional: true, cell: ({ group }) => <Examples group={group} /> },
+  examples: {
+    header: 'Examples',
+    width: 100,
+    numeric: true,
+    optional: true,
+    cell: ({ group }) => <Examples group={group} />,
+  },
   mute: {
     header: 'Mute',
     unlabelled: true,

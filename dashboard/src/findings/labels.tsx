@@ -1,4 +1,4 @@
-import { BellOff, CircleAlert, CircleCheck, CircleHelp, type LucideIcon, Undo2 } from 'lucide-react';
+import { BellOff, CircleAlert, CircleCheck, CircleHelp, CornerDownRight, type LucideIcon, Undo2 } from 'lucide-react';
 import type { Finding, FindingKind } from '../api/types';
 import { NONE } from '../format/quantities';
 import { Badge, type Tone } from '../ui/badges';
@@ -27,13 +27,22 @@ export function FindingStatus({ finding }: { finding: Standing }) {
   );
 }
 
-/** A kind's name in a table, with a mark if the finding is only suspected or is muted. */
+/** A kind's name in a table, with a mark if the finding is a consequence, only suspected, or muted. */
 export function KindName({ finding }: { finding: Finding }) {
   return (
     <span className="kind-name" data-tone={toneOfFinding(finding)}>
+      {finding.causeId && <Mark icon={CornerDownRight} meaning="A consequence of another finding" />}
       <span className="truncate">{KIND_TITLES[finding.kind]}</span>
-      {finding.confidence === 'suspected' && <CircleHelp role="img" aria-label="suspected" />}
-      {finding.muted && <BellOff role="img" aria-label="muted" />}
+      {finding.confidence === 'suspected' && <Mark icon={CircleHelp} meaning="Suspected" />}
+      {finding.muted && <Mark icon={BellOff} meaning="Muted" />}
+    </span>
+  );
+}
+
+function Mark({ icon: Icon, meaning }: { icon: LucideIcon; meaning: string }) {
+  return (
+    <span className="fact faint" role="img" aria-label={meaning} title={meaning}>
+      <Icon />
     </span>
   );
 }

@@ -6,17 +6,17 @@ import { Loaded } from '../ui/notice';
 import { Panel } from '../ui/page';
 import { FindingTable } from './finding-table';
 
-const SHOWN = 4;
-
-/** The faults that are not over yet: all of them, or those that blame one agent. */
+/** The faults that are not over yet: all of them, or those that blame one agent. Causes come before consequences. */
 export function OpenFindings({ agent }: { agent?: string }) {
-  const findings = useFindings({ agent, status: 'open', limit: SHOWN });
+  const findings = useFindings({ agent, status: 'open' });
+  const room = agent ? 2 : 4;
+  const count = findings.data?.items.length ?? 0;
   return (
     <Panel
       title="Open findings"
       aside={
-        <Link className="link" to={paths.findings({ agent, status: findings.data?.next ? 'open' : undefined })}>
-          {findings.data?.next ? 'More are open' : 'View all'}
+        <Link className="link" to={paths.findings({ agent, status: count > room ? 'open' : undefined })}>
+          View all{count > room && ` ${count}${findings.data?.next ? '+' : ''}`}
         </Link>
       }
     >
@@ -24,7 +24,7 @@ export function OpenFindings({ agent }: { agent?: string }) {
         {({ items }) =>
           items.length > 0 ? (
             <FindingTable
-              groups={items}
+              groups={items.toSorted((a, b) => Number(a.causeId !== null) - Number(b.causeId !== null)).slice(0, room)}
               outdated={findings.isPlaceholderData}
               columns={agent ? ['kind', 'summary', 'count', 'last'] : ['kind', 'culprit', 'summary', 'count', 'last']}
             />

@@ -33,7 +33,7 @@ export function AgentName({ name, unnamed = 'Unknown caller' }: { name: string |
   );
 }
 
-const NAMES_SHOWN = 4;
+const NAMES_SHOWN = 3;
 
 export function AgentNames({ names }: { names: string[] }) {
   const rest = names.slice(NAMES_SHOWN);

@@ -35,7 +35,6 @@ export const EVERYDAY_VISITS: Visit[] = [
   { to: 'travel', prompt: 'How hot will Oaxaca be? I burn easily.' },
   { to: 'travel', prompt: 'Hand luggage only to Lisbon. Can I leave the jacket at home?' },
   { to: 'travel', prompt: 'My conference in Edinburgh ends on Thursday. Is it worth staying on?' },
-  { to: 'travel', prompt: 'Find me somewhere warm for a long weekend.' },
   { to: 'coordinator', brief: 'お客様向けに、手荷物配送サービスのお知らせを書いてください。' },
   { to: 'coordinator', brief: 'Write a newsletter item for subscribers on why night trains are filling up.' },
   {

@@ -2,7 +2,7 @@ import { AGENT_CARD_PATH, AgentCard, TaskStatusUpdateEvent } from '@a2a-js/sdk';
 import { AgentEvent, type AgentExecutor, DefaultRequestHandler, InMemoryTaskStore } from '@a2a-js/sdk/server';
 import { agentCardHandler, jsonRpcHandler, restHandler, UserBuilder } from '@a2a-js/sdk/server/express';
 import express, { type Express } from 'express';
-import { listen } from './listen.js';
+import { listen, listenPrivately } from './listen.js';
 import { Turn } from './turn.js';
 
 export interface AgentOptions {
@@ -12,16 +12,25 @@ export interface AgentOptions {
   prefers?: 'JSONRPC' | 'HTTP+JSON';
   /** An app that has routes of its own. */
   app?: Express;
+  /** For an agent that only its own process calls. */
+  isPrivate?: boolean;
+  /** The address in the card, where that is not the one that the agent listens on. */
+  advertises?: string;
+  /** Further fields of the card, in their wire form. */
+  cardFields?: object;
   /** `url` is this agent's own. What the handler throws fails the task. */
   handle(turn: Turn, url: string): Promise<void>;
 }
 
-export async function serveAgent({ name, description, prefers, app = express(), handle }: AgentOptions): Promise<void> {
+/** Returns the agent's URL. */
+export async function serveAgent(agent: AgentOptions): Promise<string> {
+  const { name, description, prefers, app = express(), handle } = agent;
   // The card has to hold the URL, which is known only once the port is.
-  const url = await listen(app);
+  const url = await (agent.isPrivate ? listenPrivately(app) : listen(app));
+  const advertised = agent.advertises ?? url;
   const interfaces = [
-    { url: `${url}/a2a`, protocolBinding: 'JSONRPC', protocolVersion: '1.0' },
-    { url: `${url}/rest`, protocolBinding: 'HTTP+JSON', protocolVersion: '1.0' },
+    { url: `${advertised}/a2a`, protocolBinding: 'JSONRPC', protocolVersion: '1.0' },
+    { url: `${advertised}/rest`, protocolBinding: 'HTTP+JSON', protocolVersion: '1.0' },
   ];
   const card = AgentCard.fromJSON({
     name,
@@ -32,6 +41,7 @@ export async function serveAgent({ name, description, prefers, app = express(), 
     defaultInputModes: ['text/plain', 'application/json', 'text/markdown'],
     defaultOutputModes: ['text/plain', 'application/json', 'text/markdown'],
     skills: [{ id: name, name, description, tags: ['demo'] }],
+    ...agent.cardFields,
   });
 
   const running = new Map<string, Turn>();
@@ -59,4 +69,5 @@ export async function serveAgent({ name, description, prefers, app = express(), 
   app.use(`/${AGENT_CARD_PATH}`, agentCardHandler({ agentCardProvider: requestHandler }));
   app.use('/a2a', jsonRpcHandler(options));
   app.use('/rest', restHandler(options));
+  return url;
 }
