@@ -95,10 +95,18 @@ export function progressExport(span: TestSpan, sequence = 0, [from, to] = [0, 0]
   });
 }
 
-export function heartbeatExport(emitter: Emitter, sequence: number, attributes: Attributes = {}): Export {
+/** With `sentMs`, it also says that all up to then has been reported. */
+export function heartbeatExport(
+  emitter: Emitter,
+  sequence: number,
+  attributes: Attributes = {},
+  sentMs?: number,
+): Export {
+  const timed = sentMs === undefined ? {} : { 'a2ascope.reported_until': clockOf(emitter, sentMs) };
   return logExport(emitter, {
     eventName: 'a2ascope.heartbeat',
-    attributes: pairs({ 'a2ascope.sequence': sequence, 'a2ascope.served': [emitter.name], ...attributes }),
+    timeUnixNano: sentMs === undefined ? undefined : nano(emitter, sentMs),
+    attributes: pairs({ 'a2ascope.sequence': sequence, 'a2ascope.served': [emitter.name], ...timed, ...attributes }),
   });
 }
 

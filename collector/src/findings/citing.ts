@@ -1,7 +1,7 @@
 /** How findings are identified, and how they refer to calls. */
 
 import { hash } from 'node:crypto';
-import type { Call } from '../model/calls.js';
+import { type Call, formerIdOf } from '../model/calls.js';
 import { keyOf, largest } from '../model/collections.js';
 import type { Citation, Evidence, Finding } from './finding.js';
 
@@ -24,6 +24,16 @@ export function cite(evidence: Evidence): Citation {
 export function distinct<Item extends Evidence>(evidence: Item[]): Item[] {
   const seen = new Set<string>();
   return evidence.filter(({ id }) => !seen.has(id) && seen.add(id));
+}
+
+/** `known` in its order, then what is new in `evidence`. */
+export function citeAlso(known: Citation[], evidence: Evidence[]): Citation[] {
+  const renamed = new Map(evidence.filter(isCallEvidence).map((call) => [formerIdOf(call), call]));
+  const kept = known.map((citation) => {
+    const call = renamed.get(citation.id);
+    return call ? { ...cite(call), lost: citation.lost, formerId: citation.id } : citation;
+  });
+  return distinct([...kept, ...evidence.map(cite)]);
 }
 
 /** When the latest news of a call arrived, by the collector's clock. */

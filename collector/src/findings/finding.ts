@@ -21,6 +21,8 @@ export interface Citation extends Evidence {
   callee: string | null;
   /** The callee had the call in hand when it died. */
   lost: boolean;
+  /** The id that it was cited by before its caller's side arrived. */
+  formerId?: string;
 }
 
 export interface Finding {

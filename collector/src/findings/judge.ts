@@ -91,7 +91,7 @@ function propose({ activity }: Scene, rule: Rule, verdict: Verdict, nowMs: numbe
   const passedUp = shown.flatMap((call) =>
     explainsFailure && hasFailed(activity, call) ? failedAncestors(activity, call) : [],
   );
-  const evidence = distinct<Evidence>([...verdict.evidence, ...passedUp]).map((item) => cite(item));
+  const evidence = distinct<Evidence>([...verdict.evidence, ...passedUp]).map(cite);
   const [first] = shown;
   const finding = raise(
     {

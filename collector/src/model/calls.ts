@@ -95,6 +95,11 @@ export function findExchanges(traces: Trace[], { names, instances }: Knowledge):
   return { calls, roots, aliasesUsed };
 }
 
+/** A call takes its id from its caller's side, so until that arrives it goes by its server's. */
+export function formerIdOf(exchange: Call | Root): string | undefined {
+  return isCall(exchange) && exchange.client ? exchange.server?.id : undefined;
+}
+
 /** The caller's view first: it is what the caller acted on. */
 export function callAttribute({ client, server }: Sides, name: string): string | null {
   return textAttribute(client, name) ?? textAttribute(server, name) ?? null;

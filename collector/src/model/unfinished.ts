@@ -29,10 +29,10 @@ export interface OpenExecution {
   startMs: number;
   /** Its latest new state or content; or the latest start or end of its work and its sends. */
   progressMs: number;
-  /** Its latest poll that was answered. Polling is no progress, but silence only begins when it stops. */
-  polledMs: number;
-  /** Open work, oldest first. */
-  work: { target: string; sinceMs: number }[];
+  /** Its latest poll, card fetch or the like. Those are no progress, but silence only begins when they stop. */
+  askedMs: number;
+  /** The targets of its open work, oldest first. */
+  work: string[];
 }
 
 export interface OpenWait extends Pick<Wait, 'by' | 'call' | 'sinceMs' | 'lapsesMs'> {
@@ -70,6 +70,7 @@ export function findUnfinished(activity: Activity, instances: Instances): Unfini
   const { calls, roots, tasks, clock } = activity;
   const turns = new Map(tasks.flatMap((task) => task.turns.map((turn) => [turn.call, turn])));
   const waits = findWaits(activity, instances);
+  const waiters = new Set(waits.map((wait) => wait.waiter));
   const work = findWork(activity, waits);
   const children = groupBy(calls, (call) => call.parent ?? undefined);
   const isOpen = (span: Observation | undefined): span is Observation =>
@@ -85,7 +86,10 @@ export function findUnfinished(activity: Activity, instances: Instances): Unfini
     const call = isCall(exchange) ? exchange : undefined;
     const turn = call && turns.get(call);
     const ownWork = work.get(exchange) ?? [];
-    const ownCalls = children.get(exchange) ?? [];
+    const ownCalls = (children.get(exchange) ?? []).filter(({ method }) => method !== 'PushNotification');
+    const errands = ownCalls.filter(({ method, error }) => !isSend(method) && !error);
+    // Nothing else accounts for the silence of one that is held up by a card fetch or a cancel.
+    const openErrands = waiters.has(exchange) ? [] : errands.filter(({ open }) => open);
     const state = turn?.state ?? call?.state ?? null;
     const progressMs = largest([
       exchange.startMs,
@@ -107,18 +111,18 @@ export function findUnfinished(activity: Activity, instances: Instances): Unfini
       hasReturned: call?.execution?.endMs != null,
       startMs: collectorMs(seenIn, exchange.startMs),
       progressMs: collectorMs(seenIn, progressMs),
-      polledMs: collectorMs(
+      askedMs: collectorMs(
         seenIn,
-        ownCalls.findLast(({ method, error }) => method === 'GetTask' && !error)?.startMs ?? exchange.startMs,
+        largest([exchange.startMs, ...errands.map(({ startMs, endMs }) => endMs ?? startMs)]),
       ),
-      work: ownWork
-        .filter(isOpen)
-        .map((span) => ({ target: span.name, sinceMs: collectorMs(span, clock(span, span.startMs)) })),
+      work: [
+        ...ownWork.filter(isOpen).map((span) => span.name),
+        ...openErrands.map(({ method, callee }) => `${method} of ${callee}`),
+      ],
     };
   };
 
   const sends = calls.filter(({ method }) => isSend(method));
-  const waiters = new Set(waits.map((wait) => wait.waiter));
   const executions = [
     ...roots.flatMap((root) => (root.open && waiters.has(root) ? describe(root, root.observation, true) : [])),
     ...sends.flatMap((call) => {

@@ -1,6 +1,7 @@
 /** Executions, and the waits between them, across all conversations. */
 
 import { isSettled } from '#sdk/wire/model';
+import { formerIdOf } from './calls.js';
 import { groupBy, keyOf } from './collections.js';
 import { type OpenExecution, type OpenWait, taskKey } from './unfinished.js';
 
@@ -24,6 +25,8 @@ export interface Edge {
 export interface WaitGraph {
   vertices: Vertex[];
   byId: Map<string, Vertex & { execution: OpenExecution }>;
+  /** By former id. */
+  renamed: Map<string | undefined, string>;
   /** The waits, with the execution that each is for. */
   waits: { wait: OpenWait; on: OpenExecution }[];
   /** Still `submitted`, on an agent that is known to publish `working`. */
@@ -35,12 +38,13 @@ export function buildWaitGraph(
   waits: OpenWait[],
   publishesWorking: (agent: string) => boolean,
 ): WaitGraph {
-  const graph: WaitGraph = { vertices: [], byId: new Map(), waits: [], queued: new Set() };
+  const graph: WaitGraph = { vertices: [], byId: new Map(), renamed: new Map(), waits: [], queued: new Set() };
   const byTask = new Map<string | undefined, Vertex & { execution: OpenExecution }>();
   const add = (execution: OpenExecution): Vertex & { execution: OpenExecution } => {
     const vertex = { execution, out: [], in: [] };
     graph.vertices.push(vertex);
     graph.byId.set(execution.id, vertex);
+    graph.renamed.set(formerIdOf(execution.exchange), execution.id);
     if (execution.taskId !== null && !isSettled(execution.state)) byTask.set(taskKey(execution), vertex);
     return vertex;
   };
@@ -85,6 +89,10 @@ function queue(graph: WaitGraph, unstarted: OpenExecution[], running: OpenExecut
       link({ from: vertexOf(one), to: workers, isFirm: isQueued && one.startMs < firmUntilMs, sinceMs: one.startMs });
     }
   }
+}
+
+export function currentId({ renamed }: WaitGraph, id: string): string {
+  return renamed.get(id) ?? id;
 }
 
 function link(edge: Edge): void {

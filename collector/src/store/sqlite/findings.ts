@@ -29,10 +29,11 @@ export function saveFinding(database: Database, { evidence, ...finding }: Findin
     finding.id,
     JSON.stringify(finding),
   );
-  for (const { id, traceId, caller, callee, lost } of evidence) {
+  for (const { id, traceId, caller, callee, lost, formerId } of evidence) {
+    if (formerId) database.run('UPDATE OR REPLACE evidence SET id = ? WHERE finding = ? AND id = ?', id, key, formerId);
     database.run(
       `INSERT INTO evidence SELECT NULL, ?, id, ?, ?, ?, ? FROM traces WHERE trace_id = unhex(?)
-       ON CONFLICT DO UPDATE SET caller = excluded.caller, callee = excluded.callee, lost = excluded.lost`,
+       ON CONFLICT DO UPDATE SET trace = excluded.trace, caller = excluded.caller, callee = excluded.callee, lost = excluded.lost`,
       ...[key, id, caller, callee, Number(lost), traceId],
     );
   }

@@ -2,7 +2,7 @@ import type { Call } from '../../../model/calls.js';
 import { unique } from '../../../model/collections.js';
 import type { Activity } from '../../../model/conversation.js';
 import { type Instance, isAlive, isLost } from '../../../model/instances.js';
-import { arrivalOf, cite, distinct, end, idOf, raise } from '../../citing.js';
+import { arrivalOf, citeAlso, end, idOf, raise } from '../../citing.js';
 import { failedAncestors } from '../../failures.js';
 import type { Citation, Finding } from '../../finding.js';
 import type { Present } from '../../present.js';
@@ -79,10 +79,7 @@ export function withCasualties(finding: Finding, activity: Activity, present: Pr
 
   const passedUp = [...inHand, ...unanswered].flatMap((call) => failedAncestors(activity, call));
   const lostIds = new Set(inHand.map(({ id }) => id));
-  const evidence = distinct([
-    ...finding.evidence,
-    ...[...inHand, ...unanswered, ...abandoned, ...passedUp].map((call) => cite(call)),
-  ]);
+  const evidence = citeAlso(finding.evidence, [...inHand, ...unanswered, ...abandoned, ...passedUp]);
   return retell({
     ...finding,
     confidence: inHand.length + unanswered.length > 0 ? 'confirmed' : finding.confidence,

@@ -1,10 +1,10 @@
 import { isFailure } from '#sdk/wire/model';
 import { largest, smallest, unique } from '../../../model/collections.js';
 import type { OpenExecution } from '../../../model/unfinished.js';
-import { type Edge, findKnots, reach, shortestCycle, type Vertex } from '../../../model/wait-graph.js';
-import { end, idOf, raise } from '../../citing.js';
+import { currentId, type Edge, findKnots, reach, shortestCycle, type Vertex } from '../../../model/wait-graph.js';
+import { citeAlso, end, idOf, raise } from '../../citing.js';
 import type { Confidence, Finding, RingMember } from '../../finding.js';
-import { citeHeldUp, type Outlook, silenceMs } from './outlook.js';
+import { heldUpBy, type Outlook, silenceMs } from './outlook.js';
 import { describeRing } from './ring.js';
 
 /** Every member must have reported this far past the last change, and news within it is part of the ring's closing. */
@@ -19,9 +19,15 @@ export interface Deadlocks {
   forming: Finding[];
 }
 
-export function judgeDeadlocks(outlook: Outlook, open: Finding[], wereForming: Finding[]): Deadlocks {
+export function judgeDeadlocks(outlook: Outlook, wereOpen: Finding[], wereForming: Finding[]): Deadlocks {
   const { graph, present } = outlook;
   const result: Deadlocks = { findings: [], forming: [] };
+  const open = wereOpen.map((finding) => {
+    return {
+      ...finding,
+      ring: (finding.ring ?? []).map((member) => ({ ...member, callId: currentId(graph, member.callId) })),
+    };
+  });
   const unmatched = new Set(open.filter((finding) => holds(finding, outlook)));
   for (const finding of open.filter((one) => !unmatched.has(one))) {
     const wasWrong = finding.confidence === 'suspected' && !finding.intervention && !wasCutShort(finding, outlook);
@@ -43,7 +49,7 @@ export function judgeDeadlocks(outlook: Outlook, open: Finding[], wereForming: F
     for (const finding of known) {
       unmatched.delete(finding);
       const confidence = verdict === 'confirmed' ? verdict : finding.confidence;
-      result.findings.push({ ...finding, confidence, evidence: citeHeldUp(finding.evidence, knot) });
+      result.findings.push({ ...finding, confidence, evidence: citeAlso(finding.evidence, heldUpBy(knot)) });
     }
     if (known.length > 0 || verdict === 'unclear') continue;
     if (verdict === 'forming') result.forming.push(blame(knot, 'confirmed', outlook));
@@ -121,7 +127,7 @@ function blame(knot: Set<Vertex>, confidence: Confidence, outlook: Outlook): Fin
       id: idOf('deadlock', ...ring.map(({ callId }) => callId).sort()),
       agent: (ring[0] as RingMember).agent,
       signature: idOf('deadlock', ...unique(ring.map(({ agent }) => agent)).sort()),
-      evidence: citeHeldUp(waits, knot),
+      evidence: citeAlso([], [...waits, ...heldUpBy(knot)]),
     },
     present.nowMs,
   );

@@ -3,8 +3,7 @@
 import { type Call, isCall, type Root } from '../../../model/calls.js';
 import type { OpenExecution } from '../../../model/unfinished.js';
 import { reach, type Vertex, type WaitGraph } from '../../../model/wait-graph.js';
-import { cite, distinct } from '../../citing.js';
-import type { Citation, Evidence } from '../../finding.js';
+import type { Evidence } from '../../finding.js';
 import type { Present } from '../../present.js';
 
 export interface Outlook {
@@ -23,16 +22,15 @@ export interface Outlook {
 /** How long an execution that waits on nothing is known to have been silent, while the collector was listening. */
 export function silenceMs(outlook: Outlook, execution: OpenExecution): number {
   const sinceMs = Math.max(outlook.movedMs(execution), outlook.present.listeningSinceMs);
-  return outlook.knownUntilMs(execution) - Math.max(sinceMs, execution.work.length > 0 ? 0 : execution.polledMs);
+  return outlook.knownUntilMs(execution) - Math.max(sinceMs, execution.work.length > 0 ? 0 : execution.askedMs);
 }
 
-/** `first`, then the calls that cannot end until these vertices do: their own, and those that wait on them. */
-export function citeHeldUp(first: Evidence[], vertices: Iterable<Vertex>): Citation[] {
-  const heldUp = [...reach(vertices, 'in')].flatMap(({ execution, in: edges }) => [
+/** The calls that cannot end until these vertices do: their own, and then those that wait on them. */
+export function heldUpBy(vertices: Iterable<Vertex>): Evidence[] {
+  return [...reach(vertices, 'in')].flatMap(({ execution, in: edges }) => [
     ...(execution ? withAncestors(execution.exchange) : []),
     ...edges.flatMap(({ wait }) => (wait?.by === 'call' ? wait.call : [])),
   ]);
-  return distinct([...first, ...heldUp]).map((item) => cite(item));
 }
 
 function withAncestors(exchange: Call | Root): Evidence[] {

@@ -1,18 +1,18 @@
 import { isSettled } from '#sdk/wire/model';
 import { type Call, isCall } from '../../../model/calls.js';
 import type { OpenExecution } from '../../../model/unfinished.js';
-import type { Vertex } from '../../../model/wait-graph.js';
-import { end, idOf, raise } from '../../citing.js';
+import { currentId, type Vertex } from '../../../model/wait-graph.js';
+import { citeAlso, end, idOf, raise } from '../../citing.js';
 import type { Finding } from '../../finding.js';
 import { callerName, duration } from '../../wording.js';
-import { citeHeldUp, type Outlook, silenceMs } from './outlook.js';
+import { heldUpBy, type Outlook, silenceMs } from './outlook.js';
 
 type Leaf = Vertex & { execution: OpenExecution };
 
 /** An execution that waits on nothing, and has been silent for too long. Those above it only wait, and are not blamed. */
 export function judgeStuck(outlook: Outlook, open: Finding[], isExplained: (call: Call) => boolean): Finding[] {
   const { graph, present } = outlook;
-  const unmatched = new Map(open.map((finding) => [finding.evidence[0]?.id ?? '', finding]));
+  const unmatched = new Map(open.map((finding) => [currentId(graph, finding.evidence[0]?.id ?? ''), finding]));
   const findings: Finding[] = [];
   for (const vertex of graph.byId.values()) {
     const { execution } = vertex;
@@ -21,7 +21,7 @@ export function judgeStuck(outlook: Outlook, open: Finding[], isExplained: (call
     const known = unmatched.get(id);
     if (known && outlook.movedMs(execution) < known.raisedMs) {
       unmatched.delete(id);
-      findings.push({ ...known, evidence: citeHeldUp(known.evidence, [vertex]) });
+      findings.push({ ...known, evidence: citeAlso(known.evidence, heldUpBy([vertex])) });
     } else if (!known && silenceMs(outlook, execution) >= outlook.patienceMs(execution) && !isExplained(exchange)) {
       findings.push(blame(outlook, vertex, exchange));
     }
@@ -54,7 +54,7 @@ function blame(outlook: Outlook, vertex: Leaf, call: Call): Finding {
       confidence: isSure ? 'confirmed' : 'suspected',
       summary: `${what} after ${duration(silenceMs(outlook, execution))} without progress${why}.`,
       signature: idOf('task-stuck', variant, agent),
-      evidence: citeHeldUp([], [vertex]),
+      evidence: citeAlso([], heldUpBy([vertex])),
     },
     outlook.present.nowMs,
   );
@@ -62,7 +62,7 @@ function blame(outlook: Outlook, vertex: Leaf, call: Call): Finding {
 
 function explain(outlook: Outlook, execution: OpenExecution): { variant: string; why: string; fix: string } {
   const { agent, instanceId, work, hasReturned } = execution;
-  const innermost = work.at(-1)?.target;
+  const innermost = work.at(-1);
   if (innermost !== undefined) {
     return {
       variant: `work ${innermost}`,
