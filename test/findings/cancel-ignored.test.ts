@@ -24,6 +24,9 @@ test('a task that runs on is found by its executor, or by polls', async () => {
   await finds([send.client, cancel('working'), poll(40_000, 'working')], 'is still working');
 });
 
+test('a cancel that is never answered is found', () =>
+  finds([send.spans, unfinished(run({})), ...cancel().map(unfinished)], 'the cancel has had no answer'));
+
 test('without either, the outcome is unknown', () => notes([send.client, cancel('working')], 'was not observed'));
 
 test('a cancel that is held until the task completes was ignored', () => {

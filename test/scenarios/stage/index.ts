@@ -23,6 +23,12 @@ export interface ProcessOptions {
   observed?: boolean;
 }
 
+export interface UserOptions extends ProcessOptions {
+  role?: string;
+  /** Keeps the process until the stage closes. On a busy machine, one that exits at once may lose its last spans. */
+  stays?: boolean;
+}
+
 export interface AgentOptions extends ProcessOptions {
   /** Runs after the task is `submitted`. A string that it returns becomes the artifact, and completes the task. */
   execute?: Staged;
@@ -39,7 +45,7 @@ const answer = (turn) => {
   return `About “${turn.text}”: all is well.`;
 };
 
-const PATIENCE = { timeout: 90_000, interval: 250 };
+export const PATIENCE = { timeout: 90_000, interval: 250 };
 
 /** Call once a file. Its scenarios share one collector and run side by side. */
 export function scenarios(serveArgs: string[] = ['--stall-after', '5s']) {
@@ -133,9 +139,10 @@ export function openStage(collector: Collector, version: Version, tag: string) {
     },
 
     /** Runs a calling script to its end, and gives `{ name, value }` or `{ name, error }`. */
-    async user(run: Staged, params: object = {}, options: ProcessOptions & { role?: string } = {}) {
-      const { name, running } = start('user.mjs', options.role ?? 'user', { run }, { ...options, params });
-      await running.exited;
+    async user(run: Staged, params: object = {}, options: UserOptions = {}) {
+      const more = options.stays ? { STAGE_STAYS: '1' } : {};
+      const { name, running } = start('user.mjs', options.role ?? 'user', { run }, { ...options, params }, more);
+      await (options.stays ? running.waitFor(/^outcome .*\n/m).catch(() => {}) : running.exited);
       const printed = /^outcome (.*)$/m.exec(running.output());
       // A script that the stage ends in mid-call has no outcome.
       return { name, ...JSON.parse(printed?.[1] ?? JSON.stringify({ error: running.output() })) };

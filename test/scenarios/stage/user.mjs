@@ -5,4 +5,6 @@ const outcome = await script.run(kit).then(
   (value) => ({ value }),
   (error) => ({ error: String(error) }),
 );
-process.stdout.write(`outcome ${JSON.stringify(outcome)}\n`, () => process.exit());
+process.stdout.write(`outcome ${JSON.stringify(outcome)}\n`, () =>
+  process.env.STAGE_STAYS ? process.stdin.resume() : process.exit(),
+);

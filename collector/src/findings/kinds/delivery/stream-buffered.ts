@@ -8,7 +8,7 @@ import { callerName, duration, plural } from '../../wording.js';
 import { callerHungUp, compressionOf, gatewayTimedOut, headersOf, isStream, itemOf, tookMs } from './exchange.js';
 import { type Fault, foldPassedOn, foldRepeats } from './faults.js';
 
-const THRESHOLDS = { spreadMs: 2000, burstMs: 100, burstEvents: 3 };
+const THRESHOLDS = { spreadMs: 2000, burstMs: 500, burstEvents: 3 };
 type Limits = typeof THRESHOLDS;
 
 /** Events that left one by one arrived all at once. Each period is measured on one clock, so skew does not matter. */
