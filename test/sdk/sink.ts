@@ -62,7 +62,11 @@ export async function startSink(port = 0) {
   const requests: { path?: string; headers: Json; text: string }[] = [];
   /** What the SDK is told when it asks for commands, and how it asked. */
   const commands = { items: [] as Json[], asked: [] as { path?: string; headers: Json }[] };
-  const control = { status: 200, held: undefined as Promise<unknown> | undefined };
+  const control = {
+    status: 200,
+    held: undefined as Promise<unknown> | undefined,
+    traces: undefined as { status: number; reply: object } | undefined,
+  };
 
   function accept(body: Json): void {
     for (const record of recordsOf(body, 'Spans', 'spans')) {
@@ -100,8 +104,9 @@ export async function startSink(port = 0) {
     const body = await json(request).catch(() => ({}));
     requests.push({ path: request.url, headers: request.headers, text: JSON.stringify(body) });
     await control.held;
-    if (control.status === 200) accept(body);
-    return response.writeHead(control.status, { 'content-type': 'application/json' }).end('{}');
+    const { status, reply } = (request.url === '/v1/traces' && control.traces) || { status: control.status, reply: {} };
+    if (status === 200) accept(body);
+    return response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(reply));
   }, port);
 
   const select = (wanted: Partial<Span>) =>
@@ -116,7 +121,7 @@ export async function startSink(port = 0) {
     metrics,
     requests,
     commands,
-    /** Set `status` to refuse requests, or `held` to delay the answers. */
+    /** Set `status` to refuse requests, `held` to delay the answers, or `traces` to answer those differently. */
     control,
     select,
     progress,

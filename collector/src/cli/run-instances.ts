@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { type Ending, heartbeatRequest } from '#sdk/record/delivery/heartbeat';
-import type { StateFile } from '#sdk/record/delivery/thread';
+import type { StateFile } from '#sdk/record/delivery/parcels';
 import { attempt } from '#sdk/wire/json';
 import { Attr, EventName } from '#sdk/wire/telemetry';
 

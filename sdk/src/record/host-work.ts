@@ -6,7 +6,7 @@ import { Attr } from '../wire/telemetry.js';
 import { boundedId } from './call.js';
 import { Enclosure } from './enclosure.js';
 import { describeException } from './exception.js';
-import { type Attributes, now, type Placement, Recording, type SpanSide } from './recording.js';
+import { type Attributes, now, type Placement, Recording, type SpanSide, Status } from './recording.js';
 import { finish, track } from './reporter.js';
 import { settings } from './settings.js';
 
@@ -19,9 +19,8 @@ export interface HostSpanStart {
   placement: Placement;
 }
 
-// The values of the API's SpanKind and SpanStatusCode, which are not loaded for this.
+/** In the order of OpenTelemetry's SpanKind. */
 const SIDES: SpanSide[] = ['internal', 'server', 'client'];
-const [STATUS_OK, STATUS_ERROR] = [1, 2];
 
 const MAX_HELD_ATTRIBUTES = 2000;
 /** How long a span that the host never ends is reported after its execution is over. */
@@ -58,7 +57,7 @@ export class HostWork {
   }
 
   setStatus(status: SpanStatus): void {
-    if (this.#status?.code !== STATUS_OK && status.code) this.#status = status;
+    if (this.#status?.code !== Status.ok && status.code) this.#status = status;
   }
 
   threw(thrown: unknown): void {
@@ -70,8 +69,8 @@ export class HostWork {
     if (copy && this.#attributes) {
       this.#describe(copy);
       copy.exception = this.#exception;
-      copy.markedOk = this.#status?.code === STATUS_OK;
-      if (this.#status?.code === STATUS_ERROR) {
+      copy.markedOk = this.#status?.code === Status.ok;
+      if (this.#status?.code === Status.error) {
         const message = stringField(this.#status, 'message');
         copy.set({
           [Attr.errorType]: copy.attributes[Attr.errorType] ?? copy.exception?.attributes['exception.type'] ?? 'Error',

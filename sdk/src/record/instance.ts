@@ -4,8 +4,8 @@ import { nameOf, ownCard } from './agents.js';
 import { Courier } from './delivery/courier.js';
 import type { Ending, ResourceAttributes } from './delivery/heartbeat.js';
 import type { Batch } from './delivery/outbox.js';
-import type { LastParcel, Standing } from './delivery/thread.js';
-import { createEncoder, type Encoder, type Report } from './encoder.js';
+import type { LastParcel, Standing } from './delivery/parcels.js';
+import { draftOf, metricsBatch, progressBatches, SPANS_PER_BATCH, spanBatches } from './drafts.js';
 import type { Signal } from './exit.js';
 import { guard } from './guard.js';
 import { carryOut, expectsCommands } from './interventions.js';
@@ -20,9 +20,6 @@ const METRICS_EVERY_MS = 10_000;
 const EXIT_BUDGET_MS = 1700;
 const MAX_OPEN = 10_000;
 const MAX_SERVED = 1000;
-/** So many finished spans leave without waiting for the beat, which bounds both memory and the beat's length. */
-const SPANS_PER_BATCH = 512;
-const CHARS_PER_BATCH = 2 * 1024 * 1024;
 
 /** This process as the collector knows it, from its first A2A call on: its open spans, its beat and its totals. */
 export class Instance {
@@ -33,8 +30,7 @@ export class Instance {
   readonly #served = new Set<string>();
   readonly #courier: Courier;
   readonly #timer: NodeJS.Timeout;
-  #finished: Recording[] = [];
-  #encoder?: { name: unknown; encode: Encoder };
+  readonly #finished: Recording[] = [];
   #endpoint: string;
   #dropped = 0;
   #heldSignals: Signal[] = [];
@@ -58,6 +54,7 @@ export class Instance {
 
   finish(recording: Recording): void {
     this.remove(recording);
+    // A full batch leaves without waiting for the beat, which bounds both memory and the beat's length.
     if (this.#finished.push(recording) < SPANS_PER_BATCH) return;
     const batches = this.#finishedBatches();
     this.#courier.send({ standing: this.#standing(), batches });
@@ -104,30 +101,31 @@ export class Instance {
 
   /** Ends go before news, so that a wait that is over never looks open beside the one that followed it. */
   #batches(withMetrics: boolean): Batch[] {
-    const news = [...this.#open]
-      .map((recording) => {
-        this.#identify(recording);
-        return { recording, ...recording.takeNews() };
-      })
-      .filter(({ attributes, chunks }) => chunks.length > 0 || Object.keys(attributes).length > 0);
-    const batches = [...this.#finishedBatches(), ...split(news).map(this.#encode().progress)];
+    const news = [...this.#open].flatMap((recording) => {
+      this.#identify(recording);
+      const { attributes, chunks } = recording.takeNews();
+      if (chunks.length === 0 && Object.keys(attributes).length === 0) return [];
+      const draft = draftOf(recording, attributes, chunks);
+      recording.sequence++;
+      return [draft];
+    });
+    const resource = this.#resource();
+    const batches = [...this.#finishedBatches(), ...progressBatches(resource, news)];
     if (!withMetrics) return batches;
     this.#metricsDueAt = performance.now() + METRICS_EVERY_MS;
     const instruments = this.metrics.collect([...this.#open].filter(({ role }) => role === 'call'));
-    return instruments.length > 0 ? [...batches, this.#encode().totals(instruments, this.#since)] : batches;
+    return instruments.length > 0 ? [...batches, metricsBatch(resource, instruments, this.#since)] : batches;
   }
 
   #finishedBatches(): Batch[] {
-    const finished = this.#finished;
-    this.#finished = [];
-    const reports = finished.map((recording) => {
+    const drafts = this.#finished.splice(0).map((recording) => {
       this.#identify(recording);
       if (recording.role === 'call') this.metrics.countCall(recording);
-      return { recording, attributes: recording.attributes, chunks: recording.takeNews().chunks };
+      const draft = draftOf(recording, { ...recording.attributes }, recording.takeNews().chunks);
+      recording.release();
+      return draft;
     });
-    const batches = split(reports).map(this.#encode().spans);
-    for (const recording of finished) recording.release();
-    return batches;
+    return spanBatches(this.#resource(), drafts);
   }
 
   #identify(recording: Recording): void {
@@ -146,14 +144,6 @@ export class Instance {
     return name ? { ...this.#process, [Attr.serviceName]: name } : this.#process;
   }
 
-  /** OpenTelemetry is loaded here, on the first beat, so that it delays neither start-up nor the first call. */
-  #encode(): Encoder {
-    const { name } = settings();
-    if (!this.#encoder || this.#encoder.name !== name)
-      this.#encoder = { name, encode: createEncoder(this.#resource()) };
-    return this.#encoder.encode;
-  }
-
   #standing(): Standing {
     const { endpoint = this.#endpoint, token } = settings();
     this.#endpoint = endpoint;
@@ -167,19 +157,4 @@ export class Instance {
       heldSignals: this.#heldSignals,
     };
   }
-}
-
-function split(reports: Report[]): Report[][] {
-  const groups: Report[][] = [];
-  let chars = CHARS_PER_BATCH;
-  for (const report of reports) {
-    if (chars >= CHARS_PER_BATCH || groups.at(-1)?.length === SPANS_PER_BATCH) {
-      groups.push([]);
-      chars = 0;
-    }
-    groups.at(-1)?.push(report);
-    for (const value of Object.values(report.attributes)) chars += String(value).length;
-    for (const chunk of report.chunks) chars += chunk.body.length;
-  }
-  return groups;
 }

@@ -11,6 +11,9 @@ export type Attributes = Record<string, AttributeValue>;
 
 export type SpanSide = 'client' | 'server' | 'internal';
 
+/** The values of OpenTelemetry's SpanStatusCode, which the event loop does not load. */
+export const Status = { unset: 0, ok: 1, error: 2 } as const;
+
 export interface Chunk {
   index: number;
   time: number;

@@ -1,4 +1,4 @@
-/** The one way in for recordings. Until the first arrives, a process has no timer, no thread and no OpenTelemetry. */
+/** The one way in for recordings. Until the first arrives, a process has no timer and no thread. */
 import type { Ending } from './delivery/heartbeat.js';
 import { watchExit } from './exit.js';
 import { warnOnce } from './guard.js';

@@ -3,10 +3,15 @@ import { Worker } from 'node:worker_threads';
 import { Attr, EventName } from '../../wire/telemetry.js';
 import { warnOnce } from '../guard.js';
 import { type Command, fetchCommands } from './commands.js';
+import { createEncoder } from './encoder.js';
 import { heartbeatRequest } from './heartbeat.js';
+import { loadLibrary } from './library.js';
 import { createOutbox } from './outbox.js';
+import location from './own-file.cjs';
+import type { LastParcel, Parcel, Standing, ThreadData } from './parcels.js';
+import { encodePlainly } from './plain-encoder.js';
 import { post } from './post.js';
-import { deliveryThread, type LastParcel, type Parcel, type Standing, type ThreadData } from './thread.js';
+import { deliveryThread } from './thread.js';
 
 /** A bundler that keeps function names wraps each inner function in a call to a helper, under a name of its choice. */
 function namingHelper(): string {
@@ -20,9 +25,12 @@ function namingHelper(): string {
 const threadSource = () => `
   const ${namingHelper()} = (value) => value;
   (${deliveryThread})(require, {
+    createEncoder: ${createEncoder},
     createOutbox: ${createOutbox},
+    encodePlainly: ${encodePlainly},
     fetchCommands: ${fetchCommands},
     heartbeatRequest: ${heartbeatRequest},
+    loadLibrary: ${loadLibrary},
     post: ${post},
   });`;
 
@@ -40,9 +48,12 @@ export class Courier {
       startedAt: Math.round(performance.timeOrigin),
       stateFile: runDir ? join(runDir, `${standing.resource[Attr.instanceId]}.json`) : undefined,
       finished: this.#finished,
+      libraryFrom: location.ownFile,
     };
-    // Without the process's preloads, no instrumentation sees the thread's requests.
-    const env = { ...process.env, NODE_OPTIONS: '' };
+    // Without the process's preloads, no instrumentation sees the thread's requests. Without the host's
+    // OpenTelemetry settings, none redirects or thins them.
+    const inherited = Object.entries(process.env).filter(([name]) => !/^OTEL_/i.test(name));
+    const env = { ...Object.fromEntries(inherited), NODE_OPTIONS: '' };
     this.#worker = new Worker(threadSource(), { eval: true, execArgv: [], env, workerData, name: 'a2ascope' });
     this.#worker.on('error', (error) => warnOnce('delivery', `telemetry can no longer be sent: ${error.message}`));
     this.#worker.on('exit', () => {

@@ -3,7 +3,8 @@ import { type Batch, createOutbox } from './outbox.js';
 
 const batch = (fields: Partial<Batch> = {}): Batch => ({
   signal: 'traces',
-  body: new Uint8Array(10),
+  body: { signal: 'traces', resource: {}, spans: [] },
+  bytes: 10,
   records: 3,
   opens: [],
   ends: [],
@@ -33,7 +34,7 @@ test('past its limit it drops the oldest batches, and counts their records once'
 
 test('newer totals replace older ones, and nothing counts as dropped', () => {
   const outbox = createOutbox(100);
-  const newest = batch({ signal: 'metrics', body: new Uint8Array(1) });
+  const newest = batch({ signal: 'metrics', bytes: 1 });
   outbox.add(batch({ signal: 'metrics' }));
   outbox.add(newest);
   expect(outbox.waiting).toEqual([newest]);

@@ -1,7 +1,11 @@
+import type { Draft } from './encoder.js';
+
 /** One OTLP request. */
 export interface Batch {
   signal: 'traces' | 'logs' | 'metrics';
-  body: Uint8Array;
+  body: Draft;
+  /** About how large it is. */
+  bytes: number;
   records: number;
   /** The spans that this batch is the first to report as open. */
   opens: string[];
@@ -36,7 +40,7 @@ export function createOutbox(maxBytes: number) {
     waiting.splice(position, 1);
     const mark = marks.get(batch);
     if (mark !== undefined) markAfter(waiting[position - 1], mark);
-    bytes -= batch.body.length;
+    bytes -= batch.bytes;
     dropped += lostRecords;
     for (const spanId of batch.ends) open.delete(spanId);
   }
@@ -46,7 +50,7 @@ export function createOutbox(maxBytes: number) {
     const outdated = batch.signal === 'metrics' && waiting.find((other) => other.signal === 'metrics');
     if (outdated) settle(outdated, 0);
     waiting.push(batch);
-    bytes += batch.body.length;
+    bytes += batch.bytes;
     for (const spanId of batch.opens) open.add(spanId);
     for (let oldest = waiting[0]; oldest && bytes > maxBytes; oldest = waiting[0]) settle(oldest, oldest.records);
   }

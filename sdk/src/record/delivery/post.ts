@@ -1,3 +1,5 @@
+import type { Agent, ClientRequest } from 'node:http';
+
 export interface Target {
   endpoint: string;
   token?: string;
@@ -8,11 +10,22 @@ export type Outcome =
   | { kind: 'retry'; reason: string; afterMs?: number }
   | { kind: 'refused'; reason: string };
 
+/** A body that sends itself, and shows its request to `watch`. */
+export type Exporting = (how: {
+  url: string;
+  headers: Record<string, string>;
+  agent: Agent;
+  watch(request: ClientRequest): void;
+  onFailure(error: Error): void;
+}) => void;
+
+export type RequestBody = Uint8Array | string | Exporting;
+
 /** Sends one OTLP/JSON request, and never rejects. It runs in the delivery thread, so it may use only its arguments. */
 export function post(
   load: NodeJS.Require,
   target: Target,
-  request: { signal: string; body: Uint8Array | string; timeoutMs: number },
+  request: { signal: string; body: RequestBody; timeoutMs: number },
 ): Promise<Outcome> {
   // https://opentelemetry.io/docs/specs/otlp/#retryable-response-codes
   const retryableStatuses = [429, 502, 503, 504];
@@ -38,21 +51,33 @@ export function post(
 
   return new Promise<Outcome>((resolve, reject) => {
     const http: typeof import('node:http') = load(target.endpoint.startsWith('https:') ? 'node:https' : 'node:http');
-    const headers: Record<string, string> = { 'content-type': 'application/json' };
-    if (target.token) headers.authorization = `Bearer ${target.token}`;
-    const signal = AbortSignal.timeout(request.timeoutMs);
-    const outgoing = http.request(`${target.endpoint}/v1/${request.signal}`, { method: 'POST', headers, signal });
-    outgoing.on('error', reject).on('response', (response) => {
-      let text = '';
-      response.setEncoding('utf8').on('data', (piece) => {
-        if (text.length < maxReplyLength) text += piece;
+    const url = `${target.endpoint}/v1/${request.signal}`;
+    const headers: Record<string, string> = target.token ? { authorization: `Bearer ${target.token}` } : {};
+
+    function watch(outgoing: ClientRequest): void {
+      const timer = setTimeout(() => outgoing.destroy(new Error('no answer')), request.timeoutMs);
+      outgoing.on('close', () => clearTimeout(timer)).on('error', reject);
+      outgoing.prependListener('response', (response) => {
+        const pieces: Buffer[] = [];
+        let length = 0;
+        response.on('data', (piece: Buffer) => {
+          if (length < maxReplyLength) pieces.push(piece);
+          length += piece.length;
+        });
+        response.on('error', reject).on('end', () => {
+          resolve(
+            judge(response.statusCode ?? 0, response.headers['retry-after'] ?? '', String(Buffer.concat(pieces))),
+          );
+        });
       });
-      response.on('error', reject);
-      response.on('end', () => resolve(judge(response.statusCode ?? 0, response.headers['retry-after'] ?? '', text)));
-    });
+    }
+
+    if (typeof request.body === 'function') {
+      request.body({ url, headers, agent: http.globalAgent, watch, onFailure: reject });
+      return;
+    }
+    const outgoing = http.request(url, { method: 'POST', headers: { 'content-type': 'application/json', ...headers } });
+    watch(outgoing);
     outgoing.end(request.body);
-  }).catch((error) => ({
-    kind: 'retry',
-    reason: error.code === 'ABORT_ERR' ? 'no answer' : (error.code ?? error.message),
-  }));
+  }).catch((error) => ({ kind: 'retry', reason: error.code ?? error.message }));
 }

@@ -1,48 +1,19 @@
 import type { fetchCommands } from './commands.js';
-import type { Ending, heartbeatRequest, InstanceState, TelemetryNames } from './heartbeat.js';
+import type { createEncoder, Encoder } from './encoder.js';
+import type { Ending, heartbeatRequest, InstanceState } from './heartbeat.js';
+import type { Library, loadLibrary } from './library.js';
 import type { Batch, createOutbox } from './outbox.js';
-import type { Outcome, post, Target } from './post.js';
-
-/** What the main thread knows about the instance. `dropped` counts what it dropped itself. */
-export type Standing = Pick<InstanceState, 'resource' | 'served' | 'dropped' | 'abortable'> & {
-  target: Target;
-  expectsCommands: boolean;
-  /** The signals that would kill the process at once, if the SDK did not catch them to send what is left. */
-  heldSignals: string[];
-};
-
-/** What an instance leaves for `a2ascope run`. */
-export interface StateFile extends InstanceState, Pick<Standing, 'heldSignals'> {
-  endpoint: string;
-  writtenAt: number;
-  /** When the event loop last had a beat. */
-  beatAt: number;
-}
-
-export interface Parcel {
-  standing: Standing;
-  batches: Batch[];
-  /** With these batches, all that happened before this time has been handed over. */
-  until?: number;
-  last?: { ending: Ending; deadline: number };
-}
-
-export type LastParcel = Required<Parcel>;
-
-export interface ThreadData {
-  names: TelemetryNames;
-  standing: Standing;
-  startedAt: number;
-  /** Where `a2ascope run` looks for instances that were killed. */
-  stateFile?: string;
-  /** Becomes 1 once the last heartbeat is out. */
-  finished: Int32Array;
-}
+import type { Parcel, StateFile, ThreadData } from './parcels.js';
+import type { encodePlainly } from './plain-encoder.js';
+import type { Outcome, post, RequestBody } from './post.js';
 
 export interface ThreadParts {
+  createEncoder: typeof createEncoder;
   createOutbox: typeof createOutbox;
+  encodePlainly: typeof encodePlainly;
   fetchCommands: typeof fetchCommands;
   heartbeatRequest: typeof heartbeatRequest;
+  loadLibrary: typeof loadLibrary;
   post: typeof post;
 }
 
@@ -57,6 +28,7 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
   const heartbeatMs = 2000;
   const earlyHeartbeatMs = 1000;
   const commandsEveryMs = 1000;
+  const loadLibraryAfterMs = 2000;
   const requestTimeoutMs = 10_000;
   const firstRetryMs = 250;
   const maxRetryAfterMs = 5000;
@@ -70,6 +42,7 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
   const outbox = parts.createOutbox(maxOutboxBytes);
   outbox.mark(data.startedAt);
   let standing = data.standing;
+  let loaded: { library: Library; encoder: Encoder } | undefined;
   let beatAt = 0;
   let sequence = 0;
   let closing = false;
@@ -77,11 +50,12 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
   let wake = () => {};
   let inFlight: { batch?: Batch; done: Promise<unknown> } | undefined;
 
-  function attempt(action: () => void): void {
+  function attempt<T>(action: () => T): T | undefined {
     try {
-      action();
+      return action();
     } catch {
-      // A closed stderr or a full disk must not stop delivery.
+      // A closed stderr, a full disk or one bad batch must not stop delivery.
+      return undefined;
     }
   }
 
@@ -93,7 +67,7 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
     attempt(() => fs.writeSync(2, `a2ascope: the collector at ${origin}${pathname.replace(/\/$/, '')} ${problem}\n`));
   }
 
-  async function send(signal: string, body: Uint8Array | string, timeoutMs: number): Promise<Outcome> {
+  async function send(signal: string, body: RequestBody, timeoutMs: number): Promise<Outcome> {
     const outcome = await parts.post(load, standing.target, { signal, body, timeoutMs: Math.max(1, timeoutMs) });
     if (outcome.kind === 'refused') warnOnce(`refused telemetry (${outcome.reason}).`);
     if (outcome.kind === 'retry') {
@@ -102,8 +76,17 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
     return outcome;
   }
 
+  function encode({ body }: Batch): RequestBody {
+    if (!loaded) return parts.encodePlainly(body, data.names);
+    const { library, encoder } = loaded;
+    return body.signal === 'traces' ? library.exporting(encoder.toSpans(body)) : encoder.toBytes(body);
+  }
+
   async function sendBatch(batch: Batch, timeoutMs: number): Promise<Outcome> {
-    const outcome = await send(batch.signal, batch.body, timeoutMs);
+    const body = attempt(() => encode(batch));
+    const outcome: Outcome = body
+      ? await send(batch.signal, body, timeoutMs)
+      : { kind: 'refused', reason: 'not encoded' };
     if (outcome.kind === 'accepted') outbox.settle(batch, outcome.rejectedRecords);
     if (outcome.kind === 'refused') outbox.settle(batch, batch.records);
     return outcome;
@@ -192,6 +175,17 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
     }
   }
 
+  /** Not at once, since a script may be over in less time than this takes. */
+  async function prepare(file: string): Promise<void> {
+    await pause(loadLibraryAfterMs, false);
+    try {
+      const library = await parts.loadLibrary(load, file, () => !closing);
+      loaded = { library, encoder: parts.createEncoder(library, data.names) };
+    } catch {
+      // Batches go on being encoded plainly.
+    }
+  }
+
   /** One try for all that is left, side by side: the only heartbeat still to come waits for them. */
   async function close(ending: Ending, deadline: number): Promise<void> {
     closing = true;
@@ -221,4 +215,5 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
   });
   void deliver();
   void relayCommands();
+  if (data.libraryFrom) void prepare(data.libraryFrom);
 }

@@ -1,0 +1,56 @@
+import type { Agent, ClientRequest } from 'node:http';
+import type { ReadableSpan } from '@opentelemetry/sdk-trace';
+import type { OpenTelemetry } from './encoder.js';
+import type { Exporting } from './post.js';
+
+export interface Library extends OpenTelemetry {
+  exporting(spans: ReadableSpan[]): Exporting;
+}
+
+/**
+ * Loads @opentelemetry/sdk-node and the trace exporter, as `file` would resolve them. It pauses between packages, so
+ * that a process that exits meanwhile need not wait for them all, and gives up if they are no longer wanted.
+ * It runs in the delivery thread, so it may use only its arguments.
+ */
+export async function loadLibrary(load: NodeJS.Require, file: string, isWanted: () => boolean): Promise<Library> {
+  const loadPackage: NodeJS.Require = load('node:module').createRequire(file);
+  async function step<Exports>(name: string): Promise<Exports> {
+    await new Promise((resolve) => setImmediate(resolve));
+    if (!isWanted()) throw new Error('no longer wanted');
+    return loadPackage(`@opentelemetry/${name}`);
+  }
+  // sdk-node would load these in one go.
+  for (const name of ['api', 'resources', 'sdk-trace', 'sdk-metrics']) await step(name);
+  const otlp = await step<OpenTelemetry['otlp']>('otlp-transformer');
+  const { OTLPTraceExporter } =
+    await step<typeof import('@opentelemetry/exporter-trace-otlp-http')>('exporter-trace-otlp-http');
+  const { api, tracing, metrics, resources } = await step<typeof import('@opentelemetry/sdk-node')>('sdk-node');
+
+  /** The exporter tells neither a reply's status nor its partial success, so its request is watched through its agent. */
+  function exporting(spans: ReadableSpan[]): Exporting {
+    return ({ url, headers, agent, watch, onFailure }) => {
+      let tries = 0;
+      const watchingAgent: Agent = Object.create(agent, {
+        addRequest: {
+          value(request: ClientRequest, options: object) {
+            watch(request);
+            Reflect.get(agent, 'addRequest').call(agent, request, options);
+          },
+        },
+      });
+      const exporter = new OTLPTraceExporter({
+        url,
+        httpAgentOptions: () => watchingAgent,
+        async headers() {
+          // The exporter's own retries would overtake heartbeats, and repeat what the outbox sends again.
+          if (tries++ > 0) throw new Error('the outbox retries');
+          return headers;
+        },
+      });
+      exporter.export(spans, ({ error }) => error && onFailure(error));
+    };
+  }
+
+  const provider = { TracerProvider: tracing.BasicTracerProvider, AlwaysOnSampler: tracing.AlwaysOnSampler };
+  return { api, tracing: provider, metrics, resources, otlp, exporting };
+}
