@@ -68,7 +68,7 @@ describeInBrowser('the dashboard on unusual content', (open) => {
     for (const section of ['Conversations', 'Agents', 'Traces', 'Overview']) {
       await page.getByRole('navigation').getByRole('link', { name: section }).click();
       await page.getByRole('heading', { name: section, exact: true }).waitFor();
-      await page.getByRole('table').waitFor();
+      await page.getByRole('table').last().waitFor();
       expect(await overflowOf(page), section).toBe(0);
     }
   });
@@ -107,7 +107,7 @@ describeInBrowser('the dashboard on unusual content', (open) => {
       'a2ascope.error.message': 'No task 42',
     });
     const page = await openConversation(call);
-    expect(await region(page, 'Errors').innerText()).toMatch(/helper\s+TASK_NOT_FOUND\s+No task 42/);
+    expect(await region(page, 'Transcript').innerText()).toMatch(/A2A error: TASK_NOT_FOUND\s+No task 42/);
     expect(await region(page, 'Sequence diagram').innerText()).toContain('TASK_NOT_FOUND');
   });
 

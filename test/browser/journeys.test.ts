@@ -53,11 +53,9 @@ describeInBrowser('journeys through the demo', (open) => {
 
   it('shows first the exception behind a failure', async () => {
     const page = await openConversation('Reykjavik', 'failed');
-    const firstError = region(page, 'Errors').getByRole('button').first();
-    await expect
-      .poll(() => firstError.innerText())
-      .toMatch(/weather\s+threw Error\s+The forecast service answered 503/);
-    await firstError.click();
+    const diagnosis = region(page, 'Diagnosis');
+    await expect.poll(() => diagnosis.innerText()).toMatch(/The forecast service answered 503.*Culprit\s+weather/s);
+    await diagnosis.getByRole('link', { name: /travel to weather/ }).click();
     await selected(page, 'Transcript').getByText('Stack', { exact: true }).click();
     await expect.poll(() => selected(page, 'Transcript').innerText()).toContain('at fetchForecast');
   });
@@ -127,5 +125,51 @@ describeInBrowser('journeys through the demo', (open) => {
     expect(await region(page, 'execute').innerText()).toContain('a2a.task.id');
     await page.getByRole('link', { name: 'Open the conversation' }).click();
     await page.waitForURL(conversation);
+  });
+
+  async function setOff(fault: string) {
+    const page = await open(demo.url);
+    const tile = region(page, 'Set off a fault').getByRole('listitem', { name: fault });
+    await tile.getByRole('button').click();
+    await tile.getByText('Watching for').waitFor();
+    const diagnosed = tile.getByRole('link', { name: /Diagnosed/ });
+    await diagnosed.waitFor({ timeout: 100_000 });
+    return { page, diagnosed };
+  }
+
+  it('sets off a deadlock, draws its ring, and breaks it', { timeout: 180_000 }, async () => {
+    const { page, diagnosed } = await setOff('Deadlock');
+    await region(page, 'Open findings').getByText('Deadlock', { exact: true }).waitFor();
+    await rowsOf(page, 'Waits').getByRole('link', { name: 'billing waits on booking' }).waitFor();
+    await diagnosed.click();
+
+    const diagnosis = region(page, 'Diagnosis');
+    const members = diagnosis.getByRole('list', { name: 'Ring' }).getByRole('listitem');
+    await expect
+      .poll(async () => (await members.allInnerTexts()).map((text) => text.replace(/\s\d.*task \w{8}\s/s, ' ')).sort())
+      .toEqual(['billing waits on booking', 'booking queued behind booking', 'booking waits on billing']);
+
+    await diagnosis.getByRole('button', { name: 'Break the deadlock' }).click();
+    await diagnosis.getByText(/Broken by a user at .*: billing was told to abort its call/).waitFor();
+    await diagnosis.getByText('resolved', { exact: true }).waitFor();
+    await region(page, 'Transcript')
+      .getByText(/Berths 41 and 42 are yours/)
+      .waitFor();
+
+    await page.goto(demo.url);
+    await region(page, 'Errors').getByRole('link', { name: '1 deadlock' }).waitFor();
+    await region(page, 'Errors').locator('.chart-mark').waitFor();
+  });
+
+  it('sets off a crash, and keeps what the agent had said', { timeout: 180_000 }, async () => {
+    const { page, diagnosed } = await setOff('Crash');
+    await diagnosed.click();
+    const diagnosis = region(page, 'Diagnosis').getByRole('article', { name: 'Agent down' });
+    expect(await diagnosis.innerText()).toMatch(/Culprit\s+ticketing/);
+    await diagnosis.getByRole('list', { name: 'Consequences' }).getByText('Stream broken').waitFor();
+    expect(await region(page, 'Transcript').innerText()).toContain('Coach 7, seat 1');
+
+    await diagnosis.getByRole('link', { name: 'ticketing', exact: true }).first().click();
+    await expect.poll(() => region(page, 'Instances').innerText()).toMatch(/crashed\s+SIGKILL/);
   });
 });

@@ -25,6 +25,7 @@ describeInBrowser('the dashboard as telemetry arrives', (open) => {
     await expect
       .poll(() => rowsOf(page, 'Conversations').allInnerTexts())
       .toEqual([expect.stringContaining('very first')]);
+    expect(await region(page, 'Set off a fault').count()).toBe(0);
   });
 
   it('adds conversations by itself, but never moves the row under the pointer', async () => {
