@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
-import { type CallSpec, call } from '../support/telemetry.js';
+import { openPipeline } from '../collector/pipeline.js';
+import { heartbeatExport } from '../support/otlp-json.js';
+import { type CallSpec, call, EPOCH_MS } from '../support/telemetry.js';
 import { containing, findingsOf, headers, hotels, planner, turn, user, verdictsOf, weather } from './exchanges.js';
 
 const error = { layer: 'rpc', type: 'TASK_NOT_FOUND', message: 'Task not found: t1' };
@@ -89,6 +91,17 @@ test('an outage, seen from outside, is the cause of the loss', async () => {
   expect(findings).toMatchObject([
     { kind: 'agent-unreachable' },
     { kind: 'task-not-found', agent: 'weather', causeId: findings[0]?.id, summary: containing('it stopped answering') },
+  ]);
+});
+
+test('an instance that is younger than the task shows a restart, though the old one reported nothing', async () => {
+  const pipeline = openPipeline();
+  await pipeline.ingest(
+    heartbeatExport(secondInstance, 0, { 'a2ascope.started_at': EPOCH_MS + 3000, 'a2ascope.exit': 'goodbye' }),
+  );
+  await pipeline.send(create({ seenBy: 'client' }).spans, miss(5000, { to: secondInstance }).spans);
+  expect((await pipeline.verdicts()).findings).toMatchObject([
+    { kind: 'task-not-found', summary: containing('in a restart') },
   ]);
 });
 

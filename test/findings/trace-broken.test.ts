@@ -75,6 +75,11 @@ test('timing alone gives a note, and a later call nothing', async () => {
   });
 });
 
+test('a call among several that are being served is not tied by its text', async () => {
+  const served = [0, 10].map((at) => turn(user, planner, { at, tookMs: 500 }));
+  expect(await verdictsOf(...served, turn(planner, weather, { at: 100 }))).toEqual({ findings: [], notes: [] });
+});
+
 test('an executor that starts its own trace is found', async () => {
   const send = turn(user, weather, { at: 0, taskId: 't1' });
   const place = { traceId: newTraceId(), parentSpanId: undefined, attributes: { 'a2a.task.id': 't1' } };

@@ -4,9 +4,11 @@ import { type Call, callAttribute, isCall } from '../../../model/calls.js';
 import { byStart, groupBy, keyOf, unique } from '../../../model/collections.js';
 import { taskOwner } from '../../../model/joining.js';
 import { textAttribute } from '../../../model/observations.js';
+import { requestMessage } from '../../../model/sightings.js';
 import { childrenOf, failedAncestors } from '../../failures.js';
 import { defineRule, type Scene, type Verdict } from '../../rule.js';
 import { callerAtStart, callerName, duration } from '../../wording.js';
+import { sendAbove } from './loops.js';
 import { mergeRepeats } from './repeats.js';
 import { requestHeader } from './spans.js';
 
@@ -113,9 +115,12 @@ function neverIssued(scene: Scene, miss: Call): Diagnosis {
       fix: `Check where ${callerName(caller)} got the id, and whether ${callee} has restarted since.`,
     };
   }
+  // Only a caller that is itself in a new conversation cannot have kept the id from an earlier one.
+  const above = sendAbove(miss);
+  const isCertain = isFirstMessage && above?.requestTaskId === null && !requestMessage(above)?.contextId;
   return {
-    ...{ variant: 'invented', agent: caller, level: isFirstMessage ? 'confirmed' : 'suspected' },
-    summary: `${callerAtStart(caller)} ${isSend(miss.method) ? `sent ${callee} a message for` : `asked ${callee} about`} task ${requestTaskId}, an id that no agent was seen to issue.`,
+    ...{ variant: 'invented', agent: caller, level: isCertain ? 'confirmed' : 'suspected' },
+    summary: `${callerAtStart(caller)} ${isSend(miss.method) ? `sent ${callee} a message for` : `asked ${callee} about`} task ${requestTaskId}, an id that no agent was seen to issue${isCertain ? '' : ': it is made up, or older than the recorded traffic'}.`,
     fix: `Only ${callee} can make its task ids. Have ${callerName(caller)} leave taskId out of a first message, and use the id in the reply from then on.`,
   };
 }
@@ -131,7 +136,9 @@ function explainLoss(
   const { callee, requestTaskId } = miss;
   const creation = shown[0] as Call;
   const before = shown.filter((call) => call === creation || call.startMs < miss.startMs);
-  const after = shown.filter((call) => !before.includes(call) && call.method !== 'PushNotification');
+  const after = shown.filter(
+    (call) => call !== creation && call.startMs >= miss.startMs && call.method !== 'PushNotification',
+  );
   const isFinished = before.some((call) => isTerminal(stateOf(call)));
   const ageMs = miss.startMs - ((before.at(-1) as Call).endMs ?? miss.startMs);
   if (hasOtherCredentials(miss, creation) || (isFinished && miss.method === 'CancelTask')) return undefined;
@@ -153,8 +160,11 @@ function explainLoss(
       `${callee} no longer has task ${requestTaskId}, last seen ${duration(ageMs)} earlier, which may have aged out.`,
     );
   }
-  if (isOtherInstance) {
-    const other = scene.instancesOf(callee).find((instance) => instance.instanceId === missedBy);
+  const other = scene.instancesOf(callee).find((instance) => instance.instanceId === missedBy);
+  // An instance that died at once may not have reported the task, but one that is younger than the task did not make it.
+  const uptimeMs = other && miss.server ? miss.server.startMs - other.startedMs : Number.POSITIVE_INFINITY;
+  const isYounger = issuedBy === undefined && uptimeMs < miss.startMs - (creation.endMs ?? miss.startMs);
+  if (isOtherInstance || isYounger) {
     const ranSideBySide =
       after.length > 0 || (other !== undefined && other.startedMs < (creation.server?.startMs ?? 0));
     return ranSideBySide

@@ -1,6 +1,6 @@
 import { isSend } from '#sdk/wire/model';
 import { Attr } from '#sdk/wire/telemetry';
-import { type Call, callAttribute } from '../../../model/calls.js';
+import type { Call } from '../../../model/calls.js';
 import type { Activity } from '../../../model/conversation.js';
 import { type Observation, textAttribute } from '../../../model/observations.js';
 import { requestText } from '../../failures.js';
@@ -160,9 +160,9 @@ function notForwarded(scene: Scene, call: Call, traceWaitMs: number): Diagnosis 
     ({ id, messageId }) =>
       (messageId !== null && messageId === call.messageId) || referred.some(({ server }) => server?.id === id),
   );
-  const isTiedByText = text !== '' && around.some((served) => served.text === text);
-  // A timer that happens to fire during a call looks the same, unless it was given a conversation of its own.
-  if (!isTiedById && !isTiedByText && (around.length !== 1 || callAttribute(call, Attr.sessionId))) return undefined;
+  const isTiedByText = text !== '' && around[0]?.text === text;
+  // Timing says nothing when several calls are being served, or when a process plays its own user.
+  if (!isTiedById && (around.length !== 1 || callee === caller)) return undefined;
   const link = isTiedById
     ? ''
     : `; the link is inferred from ${isTiedByText ? 'their timing and equal text' : 'timing alone'}`;
