@@ -2,6 +2,8 @@ import { spawnSync } from 'node:child_process';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import type { Agent } from '../collector/src/api/schemas/agents.js';
 import type { Conversation, ConversationSummary } from '../collector/src/api/schemas/conversations.js';
+import type { Finding } from '../collector/src/api/schemas/findings.js';
+import type { TraceSummary } from '../collector/src/api/schemas/traces.js';
 import { cliPath, launch, tempDir } from './support/processes.js';
 import { descendantsOf, hasProgram, stillAlive } from './support/programs.js';
 
@@ -15,6 +17,7 @@ async function startDemo() {
     running,
     get,
     list,
+    post: (path: string) => fetch(`${url}/api/v1${path}`, { method: 'POST' }),
     hasTraffic: () => expect.poll(async () => (await list()).length, { timeout: 80_000 }).toBeGreaterThan(0),
     async stop() {
       await running.stop();
@@ -65,9 +68,9 @@ describe("the demo's conversations", () => {
   it('follow a fan-out through polls, streams and pushes', () =>
     eventually('checkout outage', (conversation) => {
       expect(conversation).toMatchObject({ status: 'completed', errorCount: 0 });
-      expect(conversation.agents).toEqual(['coordinator', 'researcher', 'writer', 'reviewer']);
+      expect(conversation.agents).toEqual(['user', 'coordinator', 'researcher', 'writer', 'reviewer']);
       expect([...new Set(hops(conversation))]).toEqual([
-        'null > coordinator SendStreamingMessage',
+        'user > coordinator SendStreamingMessage',
         'coordinator > researcher SendMessage',
         'coordinator > researcher GetTask',
         'coordinator > writer SendStreamingMessage',
@@ -90,7 +93,7 @@ describe("the demo's conversations", () => {
     eventually('announcement of offline mode', (conversation) => {
       expect(conversation.status).toBe('completed');
       expect(conversation.traceIds).toHaveLength(2);
-      const entries = conversation.calls.filter((call) => call.caller === null);
+      const entries = conversation.calls.filter((call) => call.caller === 'user' && call.method !== 'GetAgentCard');
       expect(entries.map((call) => call.state)).toEqual(['input-required', 'completed']);
     }));
 
@@ -132,9 +135,44 @@ describe("the demo's conversations", () => {
     await expect.poll(async () => (await search()).items[0]?.title).toContain(title);
   });
 
-  it('involve six agents, each under one name', async () => {
+  it('involve six agents and their user, each under one name', async () => {
     const names = async () => (await demo.get<{ items: Agent[] }>('/agents')).items.map(({ name }) => name).sort();
-    await expect.poll(names).toEqual(['coordinator', 'researcher', 'reviewer', 'travel', 'weather', 'writer']);
+    await expect.poll(names).toEqual(['coordinator', 'researcher', 'reviewer', 'travel', 'user', 'weather', 'writer']);
+  });
+
+  const findings = async () => (await demo.get<{ items: Finding[] }>('/findings?grouped=false&limit=1000')).items;
+  const named = ({ kind, agent }: Finding) => `${kind} ${agent}`;
+
+  it('raise findings in ordinary traffic only where it fails on purpose', async () => {
+    await expect
+      .poll(async () => [...new Set((await findings()).map(named))].sort())
+      .toEqual(['task-failed researcher', 'task-failed reviewer', 'task-failed weather']);
+  });
+
+  it.concurrent.for([
+    ['deadlock', 'Book two berths', ['deadlock billing']],
+    ['delegation-loop', 'three hours late', ['delegation-loop claims']],
+    ['agent-down', '48 tickets', ['agent-down ticketing', 'stream-broken ticketing']],
+    ['card-unreachable-url', 'a hotel near', ['card-unreachable-url hotels']],
+    ['auth-failure', 'How many points', ['auth-failure concierge']],
+    ['rate-limited', 'cheapest fare', ['rate-limited fares']],
+    ['context-overflow', 'conditions of carriage', ['context-overflow translator']],
+  ] as const)('show %s, and nothing else, when it is set off', { timeout: 180_000 }, async ([id, title, expected]) => {
+    expect((await demo.post(`/demo/faults/${id}`)).status).toBe(202);
+    await vi.waitFor(
+      async () => {
+        const summary = (await demo.list()).find((conversation) => conversation.title.includes(title));
+        const conversation = await demo.get<Conversation>(`/conversations/${summary?.id}`);
+        expect(conversation.findings.map(named).sort()).toEqual(expected);
+        expect(conversation.findings.filter(({ causeId }) => !causeId)).toMatchObject([
+          { kind: id, confidence: 'confirmed' },
+        ]);
+        const { items: traces } = await demo.get<{ items: TraceSummary[] }>('/traces?limit=1000');
+        if (id !== 'deadlock')
+          expect(traces.filter((trace) => trace.conversationId === summary?.id && trace.judging)).toEqual([]);
+      },
+      { timeout: 150_000, interval: 500 },
+    );
   });
 });
 
