@@ -5,8 +5,8 @@ import type { Call, Root } from '../../../model/calls.js';
 import { groupBy } from '../../../model/collections.js';
 import type { Activity } from '../../../model/conversation.js';
 import { enclosing, type Observation, type Trace, textAttribute } from '../../../model/observations.js';
-import { asNumber, asText } from '../../../model/records.js';
-import { requestHeaders } from '../../cards/headers.js';
+import { asNumber } from '../../../model/records.js';
+import { headerOf, requestHeaders } from '../../cards/headers.js';
 import { perActivity } from '../../failures.js';
 
 const MODEL_OPERATIONS = ['chat', 'text_completion', 'generate_content'];
@@ -62,6 +62,5 @@ export function tokensOf({ attributes }: Observation): number {
 
 /** Null when the request lacked it, and undefined when its headers were not recorded. */
 export function requestHeader(side: Observation | undefined, name: string): string | null | undefined {
-  const headers = requestHeaders(side);
-  return headers && (asText(headers[name]) ?? null);
+  return requestHeaders(side) && (headerOf(side, name) ?? null);
 }
