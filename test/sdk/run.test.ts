@@ -81,6 +81,13 @@ test('a signal ends an agent whose event loop is blocked, unless the agent handl
   expect(sink.heartbeats().at(-1)).toMatchObject({ 'a2ascope.exit': 'goodbye', 'a2ascope.exit.detail': 'SIGTERM' });
 });
 
+test('turns its flags into settings of the SDK', async () => {
+  const source = 'process.env.A2ASCOPE_BREAK_DEADLOCKS + " " + process.env.A2ASCOPE_MAX_DEPTH';
+  const running = run(await startSink(), ['node', '-p', source], { flags: ['--break-deadlocks', '--max-depth', '3'] });
+  await running.exited;
+  expect(running.output()).toBe('1 3\n');
+});
+
 test('instruments an agent under tsx, which says goodbye on SIGTERM', async () => {
   const sink = await startSink();
   const command = [join(repoRoot, 'node_modules/.bin/tsx'), agentPath('official-tsx.mts')];
