@@ -72,12 +72,41 @@ function begin(context: object, bus: Bus, name: string | undefined): Execution {
   const onFinished = () => guard(() => execution.busFinished());
   bus.on?.('event', onEvent);
   bus.on?.('finished', onFinished);
+  const onStripped = () => {
+    onFinished();
+    if (!execution.recording.ended) bus.on?.('event', onEvent);
+  };
+  stripWatchersOf(bus).add(onStripped);
   execution.onEnd = () => {
+    stripWatchersOf(bus).delete(onStripped);
     bus.off?.('event', onEvent);
     bus.off?.('finished', onFinished);
   };
   watchMessageReads(context, () => guard(() => reclaimContext(execution, false)));
   return execution;
+}
+
+const stripWatchers = new WeakMap<Bus, Set<() => void>>();
+
+/** 0.3 removes a bus's listeners once its task is canceled, and an executor that ignores the cancel publishes on. */
+function stripWatchersOf(bus: Bus): Set<() => void> {
+  const known = stripWatchers.get(bus);
+  if (known) return known;
+  const watchers = new Set<() => void>();
+  stripWatchers.set(bus, watchers);
+  guard(() =>
+    patch(
+      bus,
+      'removeAllListeners',
+      (removeAll) =>
+        function (...args) {
+          const result = removeAll.apply(this, args);
+          if (args[0] === undefined) for (const watcher of watchers) guard(watcher);
+          return result;
+        },
+    ),
+  );
+  return watchers;
 }
 
 function runningExecution() {
