@@ -2,10 +2,12 @@ import { STATUS_CODES } from 'node:http';
 import fastifySwagger from '@fastify/swagger';
 import Fastify, { type FastifyError, type FastifyInstance, type FastifyRequest } from 'fastify';
 import { type Backend, HttpError } from './backend.js';
+import { alertRoutes } from './routes/alerts.js';
 import { dashboardRoutes } from './routes/dashboard.js';
 import { type DemoFault, demoRoutes } from './routes/demo.js';
 import { eventRoutes } from './routes/events.js';
 import { findingRoutes } from './routes/findings.js';
+import { addMetrics } from './routes/metrics.js';
 import { otlpRoutes } from './routes/otlp.js';
 import { readRoutes } from './routes/reads.js';
 import { type Installation, statusRoutes } from './routes/status.js';
@@ -25,7 +27,7 @@ export async function buildApp(
   demoFaults: DemoFault[] = [],
 ): Promise<FastifyInstance> {
   // Agent names are path parameters, and may be long.
-  const app = Fastify({ routerOptions: { maxParamLength: 4096 } });
+  const app = Fastify({ routerOptions: { maxParamLength: 4096 }, ajv: { customOptions: { removeAdditional: false } } });
   // Response schemas describe the API, and tests hold replies to them. Serialising by schema is slow on their unions.
   app.setSerializerCompiler(() => (data) => JSON.stringify(data));
   app.setErrorHandler(({ statusCode = 500, message }: FastifyError, _, reply) => {
@@ -44,10 +46,12 @@ export async function buildApp(
   });
   app.get('/api/v1/openapi.json', { schema: { summary: 'This description' } }, async () => app.swagger());
 
+  addMetrics(app, backend, installation.version);
   await app.register(otlpRoutes, { backend });
   await app.register(statusRoutes, { backend, installation });
   await app.register(readRoutes, { backend, prefix: '/api/v1' });
   await app.register(findingRoutes, { backend, prefix: '/api/v1' });
+  await app.register(alertRoutes, { backend, prefix: '/api/v1' });
   await app.register(demoRoutes, { faults: demoFaults, prefix: '/api/v1' });
   await app.register(eventRoutes, { backend, prefix: '/api/v1' });
   await app.register(dashboardRoutes, { folder: installation.dashboardFolder });

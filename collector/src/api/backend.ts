@@ -1,6 +1,7 @@
 import type { ExportRequest } from '../otlp/decode.js';
 import type { Refusals } from '../otlp/reply.js';
-import type { ActionArguments, ActionName, Outcome } from './actions.js';
+import type { Outcome } from './actions/desk.js';
+import type { ActionArguments, ActionName, ActionResult } from './actions/index.js';
 import type { Answer, QueryArguments, QueryName, QueryResult } from './queries/index.js';
 import type { Change } from './schemas/status.js';
 
@@ -40,9 +41,10 @@ export async function act<Name extends ActionName>(
   backend: Backend,
   name: Name,
   ...args: ActionArguments<Name>
-): Promise<void> {
+): Promise<ActionResult<Name>> {
   const outcome = await backend.act(name, args);
-  if ('refused' in outcome) throw new HttpError(409, outcome.refused);
+  if ('refused' in outcome) throw new HttpError(outcome.statusCode, outcome.refused);
+  return outcome.result as ActionResult<Name>;
 }
 
 export function found<Item>(item: Item | null, message: string): Item {

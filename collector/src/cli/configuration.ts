@@ -13,15 +13,17 @@ export class Configuration {
   readonly path: string;
   readonly root: Entry;
   readonly document: Document;
+  readonly environment: NodeJS.ProcessEnv;
   readonly #lines = new LineCounter();
 
   /** A file that was not named may be missing. */
-  static read(named: string | undefined, folder: string): Configuration {
+  static read(named: string | undefined, folder: string, environment: NodeJS.ProcessEnv): Configuration {
     const path = resolve(folder, named ?? 'a2ascope.yaml');
-    return new Configuration(path, named === undefined && !existsSync(path) ? '' : readText(path));
+    return new Configuration(path, named === undefined && !existsSync(path) ? '' : readText(path), environment);
   }
 
-  constructor(path: string, text: string) {
+  constructor(path: string, text: string, environment: NodeJS.ProcessEnv) {
+    this.environment = environment;
     this.path = path;
     this.document = parseDocument(text, { lineCounter: this.#lines, prettyErrors: false });
     const [error] = this.document.errors;
@@ -58,6 +60,10 @@ export class Entry {
     return `${this.#file.at(this.#offset)}: ${this.#path}`.trimEnd();
   }
 
+  get exists(): boolean {
+    return this.#node !== undefined;
+  }
+
   fail(complaint: string): never {
     throw new UsageError(`${this.where} ${complaint}`);
   }
@@ -84,8 +90,17 @@ export class Entry {
     );
   }
 
+  /** As it was written, with each `${NAME}` taken from the environment. */
   text(expected: string): string {
-    return isScalar(this.#node) ? String(this.#node.value) : this.fail(`must be ${expected}`);
+    if (!isScalar(this.#node)) return this.fail(`must be ${expected}`);
+    const { value, source } = this.#node;
+    // A key that is all digits must not pass through a number.
+    const written = typeof value === 'number' ? (source ?? String(value)) : String(value);
+    return written.replace(
+      /\$\{(\w+)\}/g,
+      (_, name: string) =>
+        this.#file.environment[name] || this.fail(`needs the environment variable ${name}, which is not set`),
+    );
   }
 
   parse<Value>(expected: string, parse: (text: string) => Value | undefined): Value {

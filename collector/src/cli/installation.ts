@@ -8,6 +8,7 @@ const packageFolder = fileURLToPath(new URL('../../..', import.meta.url));
 export function describeInstallation(): Installation {
   return {
     version: JSON.parse(readFileSync(join(packageFolder, 'package.json'), 'utf8')).version,
+    configurationError: null,
     command: commandFor(join(packageFolder, 'collector', 'bin', 'a2ascope.js')),
     dashboardFolder: join(packageFolder, 'dashboard', 'dist'),
   };

@@ -4,6 +4,7 @@ import { describeInstallation } from './installation.js';
 import {
   readConfiguration,
   resolveSettings,
+  SERVE_SETTINGS,
   SETTINGS,
   type SettingName,
   type Settings,
@@ -21,7 +22,10 @@ function addCommand<Name extends SettingName>(
   usage: string,
   help: { description: string; example: string },
   names: readonly Name[],
-  action: (settings: Pick<Settings, Name>, context: { args: string[]; configuration: Configuration }) => Promise<void>,
+  action: (
+    load: () => { settings: Pick<Settings, Name>; configuration: Configuration },
+    args: string[],
+  ) => Promise<void>,
 ): Command {
   const command = program.command(usage).description(help.description);
   command.addHelpText('after', `\nExample:\n  a2ascope ${help.example}`);
@@ -42,29 +46,26 @@ function addCommand<Name extends SettingName>(
     const flags = Object.fromEntries(
       options.map(([name, option]) => [name, command.getOptionValue(option.attributeName())?.toString()]),
     );
-    const configuration = readConfiguration(command.getOptionValue('config'), process.env, process.cwd());
-    return action(resolveSettings(names, flags, process.env, configuration, process.cwd()), {
-      args: command.args,
-      configuration,
-    });
+    const load = () => {
+      const configuration = readConfiguration(command.getOptionValue('config'), process.env, process.cwd());
+      return { configuration, settings: resolveSettings(names, flags, process.env, configuration, process.cwd()) };
+    };
+    return action(load, command.args);
   });
 }
-
-const SERVE_SETTINGS = ['host', 'port', 'data', 'stall-after', 'break-deadlocks'] as const;
 
 addCommand(
   'serve',
   { description: 'take OTLP, and serve the API and the dashboard', example: 'serve --port 4318 --data ./telemetry' },
   SERVE_SETTINGS,
-  async (settings, { configuration }) => (await import('./serve.js')).serve(settings, configuration),
+  async (load) => (await import('./serve.js')).serve(load),
 );
 
 addCommand(
   'demo',
   { description: 'serve, with a fleet of real agents and live traffic', example: 'demo --port 5000' },
   SERVE_SETTINGS,
-  async (settings, { configuration }) =>
-    (await import('./serve.js')).serve(settings, configuration, (await import('./demo.js')).startFleet),
+  async (load) => (await import('./serve.js')).serve(load, (await import('./demo.js')).startFleet),
 );
 
 addCommand(
@@ -74,10 +75,16 @@ addCommand(
     example: 'run --name weather -- npm start',
   },
   ['name', 'endpoint', 'capture-route', 'break-deadlocks', 'max-depth'],
-  async (
-    { name, endpoint, 'capture-route': captureRoute, 'break-deadlocks': breakDeadlocks, 'max-depth': maxDepth },
-    { args },
-  ) => (await import('./run.js')).runAgent(args, { name, endpoint, captureRoute, breakDeadlocks, maxDepth }),
+  async (load, args) => {
+    const {
+      name,
+      endpoint,
+      'capture-route': captureRoute,
+      'break-deadlocks': breakDeadlocks,
+      'max-depth': maxDepth,
+    } = load().settings;
+    await (await import('./run.js')).runAgent(args, { name, endpoint, captureRoute, breakDeadlocks, maxDepth });
+  },
 ).passThroughOptions();
 
 try {

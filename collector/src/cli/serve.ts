@@ -3,40 +3,40 @@ import { resolve } from 'node:path';
 import { buildApp } from '../api/app.js';
 import type { DemoFault } from '../api/routes/demo.js';
 import { startBackend } from '../threads/backend.js';
+import type { BackendSettings } from '../threads/thread.js';
+import { readAlertingSections } from './alerting-sections.js';
 import { type Configuration, UsageError } from './configuration.js';
 import { readFindingSections } from './finding-sections.js';
 import { describeInstallation } from './installation.js';
-import type { Settings } from './settings.js';
+import { onConfigurationChange } from './reload.js';
+import type { SERVE_SETTINGS, Settings } from './settings.js';
 
 /** What runs beside the collector, and is stopped before it so that its last telemetry arrives. */
 export type Companion = (endpoint: string) => Promise<{ faults: DemoFault[]; stop(): Promise<void> }>;
 
+type Loaded = { settings: Pick<Settings, (typeof SERVE_SETTINGS)[number]>; configuration: Configuration };
+
 /** A request that is still unanswered this long after a signal is cut off. Its sender will retry. */
 const DRAIN_MS = 3000;
 
-/** Runs until SIGINT or SIGTERM. */
-export async function serve(
-  settings: Pick<Settings, 'host' | 'port' | 'data' | 'stall-after' | 'break-deadlocks'>,
-  configuration: Configuration,
-  companion?: Companion,
-): Promise<void> {
-  const { host, port, data } = settings;
-  const backendSettings = {
-    ...readFindingSections(configuration),
-    dataFolder: resolve(data),
-    stallAfterMs: settings['stall-after'],
-    breakDeadlocks: settings['break-deadlocks'],
-  };
+/** Runs until SIGINT or SIGTERM. `load` reads the flags, the environment and the file, and is called again for a reload. */
+export async function serve(load: () => Loaded, companion?: Companion): Promise<void> {
+  const loaded = load();
+  const { host, port, data } = loaded.settings;
+  const dataFolder = resolve(data);
+  const starting = toBackendSettings(loaded, dataFolder, '');
   // The listeners stay, so that the second Ctrl-C that npm passes on does not cut the stop short.
   const signalled = new Promise((stop) => {
     for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, stop);
   });
-  const backend = await startBackend(backendSettings, console.error).catch((error: Error) => {
+  // Links in alerts need the port, so alerting starts once that is known.
+  const backend = await startBackend({ ...starting, alerting: undefined }, console.error).catch((error: Error) => {
     throw new UsageError(`${error.message}. Choose another folder with --data`);
   });
   const installation = describeInstallation();
   const demoFaults: DemoFault[] = [];
   const app = await buildApp(backend, installation, demoFaults);
+  let stopReloading = (): void => {};
   try {
     await app.listen({ host, port }).catch((error: NodeJS.ErrnoException) => {
       const advice = error.code === 'EADDRINUSE' ? 'the port is in use. Choose another with --port' : error.message;
@@ -44,8 +44,26 @@ export async function serve(
     });
     const address = app.server.address() as AddressInfo;
     const endpoint = endpointOf(address);
+    await backend.configure(toBackendSettings(loaded, dataFolder, endpoint));
+    stopReloading = onConfigurationChange(loaded.configuration.path, async () => {
+      try {
+        const reloaded = load();
+        await backend.configure(toBackendSettings(reloaded, dataFolder, endpoint));
+        installation.configurationError = null;
+        const fixed = (['host', 'port', 'data'] as const).filter(
+          (name) => reloaded.settings[name] !== loaded.settings[name],
+        );
+        console.log(
+          `The configuration is reloaded${fixed.length > 0 ? `, but ${fixed.join(' and ')} will only change with a restart` : ''}.`,
+        );
+      } catch (error) {
+        installation.configurationError = (error as Error).message;
+        console.error(`a2ascope: ${installation.configurationError}. The old configuration stays.`);
+      }
+    });
+
     console.log(`a2ascope is at ${endpoint}`);
-    console.log(`Its data is in ${resolve(data)}`);
+    console.log(`Its data is in ${dataFolder}`);
     console.log(`Add an agent with: ${installation.command} run --endpoint ${endpoint} -- node agent.js`);
     if (!/^(127\.|::1$)/.test(address.address)) {
       console.error(`There is no login: whoever can reach ${host}:${address.port} can read every conversation.`);
@@ -55,10 +73,26 @@ export async function serve(
     await signalled;
     await running?.stop();
   } finally {
+    stopReloading();
     setTimeout(() => app.server.closeAllConnections(), DRAIN_MS).unref();
     await app.close();
     await backend.close();
   }
+}
+
+function toBackendSettings({ settings, configuration }: Loaded, dataFolder: string, endpoint: string): BackendSettings {
+  return {
+    ...readFindingSections(configuration),
+    dataFolder,
+    stallAfterMs: settings['stall-after'],
+    breakDeadlocks: settings['break-deadlocks'],
+    alerting: {
+      ...readAlertingSections(configuration, settings.webhook),
+      publicUrl: settings['public-url'] ?? endpoint,
+      groupWaitMs: settings['group-wait'],
+      repeatMs: settings['repeat-interval'],
+    },
+  };
 }
 
 function endpointOf({ address, port }: AddressInfo): string {

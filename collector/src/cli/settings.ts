@@ -14,6 +14,10 @@ export interface Settings {
   'stall-after': number;
   'break-deadlocks': boolean;
   'max-depth': number | undefined;
+  webhook: string[];
+  'public-url': string | undefined;
+  'group-wait': number;
+  'repeat-interval': number;
 }
 
 export type SettingName = keyof Settings;
@@ -26,10 +30,14 @@ interface Setting<Value> {
   /** The fallback as a user would write it, where that differs. */
   shown?: string;
   expected: string;
+  /** No message may repeat its value. */
+  isSecret?: boolean;
   /** Undefined when the text is not what is expected. `folder` is what a relative path starts from. */
   parse(text: string, folder: string): Value | undefined;
 }
 
+const webUrl = (text: string): string | undefined =>
+  /^https?:$/.test(URL.parse(text)?.protocol ?? '') ? text.trim() : undefined;
 const nonEmpty = (text: string): string | undefined => text.trim() || undefined;
 
 export const SETTINGS: { [Name in SettingName]: Setting<Settings[Name]> } = {
@@ -66,7 +74,7 @@ export const SETTINGS: { [Name in SettingName]: Setting<Settings[Name]> } = {
     help: "the collector's address",
     fallback: 'http://127.0.0.1:4318',
     expected: 'a URL such as http://127.0.0.1:4318',
-    parse: (text) => (/^https?:$/.test(URL.parse(text)?.protocol ?? '') ? text.trim() : undefined),
+    parse: webUrl,
   },
   'capture-route': {
     argument: 'path',
@@ -101,17 +109,64 @@ export const SETTINGS: { [Name in SettingName]: Setting<Settings[Name]> } = {
     expected: 'a whole number from 1',
     parse: (text) => (/^[1-9]\d{0,5}$/.test(text.trim()) ? Number(text) : undefined),
   },
+  webhook: {
+    argument: 'url',
+    help: 'where to send alerts; Slack and Discord addresses are recognised; may be repeated',
+    fallback: [],
+    expected: 'a URL that begins with http:// or https://',
+    isSecret: true,
+    parse(text) {
+      const urls = text.split(/,\s*(?=https?:\/\/)/i).map(webUrl);
+      return urls.every((url) => url !== undefined) ? urls : undefined;
+    },
+  },
+  'public-url': {
+    argument: 'url',
+    help: "the dashboard's address, for links in alerts",
+    fallback: undefined,
+    shown: 'the address that it listens on',
+    expected: 'a URL such as https://a2ascope.example.com',
+    parse: (text) => webUrl(text)?.replace(/\/+$/, ''),
+  },
+  'group-wait': {
+    argument: 'duration',
+    help: 'how long an alert that is not urgent waits for others, and for its cause to show',
+    fallback: 20_000,
+    shown: '20s',
+    expected: DURATION_EXAMPLE,
+    parse: parseDuration,
+  },
+  'repeat-interval': {
+    argument: 'duration',
+    help: 'the time between reminders of an alert that is still firing',
+    fallback: 4 * 3_600_000,
+    shown: '4h',
+    expected: DURATION_EXAMPLE,
+    parse: (text) => parseDuration(text) || undefined,
+  },
 };
 
+export const SERVE_SETTINGS = [
+  'host',
+  'port',
+  'data',
+  'stall-after',
+  'break-deadlocks',
+  'webhook',
+  'public-url',
+  'group-wait',
+  'repeat-interval',
+] as const;
+
 /** The keys that only the file can hold. */
-const SECTIONS = ['thresholds', 'mute'];
+export const SECTIONS = ['thresholds', 'mute', 'rules', 'channels'] as const;
 
 export function readConfiguration(
   flag: string | undefined,
   environment: NodeJS.ProcessEnv,
   folder: string,
 ): Configuration {
-  const configuration = Configuration.read(flag ?? (environment.A2ASCOPE_CONFIG || undefined), folder);
+  const configuration = Configuration.read(flag ?? (environment.A2ASCOPE_CONFIG || undefined), folder, environment);
   configuration.root.fields([...Object.keys(SETTINGS), ...SECTIONS]);
   return configuration;
 }
@@ -147,7 +202,9 @@ export function resolveSettings<Name extends SettingName>(
     if (!written) return [name, setting.fallback];
     const value = setting.parse(written.text, written.folder);
     if (value !== undefined) return [name, value];
-    throw new UsageError(`${written.where} must be ${setting.expected}, not ${JSON.stringify(written.text)}`);
+    throw new UsageError(
+      `${written.where} must be ${setting.expected}${setting.isSecret ? '' : `, not ${JSON.stringify(written.text)}`}`,
+    );
   });
   return Object.fromEntries(entries);
 }

@@ -36,3 +36,8 @@ export function quote(text: string, most = 140): string {
   ];
   return `“${characters.length > most ? `${characters.slice(0, most - 1).join('')}…` : characters.join('')}”`;
 }
+
+/** For a channel that must not be sent what agents said. */
+export function withoutQuotes(text: string): string {
+  return text.replace(/“[^“”]*”/g, '[words left out]');
+}

@@ -24,11 +24,13 @@ class DerivationError extends Error {}
 /** Follows the store's feed, derives conversations, figures and the search index from raw records, and has them judged. */
 export class Monitor {
   readonly roster: Roster;
+  /** The latest moment of which every finding is stored. */
+  judged: Moment | undefined;
   readonly #store: Store;
-  readonly #settings: WatchSettings;
   readonly #warn: (message: string) => void;
   readonly #openWork: OpenWork;
   readonly #traces = new LRUCache<string, Trace>({ maxSize: CACHED_CHARACTERS, sizeCalculation: sizeOf });
+  #settings: WatchSettings;
   #state: { names: Names; watch: Watch } | undefined;
   /** The moment that is to be judged next, and how much of the backlog lies before it. */
   #pending: { moment: Moment; unread: number } | undefined;
@@ -68,13 +70,20 @@ export class Monitor {
         return replaced;
       }
       const judged = pending ? await watch.look(pending.moment, names) : null;
+      this.judged = pending?.moment ?? this.judged;
       this.#pending = undefined;
       return judged;
     });
   }
 
-  breakDeadlock(id: string, nowMs: number): ReturnType<Watch['breakDeadlock']> {
-    return this.#orStartAfresh(({ watch }) => watch.breakDeadlock(id, nowMs));
+  use<Result>(work: (watch: Watch) => Promise<Result>): Promise<Result> {
+    return this.#orStartAfresh(({ watch }) => work(watch));
+  }
+
+  /** What is open is judged again by the new settings. */
+  configure(settings: WatchSettings): void {
+    this.#settings = settings;
+    this.#startAfresh();
   }
 
   /** After a failure, memory may hold claims and findings that the store never got. */
@@ -82,10 +91,14 @@ export class Monitor {
     try {
       return await work(await this.#resume());
     } catch (error) {
-      this.#state = undefined;
-      if (this.#pending) this.#pending.unread = Number.POSITIVE_INFINITY;
+      this.#startAfresh();
       throw error;
     }
+  }
+
+  #startAfresh(): void {
+    this.#state = undefined;
+    if (this.#pending) this.#pending.unread = Number.POSITIVE_INFINITY;
   }
 
   /** Open work and verdicts to come are held in memory, so a new start has to read them again. */

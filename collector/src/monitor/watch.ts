@@ -1,7 +1,7 @@
 import { isSend } from '#sdk/wire/model';
 import { RULES } from '../findings/catalogue.js';
-import { arrivalOf } from '../findings/citing.js';
-import type { Finding, Intervention, Kind } from '../findings/finding.js';
+import { arrivalOf, end } from '../findings/citing.js';
+import { type Finding, type Intervention, type Kind, LIVE_KINDS } from '../findings/finding.js';
 import { Habits } from '../findings/habits.js';
 import { judgeEnding, judgeReturn, withCasualties } from '../findings/kinds/live/agent-down.js';
 import { judgeDeadlocks } from '../findings/kinds/live/deadlock.js';
@@ -133,6 +133,13 @@ export class Watch {
     }
     await this.#store.saveJudgements({ findings: this.#ledger.takeChanges(nowMs), facts: [], judged: [] });
     return { traceIds: unique(finding.evidence.map(({ traceId }) => traceId)) };
+  }
+
+  /** Resolves all that blames a retired agent. Returns the traces of what was still going on. */
+  async forget(agent: string, nowMs: number): Promise<string[]> {
+    const open = LIVE_KINDS.flatMap((kind) => this.#ledger.open(kind)).filter((finding) => finding.agent === agent);
+    await this.#store.closeFindings(agent, nowMs);
+    return this.#put(open.map((finding) => end(finding, 'resolved', nowMs)));
   }
 
   #intervene(finding: Finding, by: Intervention['by'], nowMs: number): boolean {

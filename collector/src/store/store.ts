@@ -2,6 +2,7 @@
 
 import type { Citation, Finding, Kind, Mute } from '../findings/finding.js';
 import type { Fact } from '../findings/memory.js';
+import type { Alert, Delivery } from '../model/alerts.js';
 import type { BucketRange } from '../model/buckets.js';
 import type { Overview } from '../model/conversation.js';
 import type { Instance } from '../model/instances.js';
@@ -12,7 +13,7 @@ import type { CallFigures, Tally } from '../model/tally.js';
 import type { Phrase } from '../model/tokeniser.js';
 import type { TraceSummary } from '../model/trace-summary.js';
 
-export interface Store extends RecordStore, MonitorStore, FindingStore, QueryStore {
+export interface Store extends RecordStore, MonitorStore, FindingStore, AlertStore, QueryStore {
   close(): Promise<void>;
 }
 
@@ -73,6 +74,8 @@ export interface FindingStore {
   countFindings(): Promise<FindingCount[]>;
   /** Resolves the open findings that a send between these two, begun at `sentMs`, clears. Returns their traces. */
   clearFindings(send: { caller: string | null; callee: string; sentMs: number }, nowMs: number): Promise<string[]>;
+  /** Resolves the open findings that blame this agent. */
+  closeFindings(agent: string, nowMs: number): Promise<void>;
   getFacts(shelf?: string): Promise<Fact[]>;
   getMutes(): Promise<(Mute & { source: MuteSource })[]>;
   /** Replaces all the mutes from this source. */
@@ -119,6 +122,51 @@ export interface FindingGroup {
 export interface FindingCount extends Pick<Finding, 'kind' | 'agent' | 'status' | 'confidence'> {
   muted: boolean;
   count: number;
+}
+
+export interface AlertStore {
+  /** Each is replaced by id. Deliveries are durable first, so that a crash can repeat a page but not lose one. */
+  saveAlerting(changes: AlertingChanges): Promise<void>;
+  /** The alerts that are not archived, and the deliveries that are waiting, oldest first. */
+  getOpenAlerting(): Promise<{ alerts: Alert[]; deliveries: Delivery[] }>;
+  /** Newest first. */
+  findAlerts(filter: { status?: Alert['status']; agent?: string }, page: PageRequest): Promise<Page<Alert>>;
+  /** Newest first. A refresh that was sent is not kept. */
+  findDeliveries(filter: { channel?: string }, page: PageRequest): Promise<Page<Delivery>>;
+  /**
+   * The findings, not muted, that were open at some time from `openSinceMs` to `toMs`, by signature and confidence.
+   * Those of the kinds that are not live must also have been raised since `raisedSinceMs`.
+   */
+  findFaults(filter: {
+    kinds: readonly Kind[];
+    raisedSinceMs: number;
+    openSinceMs: number;
+    toMs: number;
+  }): Promise<Fault[]>;
+  /** Newest first. */
+  findLatestSends(
+    filter: { callee: string; callers: (string | null)[]; fromMs: number; toMs: number },
+    limit: number,
+  ): Promise<{ startMs: number; failed: boolean }[]>;
+}
+
+export interface AlertingChanges {
+  deliveries: Delivery[];
+  alerts: Alert[];
+  /** Alerts that stopped pending, and are forgotten. */
+  droppedIds: string[];
+  facts: Fact[];
+}
+
+/** Findings that are the same fault. */
+export interface Fault {
+  /** With its first evidence only. */
+  latest: StoredFinding;
+  causeSignature: string | null;
+  firstMs: number;
+  lastMs: number;
+  /** How many calls they cite, by caller and callee. */
+  hops: { caller: string | null; callee: string | null; count: number }[];
 }
 
 /** What was derived, as of the monitor's last step. */

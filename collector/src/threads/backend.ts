@@ -6,9 +6,10 @@ import { type BackendSettings, Thread } from './thread.js';
 import type { Writer } from './writer.js';
 
 export async function startBackend(
-  settings: BackendSettings,
+  initial: BackendSettings,
   warn: (message: string) => void,
-): Promise<Backend & { close(): Promise<void> }> {
+): Promise<Backend & { configure(settings: BackendSettings): Promise<void>; close(): Promise<void> }> {
+  let settings = initial;
   const listeners = new Set<(change: Change) => void>();
   const events: MonitorEvents = {
     warn,
@@ -16,8 +17,8 @@ export async function startBackend(
       for (const listener of listeners) listener({ traceIds });
     },
   };
-  const writer = new Thread<Writer>(new URL('./writer.js', import.meta.url), settings, events);
-  const reader = new Thread<Reader>(new URL('./reader.js', import.meta.url), settings);
+  const writer = new Thread<Writer>(new URL('./writer.js', import.meta.url), () => settings, events);
+  const reader = new Thread<Reader>(new URL('./reader.js', import.meta.url), () => settings);
   // The writer creates and migrates the store.
   await writer.use(async () => {});
   await reader.use(async () => {});
@@ -28,6 +29,10 @@ export async function startBackend(
     onChange(listener) {
       listeners.add(listener);
       return () => listeners.delete(listener);
+    },
+    configure(changed) {
+      settings = changed;
+      return writer.use((remote) => remote.configure(changed));
     },
     async close() {
       // The last connection to close folds the WAL into the file, and only the writer may.

@@ -1,11 +1,14 @@
 import { parentPort, Worker } from 'node:worker_threads';
 import { type BirpcReturn, createBirpc } from 'birpc';
+import type { AlertingSettings } from '../alerts/alerter.js';
 import type { Mute } from '../findings/finding.js';
 import type { WatchSettings } from '../monitor/watch.js';
 
 export interface BackendSettings extends WatchSettings {
   dataFolder: string;
   mutes: Mute[];
+  /** Until there are any, nothing is alerted. */
+  alerting: AlertingSettings | undefined;
 }
 
 /** Every thread is opened before it is used, and closed before it ends. */
@@ -31,7 +34,7 @@ export class Thread<Functions extends Lifecycle> {
   #running: Promise<{ worker: Worker; remote: Functions }> | undefined;
   #closed = false;
 
-  constructor(script: URL, settings: BackendSettings, offered: object = {}) {
+  constructor(script: URL, settings: () => BackendSettings, offered: object = {}) {
     this.#start = async () => {
       const worker = new Worker(script);
       const rpc = createBirpc<Functions, object>(offered, {
@@ -49,7 +52,7 @@ export class Thread<Functions extends Lifecycle> {
       });
       const remote = rpc as unknown as Functions;
       try {
-        await remote.open(settings);
+        await remote.open(settings());
       } catch (error) {
         await worker.terminate();
         throw error;

@@ -1,30 +1,44 @@
 /** The one thread that writes: ingest and the monitor take turns, so neither waits for a lock. */
 
-import { type ActionName, type Outcome, runAction } from '../api/actions.js';
+import { Alerting } from '../alerts/schedule.js';
+import type { Outcome } from '../api/actions/desk.js';
+import { type ActionName, runAction } from '../api/actions/index.js';
 import type { Ingested } from '../api/backend.js';
 import { Monitor } from '../monitor/monitor.js';
 import { type MonitorEvents, runMonitor } from '../monitor/schedule.js';
 import { decodeRequest, type ExportRequest } from '../otlp/decode.js';
 import { openSqliteStore } from '../store/sqlite/store.js';
 import type { Store } from '../store/store.js';
-import { type Lifecycle, serveThread } from './thread.js';
+import { type BackendSettings, type Lifecycle, serveThread } from './thread.js';
 
 export interface Writer extends Lifecycle {
   ingest(request: ExportRequest): Promise<Ingested>;
   act(name: ActionName, args: unknown[]): Promise<Outcome>;
+  configure(settings: BackendSettings): Promise<void>;
 }
 
 let store: Store;
 let monitor: Monitor;
+let alerting: Alerting;
 let stopMonitor: () => Promise<void>;
+
+async function configure(settings: BackendSettings): Promise<void> {
+  await store.saveMutes('configuration', settings.mutes);
+  monitor.configure(settings);
+  if (settings.alerting) await alerting.configure(settings.alerting);
+  main.changed([]);
+}
 
 const main: MonitorEvents = serveThread<MonitorEvents, Writer>({
   async open(settings) {
     store = openSqliteStore(settings.dataFolder, 'write');
-    await store.saveMutes('configuration', settings.mutes);
     monitor = new Monitor(store, settings, main.warn);
+    alerting = new Alerting(store, { judged: () => monitor.judged, changed: () => main.changed([]), warn: main.warn });
+    await configure(settings);
     stopMonitor = runMonitor(monitor, main);
   },
+
+  configure,
 
   async ingest(request) {
     const decoded = decodeRequest(request);
@@ -39,13 +53,14 @@ const main: MonitorEvents = serveThread<MonitorEvents, Writer>({
   },
 
   async act(name, args) {
-    const outcome = await runAction({ store, monitor }, name, args);
-    if ('traceIds' in outcome) main.changed(outcome.traceIds);
+    const outcome = await runAction({ store, monitor, alerting }, name, args);
+    if ('result' in outcome) main.changed(outcome.traceIds ?? []);
     return outcome;
   },
 
   async close() {
     await stopMonitor();
+    await alerting.stop();
     await store.close();
   },
 });

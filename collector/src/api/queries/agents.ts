@@ -1,9 +1,11 @@
-import { DOING, Memory } from '../../findings/memory.js';
+import { FORGOTTEN } from '../../alerts/shelves.js';
+import { DOING } from '../../findings/memory.js';
 import { chartSteps, cover, floorTo } from '../../model/buckets.js';
 import { addTo, groupBy, keyOf, largest, smallest } from '../../model/collections.js';
 import { HEALTH_WINDOW_MS, judgeHealth } from '../../model/health.js';
 import { Names } from '../../model/names.js';
 import { percentileMs, sumTallies, type Tally, total } from '../../model/tally.js';
+import { readShelf } from '../../store/knowledge.js';
 import type { Page, PageRequest, Rollup, Store } from '../../store/store.js';
 import type { Agent, Pair, Series, Stats } from '../schemas/agents.js';
 import { findDeadlocks, findTroubles } from './findings.js';
@@ -25,7 +27,7 @@ export async function allAgents(store: Store, range: Range): Promise<Agent[]> {
   }
   const names = new Names(await store.getClaims());
   const instances = names.instancesByAgent(await store.getInstances('all'));
-  const doings = new Memory(await store.getFacts(DOING.name)).all(DOING);
+  const doings = await readShelf(store, DOING);
   const openCounts = groupBy(await store.countFindings(), ({ agent, status, muted }) =>
     status === 'open' && !muted ? agent : undefined,
   );
@@ -39,8 +41,11 @@ export async function allAgents(store: Store, range: Range): Promise<Agent[]> {
     await rollupsIn(store, { from: toTime(Date.now() - HEALTH_WINDOW_MS) }),
     ({ callee }) => callee,
   );
-  return [...seenMs].map(([name, callTimes]) => {
+  const forgotten = await readShelf(store, FORGOTTEN);
+  return [...seenMs].flatMap(([name, callTimes]) => {
     const own = instances.get(name) ?? [];
+    const lastSeenMs = largest([...callTimes, ...own.map((instance) => instance.heardMs)]);
+    if (lastSeenMs <= (forgotten.get(name) ?? -1)) return [];
     return {
       name,
       ...judgeHealth(sum(recent.get(name)), own, troubles.get(name) ?? []),
@@ -48,7 +53,7 @@ export async function allAgents(store: Store, range: Range): Promise<Agent[]> {
       instances: listInstances(own),
       openFindings: (openCounts.get(name) ?? []).reduce((sum, { count }) => sum + count, 0),
       deadlocks: deadlocks.filter(({ agents }) => agents.includes(name)).length,
-      lastSeenAt: toTime(largest([...callTimes, ...own.map((instance) => instance.heardMs)])),
+      lastSeenAt: toTime(lastSeenMs),
       served: toStats(sum(served.get(name))),
       made: toStats(sum(made.get(name))),
     };

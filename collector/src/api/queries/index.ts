@@ -1,17 +1,20 @@
 import { InvalidCursor, type Store } from '../../store/store.js';
 import { allAgents, findAgents, findPairs, getAgent, getSeries } from './agents.js';
+import { findAlerts, findChannels, findDeliveries, findRules, findSilences, previewRule } from './alerts.js';
 import { findCards } from './cards.js';
 import { findConversations, getConversation, getRawCall } from './conversations.js';
 import { findCommands, findFindings, findMutes, getFinding } from './findings.js';
 import { InvalidQuery } from './parameters.js';
+import { getReadings } from './readings.js';
 import { findLogs, findMetrics, findTraces, getTrace } from './telemetry.js';
 
 const QUERIES = {
   getStatus: (store: Store) => store.getStatus(),
   ...{ findConversations, getConversation, getRawCall },
   ...{ allAgents, findAgents, getAgent, findCards, findPairs, getSeries },
-  countFindings: (store: Store) => store.countFindings(),
+  getReadings,
   ...{ findFindings, getFinding, findMutes, findCommands },
+  ...{ findAlerts, findRules, previewRule, findSilences, findChannels, findDeliveries },
   ...{ findTraces, getTrace, findLogs, findMetrics },
 };
 

@@ -35,18 +35,10 @@ export const findingRoutes: FastifyPluginAsyncTypebox<{ backend: Backend }> = as
   app.post(
     '/mutes',
     schema('Mute a kind for an agent', MuteTarget, { body: MuteTarget }),
-    async ({ body: { kind, agent } }) => {
-      await act(backend, 'setMuted', { kind, agent }, true);
-      return { kind, agent };
-    },
+    ({ body: { kind, agent } }) => act(backend, 'setMuted', { kind, agent }, true),
   );
-  app.delete(
-    '/mutes',
-    schema('End a mute', MuteTarget, { querystring: MuteTarget }),
-    async ({ query: { kind, agent } }) => {
-      await act(backend, 'setMuted', { kind, agent }, false);
-      return { kind, agent };
-    },
+  app.delete('/mutes', schema('End a mute', MuteTarget, { querystring: MuteTarget }), ({ query: { kind, agent } }) =>
+    act(backend, 'setMuted', { kind, agent }, false),
   );
 
   app.get(

@@ -2,7 +2,6 @@ import type { FastifyPluginAsyncTypebox } from '@fastify/type-provider-typebox';
 import { Type } from 'typebox';
 import { ask, type Backend, found } from '../backend.js';
 import { Agent, Pair, Series } from '../schemas/agents.js';
-import { Alert } from '../schemas/alerts.js';
 import { CardVersion } from '../schemas/cards.js';
 import { Page, pageQuery, rangeQuery } from '../schemas/common.js';
 import { Conversation, ConversationQuery, ConversationSummary, RawCall } from '../schemas/conversations.js';
@@ -88,11 +87,4 @@ export const readRoutes: FastifyPluginAsyncTypebox<{ backend: Backend }> = async
     }),
     ({ query }) => ask(backend, 'findMetrics', query),
   );
-
-  // Scripts can rely on this shape already, though nothing raises an alert.
-  const paged = { querystring: Type.Object(pageQuery) };
-  app.get('/alerts', schema('Alerts; this version raises none', Page(Alert), paged), async () => ({
-    items: [],
-    next: null,
-  }));
 };

@@ -1,9 +1,11 @@
 import { type Static, Type } from 'typebox';
+import { Nullable } from './common.js';
 
 export const Status = Type.Object({
   spans: Type.Integer({ description: 'Spans stored' }),
   backlog: Type.Integer({ description: 'Records that the monitor has yet to read' }),
   judging: Type.Integer({ description: 'Traces with a verdict that waits for time to pass or for late telemetry' }),
+  configurationError: Nullable(Type.String({ description: 'Why the latest reload was refused' })),
   version: Type.String(),
   command: Type.String({ description: "How to start this installation's command line from any folder" }),
 });

@@ -64,8 +64,15 @@ export function getFindings(database: Database, which: Parameters<FindingStore['
   const rows =
     'ids' in which
       ? select(`f.id ${listed}`, which.ids)
-      : select(`f.kind ${listed} AND f.status = 'open' AND NOT f.is_note`, which.openOf);
+      : select(`f.kind ${listed} AND f.ended_ms = ${END} AND NOT f.is_note`, which.openOf);
   return rows.map((row) => toFinding(row, firstEvidence(database, row.key, LOADED_EVIDENCE)));
+}
+
+export function getFindingByKey(database: Database, key: number): StoredFinding {
+  return toFinding(
+    database.get(`SELECT ${COLUMNS} FROM findings f WHERE key = ?`, key) as Row,
+    firstEvidence(database, key, 1),
+  );
 }
 
 function toFinding({ finding, muted }: Row, evidence: StoredFinding['evidence']): StoredFinding {
@@ -103,7 +110,7 @@ export function findFindings(database: Database, filter: FindingFilter, page: Pa
       `(f.agent = @agent OR EXISTS (SELECT 1 FROM json_each(f.finding, '$.ring') WHERE value ->> 'agent' = @agent))`,
     filter.signature !== undefined && 'f.signature = @signature',
     !filter.withMuted && `NOT ${IS_MUTED}`,
-    filter.fromMs !== undefined && `coalesce(f.finding ->> 'endedMs', @fromMs) >= @fromMs`,
+    filter.fromMs !== undefined && 'f.ended_ms >= @fromMs',
     filter.toMs !== undefined && 'f.raised_ms <= @toMs',
   ]
     .filter(Boolean)
@@ -148,14 +155,20 @@ export function countFindings(database: Database): FindingCount[] {
   return rows.map((row) => ({ ...row, muted: Boolean(row.muted) }));
 }
 
+const RESOLVE = `UPDATE findings SET finding = json_set(finding, '$.status', 'resolved', '$.endedMs', CAST(@nowMs AS INTEGER))
+  WHERE status = 'open'`;
+
+export function closeFindings(database: Database, agent: string, nowMs: number): void {
+  database.run(`${RESOLVE} AND agent = @agent AND NOT is_note`, { agent, nowMs });
+}
+
 export function clearFindings(
   database: Database,
   send: Parameters<FindingStore['clearFindings']>[0],
   nowMs: number,
 ): string[] {
   const keys = database.ids(
-    `UPDATE findings SET finding = json_set(finding, '$.status', 'resolved', '$.endedMs', CAST(@nowMs AS INTEGER))
-     WHERE status = 'open' AND cleared_by = @callee AND finding ->> '$.clearedBy.caller' IS @caller
+    `${RESOLVE} AND cleared_by = @callee AND finding ->> '$.clearedBy.caller' IS @caller
        AND finding ->> '$.clearedBy.afterMs' < @sentMs
      RETURNING key AS id`,
     { ...send, nowMs },

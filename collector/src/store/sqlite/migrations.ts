@@ -76,11 +76,12 @@ export const MIGRATIONS: readonly string[] = [
     kind TEXT AS (finding ->> 'kind') STORED, is_note INTEGER AS (finding ->> 'isNote') STORED,
     status TEXT AS (finding ->> 'status') STORED, agent TEXT AS (finding ->> 'agent') STORED,
     signature TEXT AS (finding ->> 'signature') STORED, raised_ms INTEGER AS (finding ->> 'raisedMs') STORED,
+    ended_ms INTEGER AS (coalesce(finding ->> 'endedMs', 9007199254740991)) STORED,
     cleared_by TEXT AS (finding ->> '$.clearedBy.callee') STORED
   ) STRICT;
   CREATE INDEX findings_by_time ON findings (raised_ms) WHERE NOT is_note;
   CREATE INDEX findings_by_signature ON findings (signature, raised_ms);
-  CREATE INDEX findings_by_kind ON findings (kind, status);
+  CREATE INDEX findings_by_kind ON findings (kind, ended_ms, raised_ms);
   CREATE INDEX clearable_findings ON findings (cleared_by) WHERE status = 'open';
   CREATE TABLE evidence (
     position INTEGER PRIMARY KEY, finding INTEGER NOT NULL, trace INTEGER NOT NULL, id TEXT NOT NULL, caller TEXT,
@@ -91,6 +92,17 @@ export const MIGRATIONS: readonly string[] = [
   CREATE TABLE judging (trace INTEGER PRIMARY KEY) STRICT;
   CREATE TABLE facts (shelf TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (shelf, key)) STRICT;
   CREATE TABLE mutes (kind TEXT NOT NULL, agent TEXT NOT NULL, source TEXT NOT NULL, PRIMARY KEY (kind, agent, source)) STRICT;
+
+  CREATE TABLE alerts (
+    key INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, record TEXT NOT NULL,
+    status TEXT AS (record ->> 'status') STORED, archived INTEGER AS (record ->> 'archived') STORED
+  ) STRICT;
+  CREATE INDEX alerts_by_status ON alerts (status);
+  CREATE INDEX current_alerts ON alerts (key) WHERE NOT archived;
+  CREATE TABLE deliveries (
+    key INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, record TEXT NOT NULL, status TEXT AS (record ->> 'status') STORED
+  ) STRICT;
+  CREATE INDEX waiting_deliveries ON deliveries (key) WHERE status = 'waiting';
 
   -- A text is indexed once, however many traces hold it. search_words.rowid is search_entries.id.
   CREATE TABLE search_entries (id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE) STRICT;

@@ -2,6 +2,7 @@ import { readHeartbeat } from '../../model/instances.js';
 import { claimKey } from '../../model/names.js';
 import type { Batch, LogRecord } from '../../model/records.js';
 import type { Derived, Judgements, Store } from '../store.js';
+import { findAlerts, findDeliveries, findFaults, findLatestSends, getOpenAlerting, saveAlerting } from './alerts.js';
 import {
   findConversations,
   findTraces,
@@ -11,7 +12,7 @@ import {
 } from './conversations.js';
 import { Database, traceKey } from './database.js';
 import { findRelatedTraces, readFeed, requeue, saveCursor, saveKeys } from './feed.js';
-import { clearFindings, countFindings, findFindings, getFindings, saveFinding } from './findings.js';
+import { clearFindings, closeFindings, countFindings, findFindings, getFindings, saveFinding } from './findings.js';
 import { getInstances, markSilent, saveHeartbeat } from './instances.js';
 import { beginJudging, endJudging, getFacts, getMutes, saveFact, saveMutes } from './memory.js';
 import { findMetrics, saveMetrics } from './metrics.js';
@@ -54,9 +55,17 @@ export function openSqliteStore(folder: string, access: 'write' | 'read'): Store
     findFindings: async (filter, page) => db.read(() => findFindings(db, filter, page)),
     countFindings: async () => countFindings(db),
     clearFindings: async (send, nowMs) => clearFindings(db, send, nowMs),
+    closeFindings: async (agent, nowMs) => closeFindings(db, agent, nowMs),
     getFacts: async (shelf) => getFacts(db, shelf),
     getMutes: async () => getMutes(db),
     saveMutes: async (source, mutes) => db.write(() => saveMutes(db, source, mutes)),
+
+    saveAlerting: async (changes) => db.write(() => saveAlerting(db, changes)),
+    getOpenAlerting: async () => db.read(() => getOpenAlerting(db)),
+    findAlerts: async (filter, page) => findAlerts(db, filter, page),
+    findDeliveries: async (filter, page) => findDeliveries(db, filter, page),
+    findFaults: async (filter) => db.read(() => findFaults(db, filter)),
+    findLatestSends: async (filter, limit) => db.read(() => findLatestSends(db, filter, limit)),
 
     findConversations: async (filter, page) => findConversations(db, filter, page),
     getConversationTraces: async (traceId) => db.read(() => getConversationTraces(db, traceId)),
