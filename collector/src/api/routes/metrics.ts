@@ -1,0 +1,46 @@
+import { setTimeout } from 'node:timers/promises';
+import type { FastifyInstance } from 'fastify';
+import { Type } from 'typebox';
+import { ask, type Backend } from '../backend.js';
+import { agentMetrics } from '../metrics/agents.js';
+import { alertMetrics } from '../metrics/alerts.js';
+import { collectorMetrics, countIngests } from '../metrics/collector.js';
+import { Counters } from '../metrics/counters.js';
+import { CONTENT_TYPE } from '../metrics/exposition.js';
+import type { Readings } from '../queries/readings.js';
+
+/** A large store must not hold up the start for longer. Its first reading then goes on in the background. */
+const FIRST_READING_MS = 3000;
+
+/** Not a plugin, whose hook would see only its own routes. It has to come before the OTLP routes. */
+export function addMetrics(app: FastifyInstance, backend: Backend, version: string): void {
+  const ingests = countIngests(app);
+  const counters = new Counters();
+
+  // Scrapes that overlap share a reading, as one that was applied out of order would be counted twice.
+  let reading: Promise<Readings> | undefined;
+  function read(): Promise<Readings> {
+    reading ??= ask(backend, 'getReadings')
+      .then((readings) => {
+        counters.advance(readings, Date.now());
+        return readings;
+      })
+      .finally(() => {
+        reading = undefined;
+      });
+    return reading;
+  }
+
+  // The first reading is the counters' zero. If this one fails, the first scrape takes its place.
+  app.addHook('onReady', async () => {
+    await Promise.race([read().catch(() => {}), setTimeout(FIRST_READING_MS, undefined, { ref: false })]);
+  });
+
+  const schema = { summary: 'Figures for Prometheus', produces: ['text/plain'], response: { 200: Type.String() } };
+  app.get('/metrics', { schema }, async (_, reply) => {
+    const readings = await read();
+    const families = [...agentMetrics(readings, counters), ...collectorMetrics(readings, counters, ingests, version)];
+    reply.type(CONTENT_TYPE);
+    return [...families, ...(await alertMetrics(backend))].join('');
+  });
+}
