@@ -44,6 +44,13 @@ test("a person's question runs through three kinds of agent as one conversation"
     .toMatchObject({ status: 'completed', roots: [{ agent: 'front', name: 'POST /prompt' }] });
 });
 
+test('an agent that nobody has called is listed as healthy', async () => {
+  await ownAgent('official-1.mjs', { endpoint: collector.url, name: 'Newcomer' });
+  await expect
+    .poll(async () => (await collector.get('/agents')).items)
+    .toContainEqual(expect.objectContaining({ name: 'Newcomer', health: 'healthy' }));
+});
+
 test('a call is listed while it hangs, and then with what its executor threw', async () => {
   const agent = await ownAgent('official-1.mjs', { endpoint: collector.url, name: 'Brittle' });
   const reply = send(agent, 'wait gooseberry; throw', { dialect: '1.0' });

@@ -12,6 +12,8 @@ export interface Heartbeat {
   sequence: number;
   startedMs: number;
   served: string[];
+  /** The agents that it is ready to serve, called or not. */
+  hosted: string[];
   openSpanIds: string[];
   dropped: number;
   /** By its own clock: when it was sent, and the moment before which all that happened has been reported. */
@@ -46,6 +48,7 @@ export function readHeartbeat({ eventName, origin, attributes, timeNano }: LogRe
     sequence: asNumber(attributes[Attr.sequence]) ?? 0,
     startedMs: clampMs(asNumber(attributes[Attr.startedAt]) ?? toMs(timeNano)),
     served: asTexts(attributes[Attr.served]),
+    hosted: asTexts(attributes[Attr.hosted]),
     openSpanIds: asTexts(attributes[Attr.open]),
     dropped: asNumber(attributes[Attr.dropped]) ?? 0,
     sentMs: toMs(timeNano) || null,
@@ -65,8 +68,9 @@ export function hear(known: Instance | undefined, heartbeat: Heartbeat, nowMs: n
   const heard = { heardMs: nowMs, silent: false };
   if (known && heartbeat.exit) {
     const served = [...new Set([...known.served, ...heartbeat.served])];
+    const hosted = [...new Set([...known.hosted, ...heartbeat.hosted])];
     const dropped = Math.max(known.dropped, heartbeat.dropped);
-    return { ...known, served, dropped, exit: heartbeat.exit, exitDetail: heartbeat.exitDetail, ...heard };
+    return { ...known, served, hosted, dropped, exit: heartbeat.exit, exitDetail: heartbeat.exitDetail, ...heard };
   }
   if (known && known.sequence > heartbeat.sequence) return { ...known, ...heard };
   return { ...heartbeat, ...heard, offsetMs: nextOffset(known?.offsetMs ?? null, heartbeat.sentMs, nowMs) };

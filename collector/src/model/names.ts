@@ -87,10 +87,11 @@ export class Names {
     return addressOf(client) ?? 'unknown agent';
   }
 
-  /** The agents that an instance serves or, if it has served nothing, the one that it calls as. */
-  agentsOf({ instanceId, service, served }: Instance): string[] {
+  /** The agents that an instance has served or is ready to serve or, if there are none, the one that it calls as. */
+  agentsOf({ instanceId, service, served, hosted }: Instance): string[] {
     const resolve = (name: string): string => (name === service ? this.#ofInstance(instanceId) : undefined) ?? name;
-    return unique((served.length > 0 ? served : [service]).map(resolve));
+    const own = [...served, ...hosted];
+    return unique((own.length > 0 ? own : [service]).map(resolve));
   }
 
   instancesByAgent(instances: Iterable<Instance>): Map<string, Instance[]> {

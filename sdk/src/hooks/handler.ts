@@ -6,8 +6,10 @@ import { type AgentRef, learnOwnCard } from '../record/agents.js';
 import { Call } from '../record/call.js';
 import { guard } from '../record/guard.js';
 import { activeHostSpan } from '../record/host.js';
+import { noteHandler } from '../record/hosting.js';
 import { rememberSend } from '../record/incoming.js';
 import type { Placement, Recording } from '../record/recording.js';
+import { announceIfUp } from '../record/reporter.js';
 import {
   asOutgoing,
   currentScope,
@@ -53,6 +55,24 @@ export function hookHandler(handler: object, options: HandlerOptions = {}): void
         return getAgentCard.apply(this, args);
       },
   );
+  // A handler's constructor cannot be hooked, but `agentCardHandler` binds this method to the handler that it mounts.
+  const getAgentCard = Reflect.get(handler, 'getAgentCard');
+  if (typeof getAgentCard !== 'function') return;
+  patch(
+    getAgentCard,
+    'bind',
+    (bind) =>
+      function (...args) {
+        if (isObject(args[0])) guard(() => hostHandler(args[0]));
+        return bind.apply(this, args);
+      },
+  );
+}
+
+/** Counts a handler's agent among those that this process is ready to serve. */
+export function hostHandler(handler: object): void {
+  noteHandler(handler, { name: optionsOf.get(handler)?.name, card: heldCard(handler) });
+  announceIfUp();
 }
 
 function isIncomingCall(owner: Recording | undefined): owner is Recording {

@@ -1,7 +1,7 @@
 /** Every server built on node:http, Express and Fastify among them. Bytes are copied as they pass; no stream is read. */
 import http, { type IncomingMessage, type ServerResponse } from 'node:http';
 import https from 'node:https';
-import type { Socket } from 'node:net';
+import net, { type Socket } from 'node:net';
 import { copyBytes } from '../record/body.js';
 import { guard } from '../record/guard.js';
 import { hostIsTracing } from '../record/host.js';
@@ -13,6 +13,18 @@ import { type AnyFunction, patch } from './patch.js';
 
 export function hookHttpServers(onListening: () => void): void {
   for (const { prototype } of [http.Server, https.Server]) patch(prototype, 'emit', wrapEmit(onListening));
+  // gRPC listens through node:http2, whose server classes are not exported.
+  patch(
+    net.Server.prototype,
+    'emit',
+    (emit) =>
+      function (...args) {
+        if (args[0] === 'listening' && 'updateSettings' in this) guard(onListening);
+        return emit.apply(this, args);
+      },
+  );
+  // A wrapper or `start` may come after `listen`.
+  if (process.getActiveResourcesInfo().includes('TCPServerWrap')) onListening();
 }
 
 const seen = new WeakSet<IncomingMessage>();

@@ -8,6 +8,7 @@ import { join, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { guard } from '../record/guard.js';
 import { attempt } from '../wire/json.js';
+import { watchEarlyMounts } from './early-mounts.js';
 import { hookHandler } from './handler.js';
 
 const SERVER_MODULE = /[\\/]node_modules[\\/].*a2a.*[\\/]dist[\\/]server[\\/]index\.c?js(\?.*)?$/;
@@ -20,6 +21,8 @@ let found = false;
 
 /** The module's event bus extends the global `EventTarget`, so the module names itself by reading that as it loads. */
 export function watchForOfficialSdk(): void {
+  // The module may have been loaded already, by the file that now starts the SDK.
+  setImmediate(watchEarlyMounts()).unref();
   const original = Object.getOwnPropertyDescriptor(globalThis, 'EventTarget');
   if (!original?.configurable || !original.value) return;
   let reads = 0;
@@ -27,8 +30,11 @@ export function watchForOfficialSdk(): void {
   function get() {
     if (++reads >= MAX_WATCHED_READS) restore(original?.value);
     const file = attempt(() => callerFile(get));
-    // By the next microtask the module has run to its end.
-    if (file && SERVER_MODULE.test(file)) queueMicrotask(() => guard(() => hookModule(file)));
+    if (file && SERVER_MODULE.test(file)) {
+      const stopWatching = watchEarlyMounts();
+      // By the next microtask the module has run to its end.
+      queueMicrotask(() => void Promise.resolve(guard(() => hookModule(file))).then(stopWatching));
+    }
     return original?.value;
   }
   Object.defineProperty(globalThis, 'EventTarget', { configurable: true, enumerable: false, get, set: restore });
@@ -57,14 +63,14 @@ function callerFile(callee: () => unknown): string | undefined {
 }
 
 /** `file` is a URL for ESM, and a path for CommonJS. */
-function hookModule(file: string): void {
+function hookModule(file: string): Promise<void> | undefined {
   found = true;
   const required = appRequire().cache[file.startsWith('file:') ? fileURLToPath(file) : file];
   if (required) {
     hookExports(required.exports);
-    return;
+    return undefined;
   }
-  import(/* webpackIgnore: true */ /* @vite-ignore */ file).then(hookExports).catch(() => {
+  return import(/* webpackIgnore: true */ /* @vite-ignore */ file).then(hookExports).catch(() => {
     // Calls are still recorded from HTTP, without their executions.
   });
 }

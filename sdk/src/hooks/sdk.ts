@@ -1,15 +1,16 @@
 /** The SDK behind the public functions. Where two copies are loaded, the first one serves both. */
 import { boundedId } from '../record/call.js';
 import { guard, warnOnce } from '../record/guard.js';
+import { noteListening } from '../record/hosting.js';
 import { type Plan, type PlanOptions, type PlanStep, recordPlan } from '../record/plan.js';
-import { close, resume } from '../record/reporter.js';
+import { announceIfUp, close, resume } from '../record/reporter.js';
 import { runInScope, scopeOfConversation } from '../record/scope.js';
 import { configure, type StartOptions } from '../record/settings.js';
 import { hookClient } from './client.js';
 import { hookExecutor } from './executor.js';
 import { hookFetch } from './fetch.js';
 import { recordHandOff, type TraceCallOptions } from './hand-off.js';
-import { hookHandler } from './handler.js';
+import { type HandlerOptions, hookHandler, hostHandler } from './handler.js';
 import { hookHttpClients } from './http-client.js';
 import { hookHttpServers } from './http-server.js';
 import { lookForOfficialSdk, watchForOfficialSdk } from './official-sdk.js';
@@ -17,10 +18,16 @@ import { hookUndici } from './undici.js';
 
 let hooked = false;
 
+function onListening(): void {
+  noteListening();
+  announceIfUp();
+  lookForOfficialSdk();
+}
+
 function installHooks(): void {
   if (hooked) return;
   hooked = true;
-  const hookServers = () => hookHttpServers(lookForOfficialSdk);
+  const hookServers = () => hookHttpServers(onListening);
   for (const hook of [hookFetch, hookUndici, hookHttpClients, hookServers, watchForOfficialSdk]) guard(hook);
 }
 
@@ -41,10 +48,14 @@ const thisCopy = {
     guard(() => configure(options));
     resume();
     installHooks();
+    guard(announceIfUp);
   },
   shutdown: (): Promise<void> => close().catch(() => {}),
   wrapClient: wrapper('wrapClient', hookClient),
-  wrapHandler: wrapper('wrapHandler', hookHandler),
+  wrapHandler: wrapper('wrapHandler', (handler, options?: HandlerOptions) => {
+    hookHandler(handler, options);
+    hostHandler(handler);
+  }),
   wrapExecutor: wrapper('wrapExecutor', hookExecutor),
   withConversation<T>(id: string, run: () => T): T {
     installHooks();

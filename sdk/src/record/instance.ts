@@ -8,6 +8,7 @@ import type { LastParcel, Standing } from './delivery/parcels.js';
 import { draftOf, metricsBatch, progressBatches, SPANS_PER_BATCH, spanBatches } from './drafts.js';
 import type { Signal } from './exit.js';
 import { guard } from './guard.js';
+import { hostedNames } from './hosting.js';
 import { carryOut, expectsCommands } from './interventions.js';
 import { Metrics } from './metrics.js';
 import { now, type Recording } from './recording.js';
@@ -21,7 +22,7 @@ const EXIT_BUDGET_MS = 1700;
 const MAX_OPEN = 10_000;
 const MAX_SERVED = 1000;
 
-/** This process as the collector knows it, from its first A2A call on: its open spans, its beat and its totals. */
+/** This process as the collector knows it, once it is up or makes a call: its open spans, its beat and its totals. */
 export class Instance {
   readonly metrics = new Metrics();
   readonly #process = describeProcess(randomUUID());
@@ -68,6 +69,11 @@ export class Instance {
   hold(signals: Signal[]): void {
     if (String(signals) === String(this.#heldSignals)) return;
     this.#heldSignals = signals;
+    this.announce();
+  }
+
+  /** Tells the delivery thread how things stand, without waiting for the beat. */
+  announce(): void {
     this.#courier.send({ standing: this.#standing(), batches: [] });
   }
 
@@ -151,6 +157,7 @@ export class Instance {
       target: { endpoint, token },
       resource: this.#resource(),
       served: [...this.#served],
+      hosted: hostedNames(),
       dropped: this.#dropped,
       abortable: settings().breakDeadlocks,
       expectsCommands: expectsCommands(this.#open),

@@ -1,7 +1,8 @@
-/** The one way in for recordings. Until the first arrives, a process has no timer and no thread. */
+/** The one way in for recordings. Until the first arrives, or an agent is up, a process has no timer and no thread. */
 import type { Ending } from './delivery/heartbeat.js';
 import { watchExit } from './exit.js';
 import { warnOnce } from './guard.js';
+import { isUp } from './hosting.js';
 import { Instance } from './instance.js';
 import { now, type Recording } from './recording.js';
 import { runInScope } from './scope.js';
@@ -31,6 +32,11 @@ function instance(): Instance | undefined {
     warnOnce('delivery', `nothing is recorded, because a worker thread cannot be started: ${error}`);
   }
   return running?.instance;
+}
+
+/** Starts the heartbeats of an agent that is ready for calls, or brings them up to date. */
+export function announceIfUp(): void {
+  if (isUp()) instance()?.announce();
 }
 
 /** From now on the span is reported, and so is the root around it. */

@@ -71,6 +71,7 @@ export const Attr = {
   // Heartbeats
   open: 'a2ascope.open',
   served: 'a2ascope.served',
+  hosted: 'a2ascope.hosted',
   startedAt: 'a2ascope.started_at',
   dropped: 'a2ascope.dropped',
   reportedUntil: 'a2ascope.reported_until',

@@ -3,6 +3,7 @@ import { DOING } from '../../findings/memory.js';
 import { chartSteps, cover, floorTo } from '../../model/buckets.js';
 import { addTo, groupBy, keyOf, largest, smallest } from '../../model/collections.js';
 import { HEALTH_WINDOW_MS, judgeHealth } from '../../model/health.js';
+import { isAlive } from '../../model/instances.js';
 import { Names } from '../../model/names.js';
 import { percentileMs, sumTallies, type Tally, total } from '../../model/tally.js';
 import { readShelf } from '../../store/knowledge.js';
@@ -27,6 +28,10 @@ export async function allAgents(store: Store, range: Range): Promise<Agent[]> {
   }
   const names = new Names(await store.getClaims());
   const instances = names.instancesByAgent(await store.getInstances('all'));
+  for (const [name, own] of instances) {
+    // An agent that is up is listed before its first call.
+    if (!seenMs.has(name) && own.some((one) => isAlive(one) && one.hosted.length > 0)) seenMs.set(name, []);
+  }
   const doings = await readShelf(store, DOING);
   const openCounts = groupBy(await store.countFindings(), ({ agent, status, muted }) =>
     status === 'open' && !muted ? agent : undefined,

@@ -7,6 +7,7 @@ export interface InstanceState {
   sequence: number;
   startedAt: number;
   served: string[];
+  hosted: string[];
   open: string[];
   dropped: number;
   /** All that happened before this time has been acknowledged or dropped. */
@@ -51,6 +52,7 @@ export function heartbeatRequest(names: TelemetryNames, state: InstanceState, en
       [names.Attr.sequence]: state.sequence,
       [names.Attr.startedAt]: state.startedAt,
       [names.Attr.served]: state.served,
+      [names.Attr.hosted]: state.hosted,
       [names.Attr.open]: state.open,
       [names.Attr.dropped]: state.dropped,
       [names.Attr.reportedUntil]: state.reportedUntil,

@@ -4,7 +4,7 @@ import type { Batch } from './outbox.js';
 import type { Target } from './post.js';
 
 /** What the main thread knows about the instance. `dropped` counts what it dropped itself. */
-export type Standing = Pick<InstanceState, 'resource' | 'served' | 'dropped' | 'abortable'> & {
+export type Standing = Pick<InstanceState, 'resource' | 'served' | 'hosted' | 'dropped' | 'abortable'> & {
   target: Target;
   expectsCommands: boolean;
   /** The signals that would kill the process at once, if the SDK did not catch them to send what is left. */

@@ -44,6 +44,7 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
   let standing = data.standing;
   let loaded: { library: Library; encoder: Encoder } | undefined;
   let beatAt = 0;
+  let heartbeatAt = Number.NEGATIVE_INFINITY;
   let sequence = 0;
   let closing = false;
   let warned = false;
@@ -103,6 +104,7 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
       sequence,
       startedAt: data.startedAt,
       served: standing.served,
+      hosted: standing.hosted,
       open: outbox.open(),
       dropped: standing.dropped + outbox.dropped(),
       reportedUntil: outbox.reportedUntil(),
@@ -136,7 +138,6 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
   }
 
   async function deliver(): Promise<void> {
-    let heartbeatAt = Number.NEGATIVE_INFINITY;
     let hasDelivered = false;
     let batchesTurn = false;
     let retryMs = firstRetryMs;
@@ -205,6 +206,7 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
   }
 
   threads.parentPort?.on('message', (parcel: Parcel) => {
+    if (String(parcel.standing.hosted) !== String(standing.hosted)) heartbeatAt = Number.NEGATIVE_INFINITY;
     standing = parcel.standing;
     for (const batch of parcel.batches) outbox.add(batch);
     if (parcel.until !== undefined) outbox.mark(parcel.until);
