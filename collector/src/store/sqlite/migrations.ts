@@ -82,6 +82,7 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX findings_by_time ON findings (raised_ms) WHERE NOT is_note;
   CREATE INDEX findings_by_signature ON findings (signature, raised_ms);
   CREATE INDEX findings_by_kind ON findings (kind, ended_ms, raised_ms);
+  CREATE INDEX findings_to_count ON findings (agent, kind, status, finding ->> 'confidence') WHERE NOT is_note;
   CREATE INDEX clearable_findings ON findings (cleared_by) WHERE status = 'open';
   CREATE TABLE evidence (
     position INTEGER PRIMARY KEY, finding INTEGER NOT NULL, trace INTEGER NOT NULL, id TEXT NOT NULL, caller TEXT,
