@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import type { Series, Stats } from '../api/types';
+import { NO_USAGE } from '../api/usage.test-support';
 import { errorPlots, hasData, latencyPlots, trafficPlots } from './plots';
 
 const nothing: Stats = {
@@ -20,7 +21,9 @@ function seriesOf(busy: Partial<Stats>): Series {
     stepMs: 1000,
     total,
     deadlocks: 0,
-    points: [total, nothing].map((stats) => ({ at: '', stats, deadlocks: 0 })),
+    usage: NO_USAGE,
+    usageByModel: [],
+    points: [total, nothing].map((stats) => ({ at: '', stats, usage: NO_USAGE, deadlocks: 0 })),
   };
 }
 

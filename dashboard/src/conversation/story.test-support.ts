@@ -1,4 +1,5 @@
 import type { Call, Conversation, Step } from '../api/types';
+import { NO_USAGE } from '../api/usage.test-support';
 import { momentsOf } from './moments';
 
 const AT = '2026-01-01T00:00:00.000Z';
@@ -34,6 +35,7 @@ export function call(id: string, caller: string | null, callee: string, rest: Pa
     work: [],
     planStep: null,
     notes: [],
+    usage: null,
     ...rest,
   };
 }
@@ -74,6 +76,9 @@ export function story(...beats: Beat[]) {
     calls: [...new Set(beats.map(([, call]) => call))],
     tasks: [],
     plans: [],
+    usage: NO_USAGE,
+    usageByAgent: [],
+    usageByModel: [],
     findingKinds: [],
     steps,
     findings: [],

@@ -39,7 +39,7 @@ export function EvidenceLinks({ evidence, numbers }: EvidenceLinksProps) {
           >
             {number !== undefined && <EvidenceMark number={number} />}
             {caller !== null && <bdi className="truncate">{caller}</bdi>}
-            {callee !== null && <ArrowRight aria-label="to" />}
+            {caller !== null && callee !== null && <ArrowRight aria-label="to" />}
             {callee !== null && <bdi className="truncate">{callee}</bdi>}
             {caller === null && callee === null && 'Call'}
           </Link>
