@@ -41,6 +41,7 @@ test.each([
   expect(await script.exited).toEqual({ code: row.code ?? null, signal: row.signal ?? null });
   expect(sink.spans.map((span) => span.attributes['a2ascope.response.body'])).toEqual([expect.stringMatching('heard')]);
   expect(sink.heartbeats().at(-1)).toMatchObject({ 'a2ascope.exit': row.exit, 'a2ascope.open': [] });
+  expect(script.output()).not.toContain('last calls may be missing');
 });
 
 test('a collector that never answers does not keep a script from ending', async () => {
@@ -56,6 +57,18 @@ test('a collector that never answers does not keep a script from ending', async 
   const waits = [...output.matchAll(/waits (\S+)/g)].map(([, ms]) => Number(ms));
   expect(waits).toHaveLength(1);
   expect(waits[0]).toBeLessThan(2000);
+  expect(output.match(/last calls may be missing/g)).toHaveLength(1);
+});
+
+test.each(['process.exit(0)', 'await shutdown()'])('spans that are lost at %s are spoken of once', async (end) => {
+  const sink = await startSink();
+  sink.control.traces = { status: 503, reply: {} };
+  const output = await runScript(
+    `import { shutdown, traceCall } from 'a2ascope';
+    traceCall({ callee: 'planner' }, () => 'done'); ${end};`,
+    { endpoint: sink.url },
+  );
+  expect(output.match(/last calls may be missing/g)).toHaveLength(1);
 });
 
 test('shutdown sends what is left, and start begins a new instance', async () => {

@@ -1,5 +1,7 @@
+import { writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
+import { attempt } from '../../wire/json.js';
 import { Attr, EventName } from '../../wire/telemetry.js';
 import { warnOnce } from '../guard.js';
 import { type Command, fetchCommands } from './commands.js';
@@ -8,7 +10,7 @@ import { heartbeatRequest } from './heartbeat.js';
 import { loadLibrary } from './library.js';
 import { createOutbox } from './outbox.js';
 import location from './own-file.cjs';
-import type { LastParcel, Parcel, Standing, ThreadData } from './parcels.js';
+import type { ExitFlags, LastParcel, Parcel, Standing, ThreadData } from './parcels.js';
 import { encodePlainly } from './plain-encoder.js';
 import { post } from './post.js';
 import { deliveryThread } from './thread.js';
@@ -34,9 +36,11 @@ const threadSource = () => `
     post: ${post},
   });`;
 
+const flag = () => new Int32Array(new SharedArrayBuffer(4));
+
 /** The main thread's handle on the delivery thread, which talks to the collector whatever the event loop is doing. */
 export class Courier {
-  readonly #finished = new Int32Array(new SharedArrayBuffer(4));
+  readonly #flags: ExitFlags = { ending: flag(), recordsTaken: flag(), goodbyeTaken: flag(), finished: flag() };
   readonly #worker: Worker;
   #alive = true;
 
@@ -47,7 +51,7 @@ export class Courier {
       standing,
       startedAt: Math.round(performance.timeOrigin),
       stateFile: runDir ? join(runDir, `${standing.resource[Attr.instanceId]}.json`) : undefined,
-      finished: this.#finished,
+      flags: this.#flags,
       libraryFrom: location.ownFile,
     };
     // Without the process's preloads, no instrumentation sees the thread's requests. Without the host's
@@ -65,6 +69,7 @@ export class Courier {
 
   send(parcel: Parcel): void {
     if (this.#alive) this.#worker.postMessage(parcel);
+    if (parcel.last) Atomics.store(this.#flags.ending, 0, 1);
   }
 
   /** Blocks until the last heartbeat is out or the deadline has passed, for a process that has no more turns. */
@@ -89,10 +94,23 @@ export class Courier {
       });
     });
     process.off('exit', onExit);
+    this.#tellLoss();
     await this.#worker.terminate();
   }
 
   #block(deadline: number): void {
-    if (this.#alive) Atomics.wait(this.#finished, 0, 0, deadline - Date.now());
+    if (!this.#alive) return;
+    Atomics.wait(this.#flags.finished, 0, 0, deadline - Date.now());
+    this.#tellLoss();
+  }
+
+  /** From this thread, since the other may not even have started. console may not get to write at an exit. */
+  #tellLoss(): void {
+    const hasRecords = Atomics.load(this.#flags.recordsTaken, 0) === 1;
+    if (hasRecords && Atomics.load(this.#flags.goodbyeTaken, 0) === 1) return;
+    const loss = hasRecords
+      ? 'its last heartbeat, so the end may look like a crash'
+      : 'all of its telemetry, so its last calls may be missing';
+    attempt(() => writeSync(2, `a2ascope: this process stopped recording before the collector had taken ${loss}.\n`));
   }
 }

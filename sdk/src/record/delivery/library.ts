@@ -9,15 +9,26 @@ export interface Library extends OpenTelemetry {
 
 /**
  * Loads @opentelemetry/sdk-node and the trace exporter, as `file` would resolve them. It pauses between packages, so
- * that a process that exits meanwhile need not wait for them all, and gives up if they are no longer wanted.
+ * that deliveries go on, and gives up at the next file once they are no longer wanted: one package can take a busy
+ * machine longer than an exit has.
  * It runs in the delivery thread, so it may use only its arguments.
  */
 export async function loadLibrary(load: NodeJS.Require, file: string, isWanted: () => boolean): Promise<Library> {
-  const loadPackage: NodeJS.Require = load('node:module').createRequire(file);
+  const Module: typeof import('node:module') = load('node:module');
+  const loadPackage = Module.createRequire(file);
+  const requireFile = Module.prototype.require;
   async function step<Exports>(name: string): Promise<Exports> {
     await new Promise((resolve) => setImmediate(resolve));
-    if (!isWanted()) throw new Error('no longer wanted');
-    return loadPackage(`@opentelemetry/${name}`);
+    // This thread has a module system of its own, so the agent's is untouched.
+    Module.prototype.require = function (id) {
+      if (!isWanted()) throw new Error('no longer wanted');
+      return requireFile.call(this, id);
+    };
+    try {
+      return loadPackage(`@opentelemetry/${name}`);
+    } finally {
+      Module.prototype.require = requireFile;
+    }
   }
   // sdk-node would load these in one go.
   for (const name of ['api', 'resources', 'sdk-trace', 'sdk-metrics']) await step(name);

@@ -29,14 +29,19 @@ export interface Parcel {
 
 export type LastParcel = Required<Parcel>;
 
+/**
+ * Each is one shared number that goes from 0 to 1, since at an exit neither thread may get to read a message:
+ * the process is ending; the collector has taken all records; it has taken the last heartbeat; the thread is done.
+ */
+export type ExitFlags = Record<'ending' | 'recordsTaken' | 'goodbyeTaken' | 'finished', Int32Array>;
+
 export interface ThreadData {
   names: TelemetryNames;
   standing: Standing;
   startedAt: number;
   /** Where `a2ascope run` looks for instances that were killed. */
   stateFile?: string;
-  /** Becomes 1 once the last heartbeat is out. */
-  finished: Int32Array;
+  flags: ExitFlags;
   /** A file of the SDK's, from which its dependencies can be loaded. A bundle has none. */
   libraryFrom?: string;
 }

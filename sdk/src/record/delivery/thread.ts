@@ -1,3 +1,4 @@
+import type { MessagePort } from 'node:worker_threads';
 import type { fetchCommands } from './commands.js';
 import type { createEncoder, Encoder } from './encoder.js';
 import type { Ending, heartbeatRequest, InstanceState } from './heartbeat.js';
@@ -34,11 +35,12 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
   const maxRetryAfterMs = 5000;
   const maxOutboxBytes = 32 * 1024 * 1024;
   const lanesAtExit = 4;
-  const lastHeartbeatMs = 400;
+  const lastHeartbeatShare = 0.2;
 
   const fs: typeof import('node:fs') = load('node:fs');
   const threads: typeof import('node:worker_threads') = load('node:worker_threads');
   const data: ThreadData = threads.workerData;
+  const port = threads.parentPort as MessagePort;
   const outbox = parts.createOutbox(maxOutboxBytes);
   outbox.mark(data.startedAt);
   let standing = data.standing;
@@ -47,6 +49,7 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
   let heartbeatAt = Number.NEGATIVE_INFINITY;
   let sequence = 0;
   let closing = false;
+  let libraryFrom = data.libraryFrom;
   let warned = false;
   let wake = () => {};
   let inFlight: { batch?: Batch; done: Promise<unknown> } | undefined;
@@ -72,13 +75,15 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
     const outcome = await parts.post(load, standing.target, { signal, body, timeoutMs: Math.max(1, timeoutMs) });
     if (outcome.kind === 'refused') warnOnce(`refused telemetry (${outcome.reason}).`);
     if (outcome.kind === 'retry') {
-      warnOnce(`is not taking telemetry (${outcome.reason}). It is kept and sent again while this process runs.`);
+      const next = closing ? '' : ' It is kept and sent again while this process runs.';
+      warnOnce(`is not taking telemetry (${outcome.reason}).${next}`);
     }
     return outcome;
   }
 
   function encode({ body }: Batch): RequestBody {
-    if (!loaded) return parts.encodePlainly(body, data.names);
+    // The library's first use takes several times the CPU, which an exit cannot spare.
+    if (!loaded || closing) return parts.encodePlainly(body, data.names);
     const { library, encoder } = loaded;
     return body.signal === 'traces' ? library.exporting(encoder.toSpans(body)) : encoder.toBytes(body);
   }
@@ -170,7 +175,7 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
     while (!closing) {
       const nextTime = pause(commandsEveryMs, false);
       const commands = standing.expectsCommands ? await parts.fetchCommands(load, standing.target, instanceId) : [];
-      if (commands.length + listed > 0) threads.parentPort?.postMessage(commands);
+      if (commands.length + listed > 0) port.postMessage(commands);
       listed = commands.length;
       await nextTime;
     }
@@ -180,7 +185,7 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
   async function prepare(file: string): Promise<void> {
     await pause(loadLibraryAfterMs, false);
     try {
-      const library = await parts.loadLibrary(load, file, () => !closing);
+      const library = await parts.loadLibrary(load, file, () => Atomics.load(data.flags.ending, 0) === 0);
       loaded = { library, encoder: parts.createEncoder(library, data.names) };
     } catch {
       // Batches go on being encoded plainly.
@@ -190,7 +195,10 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
   /** One try for all that is left, side by side: the only heartbeat still to come waits for them. */
   async function close(ending: Ending, deadline: number): Promise<void> {
     closing = true;
-    const leftMs = () => deadline - lastHeartbeatMs - Date.now();
+    const droppedBefore = outbox.dropped();
+    // A share and not a fixed time, so that a thread that starts late still puts the records first.
+    const recordsDeadline = deadline - (deadline - Date.now()) * lastHeartbeatShare;
+    const leftMs = () => recordsDeadline - Date.now();
     const rest = outbox.waiting.filter((batch) => batch !== inFlight?.batch);
     const lane = async () => {
       for (let batch = rest.shift(); batch && leftMs() > 0; batch = rest.shift()) await sendBatch(batch, leftMs());
@@ -198,14 +206,16 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
     const lanes = Array.from({ length: lanesAtExit }, lane);
     await Promise.race([Promise.all([inFlight?.done, Promise.all(lanes)]), pause(leftMs(), false)]);
     for (const batch of outbox.waiting.slice()) outbox.settle(batch, batch.records);
-    await sendHeartbeat(deadline - Date.now(), ending);
+    if (outbox.dropped() === droppedBefore) Atomics.store(data.flags.recordsTaken, 0, 1);
+    const goodbye = await sendHeartbeat(deadline - Date.now(), ending);
+    if (goodbye.kind === 'accepted') Atomics.store(data.flags.goodbyeTaken, 0, 1);
     attempt(() => data.stateFile && fs.rmSync(data.stateFile));
-    Atomics.store(data.finished, 0, 1);
-    Atomics.notify(data.finished, 0);
-    threads.parentPort?.postMessage('finished');
+    Atomics.store(data.flags.finished, 0, 1);
+    Atomics.notify(data.flags.finished, 0);
+    port.postMessage('finished');
   }
 
-  threads.parentPort?.on('message', (parcel: Parcel) => {
+  function receive(parcel: Parcel): void {
     if (String(parcel.standing.hosted) !== String(standing.hosted)) heartbeatAt = Number.NEGATIVE_INFINITY;
     standing = parcel.standing;
     for (const batch of parcel.batches) outbox.add(batch);
@@ -214,8 +224,17 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
     if (data.stateFile) takeState();
     if (parcel.last) void close(parcel.last.ending, parcel.last.deadline);
     else wake();
-  });
+    if (libraryFrom && parcel.batches.length > 0) {
+      void prepare(libraryFrom);
+      libraryFrom = undefined;
+    }
+  }
+
+  // A script may be over before this thread has started. Its records then go first, and one heartbeat is enough.
+  for (let early = threads.receiveMessageOnPort(port); early; early = threads.receiveMessageOnPort(port)) {
+    receive(early.message);
+  }
+  port.on('message', receive);
   void deliver();
   void relayCommands();
-  if (data.libraryFrom) void prepare(data.libraryFrom);
 }
