@@ -124,3 +124,11 @@ test.each([
   const pids = sink.accepted.map(({ resource }) => resource['process.pid']);
   expect(new Set(pids)).toEqual(new Set([agent.pid]));
 });
+
+test('a hand-written agent with no name is heard once it listens, and named at its first call', async () => {
+  const sink = await startSink();
+  const agent = await whenListening(run(sink, ['node', agentPath('plain.mjs')]));
+  await expect.poll(() => sink.heartbeats()[0]).toMatchObject({ 'a2ascope.hosted': [], 'a2ascope.served': [] });
+  await (await send(agent, 'reply hello')).text();
+  await expect.poll(() => sink.heartbeats().at(-1)?.['a2ascope.served']).toHaveLength(1);
+});
