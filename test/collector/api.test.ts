@@ -42,6 +42,8 @@ afterAll(() => collector.stop());
 
 test('every JSON route answers as its OpenAPI description says', async () => {
   const { paths } = await collector.get('/openapi.json');
+  await expect.poll(async () => (await collector.get('/findings')).items).not.toEqual([]);
+  const [finding] = (await collector.get('/findings')).items;
   const values = {
     id: prompt.traceId,
     traceId: prompt.traceId,
@@ -53,7 +55,8 @@ test('every JSON route answers as its OpenAPI description says', async () => {
   for (const [path, { get }] of Object.entries(paths)) {
     const schema = get?.responses[200].content?.['application/json']?.schema;
     if (!schema) continue;
-    const reply = await fetch(collector.url + path.replace(/{(\w+)}/g, (_, name) => encodeURIComponent(values[name])));
+    const known = path.includes('/findings/') ? finding : values;
+    const reply = await fetch(collector.url + path.replace(/{(\w+)}/g, (_, name) => encodeURIComponent(known[name])));
     ajv.validate(schema, await reply.json());
     expect([reply.status, ajv.errors], path).toEqual([200, null]);
     checked.push(path);

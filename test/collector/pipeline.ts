@@ -63,6 +63,8 @@ export function openPipeline(settings: Partial<WatchSettings> = {}) {
   return {
     folder: folder.path,
     warnings,
+    store,
+    monitor: () => monitor,
     ...{ ingest, catchUp, tick, query, close },
     async send(...spans: (TestSpan | TestSpan[])[]) {
       await ingest(spansExport(spans.flat()));

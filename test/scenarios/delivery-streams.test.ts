@@ -37,7 +37,6 @@ scenario('streams that end early, never end or are no streams are each named', a
       await Promise.allSettled(['stop', 'page', 'linger'].map(drain));
     },
     { url: writer.url },
-    { stays: true },
   );
   const broken = { kind: 'stream-broken', agent: writer.name, confidence: 'confirmed' };
   const findings = await stage.expectFindings([broken, broken, broken]);
@@ -64,7 +63,7 @@ scenario(
         }
       },
     });
-    const user = stage.user(read, { url: writer.url }, { stays: true });
+    const user = stage.user(read, { url: writer.url });
     const isReported = async () =>
       (await stage.collector.get('/agents?limit=1000')).items.some(
         ({ name, instances, doing }) => name === writer.name && instances.length > 0 && doing.running > 0,
@@ -109,7 +108,7 @@ scenario('a proxy that holds events back is found', async (stage) => {
       return 'Lyon lies on two rivers.';
     },
   });
-  await stage.user(read, { url: proxy.url }, { stays: true }).finally(proxy.close);
+  await stage.user(read, { url: proxy.url }).finally(proxy.close);
   await stage.expectFindings([{ kind: 'stream-buffered', agent: writer.name, confidence: 'confirmed' }]);
 });
 
@@ -139,7 +138,6 @@ scenario('an answer that is doubled is laid to the agent that doubled it', async
       for (const text of ['carelessly', 'with care']) await peer.send(text);
     },
     { url: planner.url },
-    { stays: true },
   );
   const findings = await stage.expectFindings([{ kind: 'artifact-corrupt' }, { kind: 'artifact-corrupt' }]);
   expect(Object.fromEntries(findings.map(({ agent, summary }) => [agent, summary]))).toEqual({
@@ -187,7 +185,6 @@ scenario('healthy streams of every shape raise nothing', async (stage) => {
       return Promise.all([...plain, last(peer.stream('slowly'), () => pause(3000)), reconnect()]);
     },
     { url: writer.url },
-    { stays: true },
   );
   expect(value).toEqual(['input-required', ...Array(5).fill('completed')]);
   await stage.expectFindings([]);

@@ -24,7 +24,6 @@ scenario('a timeout and a retry make the agent do the work twice', async (stage)
       return send(AbortSignal.timeout(2000)).catch(() => send());
     },
     { url: writer.url },
-    { stays: true },
   );
   const summary = expect.stringMatching(/timed out .* ran it twice at once/);
   await stage.expectFindings([{ kind: 'abandoned-work', agent: user.name, confidence: 'confirmed', summary }]);
@@ -48,9 +47,7 @@ scenario('a cancel that changes only the state, or nothing at all, is found', as
     stage.agent('pretender', { execute: keepWriting }),
     stage.agent('deaf', { execute: keepWriting, cancel: () => {} }),
   ]);
-  const users = [pretender, deaf].map(({ url }, n) =>
-    stage.user(startAndCancel, { url }, { role: `user${n}`, stays: true }),
-  );
+  const users = [pretender, deaf].map(({ url }, n) => stage.user(startAndCancel, { url }, { role: `user${n}` }));
   const findings = await stage.expectFindings([{ kind: 'cancel-ignored' }, { kind: 'cancel-ignored' }]);
   expect(Object.fromEntries(findings.map(({ agent, summary }) => [agent, summary]))).toEqual({
     [pretender.name]: expect.stringMatching(/marked its task as canceled .* published \d+ artifact chunk/),
@@ -83,7 +80,7 @@ scenario('pushes that are never sent, refused or misaddressed are found', async 
     [writer.url, `${inbox.url}/hook/shut`],
     [writer.url, `http://127.0.0.1:${await freePort()}/hook`],
   ];
-  const user = await stage.user(sendWithPush, { pairs }, { stays: true });
+  const user = await stage.user(sendWithPush, { pairs });
   const findings = await stage.expectFindings(Array(3).fill({ kind: 'push-undelivered' }));
   expect(Object.fromEntries(findings.map(({ agent, summary }) => [agent, summary]))).toEqual({
     [mute.name]: expect.stringContaining('sent no push when its task became completed'),
@@ -122,7 +119,6 @@ scenario('polling, pushes and cancels that work raise nothing', async (stage) =>
       return [late, state];
     },
     { url: writer.url },
-    { stays: true },
   );
   expect(value).toEqual(['too late', 'canceled']);
   await stage.expectFindings([]);

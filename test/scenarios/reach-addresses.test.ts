@@ -97,7 +97,7 @@ scenario('a card that is a web page, and an address where nothing listens', asyn
   });
   const tryEach = ({ connect, params }) =>
     Promise.allSettled(params.urls.map((url) => connect(url))).then(() => 'tried');
-  await stage.user(tryEach, { urls: [shop.url, nobody.url] }, { stays: true });
+  await stage.user(tryEach, { urls: [shop.url, nobody.url] });
   await stage.expectFindings([
     { kind: 'card-invalid', agent: shop.name, confidence: 'confirmed', summary: saying('got an HTML page') },
     {
@@ -136,7 +136,6 @@ scenario('a fallback, a redirect, a 304, an alias and a 503 that passes are heal
       return [older.status, moved.status, again.status, state];
     },
     { url: weather.url },
-    { stays: true },
   );
   expect(outcome).toMatchObject({ value: [404, 200, 304, 'completed'] });
   const statuses = async () => (await stage.conversations()).map(({ status }) => status);

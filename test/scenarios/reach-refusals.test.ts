@@ -27,7 +27,7 @@ scenario('a client and an agent of different versions', async (stage) => {
     return (await fetch(`${params.url}/rpc`, { method: 'POST', headers, body })).json();
   };
   await stage.user(ask, { url: planner.url });
-  const script = await stage.user(byHand, { url: weather.url }, { role: 'script', stays: true });
+  const script = await stage.user(byHand, { url: weather.url }, { role: 'script' });
 
   const mismatch = { kind: 'version-mismatch', confidence: 'confirmed' };
   const findings = await stage.expectFindings([mismatch, mismatch]);
@@ -52,7 +52,7 @@ scenario('a token that is not passed on, and one that has expired', async (stage
     Promise.allSettled(params.urls.map(async (url) => (await connect(url)).send('Lyon', params.options))).then(
       () => 'asked',
     );
-  const user = await stage.user(askBoth, { urls: [planner.url, weather.url], options }, { stays: true });
+  const user = await stage.user(askBoth, { urls: [planner.url, weather.url], options });
 
   const refused = { kind: 'auth-failure', confidence: 'confirmed' };
   const findings = await stage.expectFindings([refused, refused]);

@@ -2,7 +2,6 @@ import { expect } from 'vitest';
 import { scenarios } from './stage/index.js';
 
 const scenario = scenarios();
-const STAYS = { stays: true };
 
 const ask = async ({ connect, params }) => (await connect(params.url)).send('What is the weather in Lyon?');
 
@@ -20,7 +19,7 @@ scenario('a failure that is passed up is blamed on the agent where it began', as
       turn.state(state, 'The forecast is not available');
     },
   });
-  await stage.user(ask, { url: planner.url }, STAYS);
+  await stage.user(ask, { url: planner.url });
   const summary = expect.stringContaining('RangeError: no station near Lyon');
   const [finding] = await stage.expectFindings([
     { kind: 'task-failed', agent: weather.name, confidence: 'confirmed', summary },
@@ -43,6 +42,6 @@ scenario('a failure that a retry mends is no finding', async (stage) => {
       return (await peer.send(turn.text)).text;
     },
   });
-  expect(await stage.user(ask, { url: planner.url }, STAYS)).toMatchObject({ value: { text: 'Sunny' } });
+  expect(await stage.user(ask, { url: planner.url })).toMatchObject({ value: { text: 'Sunny' } });
   await stage.expectFindings([]);
 });

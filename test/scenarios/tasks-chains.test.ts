@@ -6,7 +6,6 @@ import { expect, vi } from 'vitest';
 import { type AgentOptions, PATIENCE, type Stage, scenarios } from './stage/index.js';
 
 const scenario = scenarios();
-const STAYS = { stays: true };
 const saying = (text: string) => expect.stringContaining(text);
 
 const ask = async ({ connect, params }) => (await connect(params.url)).send('Can I have a refund?');
@@ -32,7 +31,7 @@ scenario('a runaway loop is found while it runs, and stays one finding when the 
       turn.state(state, text);
     },
   });
-  const asked = stage.user(ask, { url: support.url }, STAYS);
+  const asked = stage.user(ask, { url: support.url });
   const running = [{ kind: 'delegation-loop', agent: claims.name, status: 'open', summary: saying('so far') }];
   await vi.waitFor(async () => expect(await stage.findings()).toMatchObject(running), PATIENCE);
   const [{ id }] = await stage.findings();
@@ -54,7 +53,7 @@ scenario('an orchestrator that asks the same again after each answer repeats wor
       return 'Yes';
     },
   });
-  await stage.user(ask, { url: support.url }, STAYS);
+  await stage.user(ask, { url: support.url });
   await stage.expectFindings([{ kind: 'delegation-loop', agent: support.name, summary: saying('3 calls') }]);
 });
 
@@ -71,13 +70,9 @@ scenario('a plan whose steps wait for each other explains why its task hangs', a
       await turn.never();
     },
   });
-  await stage.user(
-    async ({ connect, params }) => (await connect(params.url)).send('Book it', { wait: false }),
-    {
-      url: planner.url,
-    },
-    STAYS,
-  );
+  await stage.user(async ({ connect, params }) => (await connect(params.url)).send('Book it', { wait: false }), {
+    url: planner.url,
+  });
   const summary = saying('a ring (pay → book → pay), so pay, book and mail can never start');
   await stage.expectFindings([{ kind: 'dependency-cycle', agent: planner.name, summary }]);
 });
@@ -100,7 +95,7 @@ scenario('a proxy that drops the trace headers is named', async (stage) => {
     await once(proxy, 'listening');
     const url = `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`;
     await claims.set({ from: claims.url, to: url });
-    expect(await stage.user(ask, { url }, STAYS)).toMatchObject({ value: { state: 'completed' } });
+    expect(await stage.user(ask, { url })).toMatchObject({ value: { state: 'completed' } });
     await stage.expectFindings([{ kind: 'trace-broken', agent: claims.name, summary: saying('it did not arrive') }]);
   } finally {
     proxy.close();
@@ -132,6 +127,6 @@ scenario('a callback, rounds of review, a fan-out, polls and a diamond plan are 
       return 'Paid';
     },
   });
-  expect(await stage.user(ask, { url: support.url }, STAYS)).toMatchObject({ value: { text: 'Paid' } });
+  expect(await stage.user(ask, { url: support.url })).toMatchObject({ value: { text: 'Paid' } });
   await stage.expectFindings([]);
 });

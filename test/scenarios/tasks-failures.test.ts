@@ -3,7 +3,6 @@ import { expect } from 'vitest';
 import { scenarios } from './stage/index.js';
 
 const scenario = scenarios();
-const STAYS = { stays: true };
 const saying = (text: string) => expect.stringContaining(text);
 
 scenario("a model's context limit and a server's size limit are each named once", async (stage) => {
@@ -27,7 +26,6 @@ scenario("a model's context limit and a server's size limit are each named once"
       await peer.send('Send the scan');
     },
     { url: planner.url },
-    STAYS,
   );
   const findings = await stage.expectFindings([{ kind: 'context-overflow' }, { kind: 'context-overflow' }]);
   expect(Object.fromEntries(findings.map(({ agent, summary }) => [agent, summary]))).toEqual({
@@ -45,13 +43,9 @@ scenario("an agent that gives its child's error as the answer has hidden a failu
       return `Your forecast: ${(await (await turn.connect(turn.params.url)).send(turn.text)).text}`;
     },
   });
-  await stage.user(
-    async ({ connect, params }) => (await connect(params.url)).send('Forecast for Lyon'),
-    {
-      url: planner.url,
-    },
-    STAYS,
-  );
+  await stage.user(async ({ connect, params }) => (await connect(params.url)).send('Forecast for Lyon'), {
+    url: planner.url,
+  });
   const [hidden, cause] = await stage.expectFindings([
     { kind: 'hidden-failure', agent: planner.name, confidence: 'confirmed', summary: saying('No station near Lyon') },
     { kind: 'task-failed', agent: weather.name },
@@ -86,7 +80,6 @@ scenario('an explained error, a side effect, a large document and a fallback hid
       return (await Promise.all(texts.map((text) => peer.send(text)))).map(({ state }) => state);
     },
     { url: helper.url },
-    STAYS,
   );
   expect(value).toEqual(['completed', 'completed', 'completed', 'completed']);
   await stage.expectFindings([]);

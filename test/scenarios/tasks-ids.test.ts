@@ -3,7 +3,6 @@ import { expect } from 'vitest';
 import { scenarios } from './stage/index.js';
 
 const scenario = scenarios();
-const STAYS = { stays: true };
 const saying = (text: string) => expect.stringContaining(text);
 
 const asksForCity = (turn) => {
@@ -27,7 +26,6 @@ scenario('a task id that is passed on, and one that is made up, are blamed on th
       await peer.stream('Plan another', { taskId: 'my-task-1' }).next();
     },
     { url: planner.url },
-    STAYS,
   );
   const findings = await stage.expectFindings([{ kind: 'task-not-found' }, { kind: 'task-not-found' }]);
   const summaries = Object.fromEntries(findings.map(({ agent, summary }) => [agent, summary]));
@@ -39,24 +37,16 @@ scenario('a task id that is passed on, and one that is made up, are blamed on th
 
 scenario('a task that a restart loses is blamed on its agent', async (stage) => {
   const before = await stage.agent('weather', { execute: asksForCity });
-  const { value } = await stage.user(
-    async ({ connect, params }) => (await connect(params.url)).send('Forecast'),
-    {
-      url: before.url,
-    },
-    STAYS,
-  );
+  const { value } = await stage.user(async ({ connect, params }) => (await connect(params.url)).send('Forecast'), {
+    url: before.url,
+  });
   await stage.judged();
   await before.stop();
   const after = await stage.agent('weather', { execute: asksForCity });
-  await stage.user(
-    async ({ connect, params }) => (await connect(params.url)).send('Lyon', { taskId: params.taskId }),
-    {
-      url: after.url,
-      taskId: value.taskId,
-    },
-    STAYS,
-  );
+  await stage.user(async ({ connect, params }) => (await connect(params.url)).send('Lyon', { taskId: params.taskId }), {
+    url: after.url,
+    taskId: value.taskId,
+  });
   await stage.expectFindings([{ kind: 'task-not-found', agent: after.name, summary: saying('in a restart') }]);
 });
 
@@ -69,7 +59,6 @@ scenario('a message to a finished task is refused, and named', async (stage) => 
       await peer.send('And tomorrow?', { taskId, contextId });
     },
     { url: weather.url },
-    STAYS,
   );
   await stage.expectFindings([
     { kind: 'message-to-finished-task', agent: user.name, summary: saying('it was refused') },
@@ -93,7 +82,6 @@ scenario('an orchestrator that sends the answer with no ids is asked again', asy
       await peer.send('Lyon', { taskId, contextId });
     },
     { url: planner.url },
-    STAYS,
   );
   await stage.expectFindings([
     { kind: 'context-lost', agent: planner.name, confidence: 'confirmed', summary: saying('“Which city?”') },
@@ -129,7 +117,6 @@ scenario('answers, follow-ups, references, cancels and slow users lose nothing',
       return [answered.state, followUp.state, waiting.state];
     },
     { planner: planner.url, weather: weather.url },
-    STAYS,
   );
   expect(value).toEqual(['completed', 'completed', 'input-required']);
   await stage.expectFindings([]);

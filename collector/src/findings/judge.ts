@@ -2,6 +2,7 @@
 
 import type { Call } from '../model/calls.js';
 import { groupBy, largest, unique } from '../model/collections.js';
+import type { Activity } from '../model/conversation.js';
 import { arrivalOf, cite, distinct, idOf, isCallEvidence, raise } from './citing.js';
 import { failedAncestors, hasFailed } from './failures.js';
 import { type Evidence, type Finding, KINDS, type Kind } from './finding.js';
@@ -88,9 +89,7 @@ function propose({ activity }: Scene, rule: Rule, verdict: Verdict, nowMs: numbe
   const isNote = level === 'note';
   const shown = verdict.evidence.filter(isCallEvidence);
   const explainsFailure = !isNote && !rule.incidental;
-  const passedUp = shown.flatMap((call) =>
-    explainsFailure && hasFailed(activity, call) ? failedAncestors(activity, call) : [],
-  );
+  const passedUp = explainsFailure ? passedUpFrom(activity, shown) : [];
   const evidence = distinct<Evidence>([...verdict.evidence, ...passedUp]).map(cite);
   const [first] = shown;
   const finding = raise(
@@ -108,6 +107,16 @@ function propose({ activity }: Scene, rule: Rule, verdict: Verdict, nowMs: numbe
     nowMs,
   );
   return { finding, rule, calls: unique([...shown, ...passedUp]), contested: false };
+}
+
+/** The failures above these calls. A failed loop is cited whole, so each chain is climbed only once. */
+function passedUpFrom(activity: Activity, calls: Call[]): Call[] {
+  const above = new Set<Call>();
+  for (const call of calls.toReversed()) {
+    if (hasFailed(activity, call) && !above.has(call))
+      for (const ancestor of failedAncestors(activity, call)) above.add(ancestor);
+  }
+  return [...above];
 }
 
 /** A consequence does not absorb its cause, and of two generic kinds the earlier in `KINDS` says more. */

@@ -25,8 +25,6 @@ export interface ProcessOptions {
 
 export interface UserOptions extends ProcessOptions {
   role?: string;
-  /** Keeps the process until the stage closes. On a busy machine, one that exits at once may lose its last spans. */
-  stays?: boolean;
 }
 
 export interface AgentOptions extends ProcessOptions {
@@ -114,9 +112,8 @@ export function openStage(collector: Collector, version: Version, tag: string) {
         ({ observed, running: { child } }) => observed && child.exitCode === null && !child.signalCode,
       );
       const instances = (await collector.get('/agents?limit=1000')).items.flatMap((agent) => agent.instances);
-      const isBehind = ({ pid, lastHeardAt }) =>
-        running.some((process) => process.running.child.pid === pid) && Date.parse(lastHeardAt) < reportedBy;
-      return Date.now() > reportedBy && !instances.some(isBehind);
+      const heard = instances.filter(({ lastHeardAt }) => Date.parse(lastHeardAt) >= reportedBy).map(({ pid }) => pid);
+      return Date.now() > reportedBy && running.every(({ running: { child } }) => heard.includes(child.pid));
     }, PATIENCE);
     await collector.caughtUp();
     await vi.waitUntil(async () => (await traces()).every((trace) => !trace.judging), PATIENCE);
@@ -138,11 +135,10 @@ export function openStage(collector: Collector, version: Version, tag: string) {
       return { name, url, running, set, stop: running.stop };
     },
 
-    /** Runs a calling script to its end, and gives `{ name, value }` or `{ name, error }`. */
+    /** Runs a calling script, and gives `{ name, value }` or `{ name, error }`. Its process stays until the stage closes. */
     async user(run: Staged, params: object = {}, options: UserOptions = {}) {
-      const more = options.stays ? { STAGE_STAYS: '1' } : {};
-      const { name, running } = start('user.mjs', options.role ?? 'user', { run }, { ...options, params }, more);
-      await (options.stays ? running.waitFor(/^outcome .*\n/m).catch(() => {}) : running.exited);
+      const { name, running } = start('user.mjs', options.role ?? 'user', { run }, { ...options, params });
+      await running.waitFor(/^outcome .*\n/m).catch(() => {});
       const printed = /^outcome (.*)$/m.exec(running.output());
       // A script that the stage ends in mid-call has no outcome.
       return { name, ...JSON.parse(printed?.[1] ?? JSON.stringify({ error: running.output() })) };

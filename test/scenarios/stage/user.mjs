@@ -1,10 +1,10 @@
-// A script that calls agents, prints what its function returned or threw, and ends.
+// A script that calls agents, and prints what its function returned or threw.
 import { kit, script } from './kit.mjs';
 
 const outcome = await script.run(kit).then(
   (value) => ({ value }),
   (error) => ({ error: String(error) }),
 );
-process.stdout.write(`outcome ${JSON.stringify(outcome)}\n`, () =>
-  process.env.STAGE_STAYS ? process.stdin.resume() : process.exit(),
-);
+console.log(`outcome ${JSON.stringify(outcome)}`);
+// On a busy machine, a process that exits at once may lose its last spans.
+process.stdin.resume();
