@@ -14,6 +14,10 @@ export const webhook = (name: string, more = {}) => ({
   ...more,
 });
 
+/** An instance that is started later has served no call yet. */
+const standing = ({ name, startedMs }: Emitter & { startedMs?: number }) =>
+  startedMs ? { 'a2ascope.started_at': startedMs, 'a2ascope.served': [], 'a2ascope.hosted': [name] } : {};
+
 export async function openTimeline(given: Partial<AlertingSettings> = {}) {
   const pipeline = openPipeline();
   const settings = {
@@ -69,10 +73,7 @@ export async function openTimeline(given: Partial<AlertingSettings> = {}) {
         second++;
         await each?.(second);
         for (const emitter of second % 2 === 0 ? running : []) {
-          await pipeline.ingest(
-            heartbeatExport(emitter, second, { 'a2ascope.started_at': emitter.startedMs ?? 0 }, now()),
-            now(),
-          );
+          await pipeline.ingest(heartbeatExport(emitter, second, standing(emitter), now()), now());
         }
         await pipeline.tick(now());
         await alerter.tick(now(), pipeline.monitor().roster.listeningSinceMs);

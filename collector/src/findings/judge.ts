@@ -154,7 +154,10 @@ function linkCauses(proposals: Proposal[], live: Finding[]): void {
     if (!rule.causedBy || finding.isNote) continue;
     const related = finding.evidence.flatMap(({ id }) => citing(id)).map((item) => item.finding);
     const candidates = rule.causedBy.flatMap((kind) => related.filter((other) => other.kind === kind));
-    finding.causeId = candidates.find((cause) => !leadsTo(cause.id, finding.id))?.id ?? null;
-    if (finding.causeId) causeIds.set(finding.id, finding.causeId);
+    const cause = candidates.find(({ id }) => !leadsTo(id, finding.id));
+    if (!cause) continue;
+    finding.causeId = cause.id;
+    causeIds.set(finding.id, cause.id);
+    if (cause.status === 'resolved') Object.assign(finding, { status: 'resolved', endedMs: cause.endedMs });
   }
 }

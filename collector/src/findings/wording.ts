@@ -32,7 +32,9 @@ export function quote(text: string, most = 140): string {
       .slice(0, most * 4)
       .replace(/[\s\p{Cc}]+/gu, ' ')
       .replace(/[“”]/g, '"')
-      .trim(),
+      .trim()
+      // The sentence around it has its own.
+      .replace(/(?<!\.)\.$/, ''),
   ];
   return `“${characters.length > most ? `${characters.slice(0, most - 1).join('')}…` : characters.join('')}”`;
 }

@@ -1,5 +1,5 @@
 import { largest } from './collections.js';
-import { type Instance, isAlive } from './instances.js';
+import { type Instance, isAlive, isDeath } from './instances.js';
 import { type Tally, total } from './tally.js';
 
 export const HEALTH_WINDOW_MS = 5 * 60_000;
@@ -39,7 +39,7 @@ function judgeCalls(served: Tally, instances: Instance[]): Health {
   const running = instances.some(isAlive);
   const lastHeardMs = largest(instances.map((instance) => instance.heardMs));
   const last = instances.find((instance) => instance.heardMs === lastHeardMs);
-  if (last && !running && last.exit !== 'goodbye' && last.served.length > 0) {
+  if (last && !running && isDeath(last, instances)) {
     const how = last.exit ? `ended with ${last.exitDetail ?? 'a crash'}` : 'stopped sending heartbeats';
     return { health: 'down', healthReason: `Its last instance ${how}` };
   }

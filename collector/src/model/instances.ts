@@ -25,6 +25,8 @@ export interface Heartbeat {
   exitDetail: string | null;
   host: string | null;
   pid: number | null;
+  /** The agent's own release. */
+  version: string | null;
   sdkVersion: string | null;
 }
 
@@ -58,6 +60,7 @@ export function readHeartbeat({ eventName, origin, attributes, timeNano }: LogRe
     exitDetail: asText(attributes[Attr.exitDetail]) ?? null,
     host: asText(origin.resource['host.name']) ?? null,
     pid: asNumber(origin.resource['process.pid']) ?? null,
+    version: asText(origin.resource['service.version']) ?? null,
     sdkVersion: asText(origin.resource[Attr.sdkVersion]) ?? null,
   };
 }
@@ -98,6 +101,12 @@ export function reportedMs({ heardMs, offsetMs, reportedUntilMs }: Instance): nu
 
 export function isAlive(instance: Instance): boolean {
   return instance.exit === null && !instance.silent;
+}
+
+/** Whether an instance that has ended did so without a goodbye, and stood for an agent that has served calls. */
+export function isDeath(ended: Instance, ofItsAgent: Instance[]): boolean {
+  const wasServing = ended.served.length + ended.hosted.length > 0;
+  return ended.exit !== 'goodbye' && wasServing && ofItsAgent.some(({ served }) => served.length > 0);
 }
 
 /** Whether an unfinished span will never be finished: its process is gone, or no longer has it open. */

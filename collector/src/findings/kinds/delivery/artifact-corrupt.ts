@@ -19,6 +19,7 @@ const CHUNK_FIX =
 /** An answer that is doubled, scattered or lost on its way from chunks to the whole. */
 export const artifactCorrupt = defineRule({
   kind: 'artifact-corrupt',
+  incidental: true,
   thresholds: { passageChars: 40 },
   judge({ activity }, { passageChars }) {
     const forwarded = doubledByCallers(activity, passageChars);

@@ -1,7 +1,7 @@
 import type { Call } from '../../../model/calls.js';
 import { unique } from '../../../model/collections.js';
 import type { Activity } from '../../../model/conversation.js';
-import { type Instance, isAlive, isLost } from '../../../model/instances.js';
+import { type Instance, isAlive, isDeath, isLost } from '../../../model/instances.js';
 import { arrivalOf, citeAlso, end, idOf, raise } from '../../citing.js';
 import { failedAncestors } from '../../failures.js';
 import type { Citation, Finding } from '../../finding.js';
@@ -15,7 +15,7 @@ const HEARTBEAT_MS = 2000;
 
 /** `ended` has just stopped. That is a finding if it was no goodbye, and left an agent that has served calls with nothing. */
 export function judgeEnding(agent: string, ended: Instance, present: Present): Finding | undefined {
-  if (ended.exit === 'goodbye' || ended.served.length === 0) return undefined;
+  if (!isDeath(ended, present.instancesOf(agent))) return undefined;
   const diedByMs = ended.heardMs + (ended.exit ? 0 : HEARTBEAT_MS);
   const outlivedIt = (other: Instance): boolean => {
     if (other.instanceId === ended.instanceId || other.startedMs + (other.offsetMs ?? 0) > diedByMs) return false;
