@@ -13,16 +13,19 @@ import { ConversationsPage } from './conversations/conversations-page';
 import { FindingPage } from './findings/finding-page';
 import { FindingsPage } from './findings/findings-page';
 import { OverviewPage } from './overview/overview-page';
+import { settleBasePath } from './shell/base-path';
 import { CrashPage, NotFoundPage } from './shell/fallback-pages';
 import { Shell } from './shell/shell';
 import { applySavedTheme } from './shell/theme-switch';
 import { TracePage } from './traces/trace-page';
 import { TracesPage } from './traces/traces-page';
+import { Loading } from './ui/notice';
 
 const pages = [
   { index: true, Component: OverviewPage },
   { path: 'findings', Component: FindingsPage },
   { path: 'findings/:id', Component: FindingPage },
+  { path: 'alerts', lazy: async () => ({ Component: (await import('./alerts/alerts-page')).AlertsPage }) },
   { path: 'conversations', Component: ConversationsPage },
   { path: 'conversations/:id', Component: ConversationPage },
   { path: 'agents', Component: AgentsPage },
@@ -32,9 +35,12 @@ const pages = [
   { path: '*', Component: NotFoundPage },
 ];
 
-const router = createBrowserRouter([{ Component: Shell, children: [{ ErrorBoundary: CrashPage, children: pages }] }], {
-  basename: new URL(document.baseURI).pathname,
-});
+const router = createBrowserRouter(
+  [{ Component: Shell, children: [{ ErrorBoundary: CrashPage, HydrateFallback: Loading, children: pages }] }],
+  {
+    basename: settleBasePath(),
+  },
+);
 
 applySavedTheme();
 createRoot(document.getElementById('root') as HTMLElement).render(

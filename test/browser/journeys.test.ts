@@ -2,15 +2,21 @@ import type { Page } from 'playwright-core';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { type Demo, startDemo } from './demo.js';
 import { describeInBrowser, region, rowsOf } from './harness.js';
+import { startWebhook } from './webhook.js';
 
 const selected = (page: Page, view: string) => region(page, view).locator('[aria-current="true"]');
 
 describeInBrowser('journeys through the demo', (open) => {
   let demo: Demo;
+  let webhook: Awaited<ReturnType<typeof startWebhook>>;
   beforeAll(async () => {
-    demo = await startDemo();
+    webhook = await startWebhook();
+    demo = await startDemo('--webhook', webhook.url);
   });
-  afterAll(() => demo?.stop());
+  afterAll(async () => {
+    await demo?.stop();
+    webhook?.stop();
+  });
 
   /** Waits for the demo to play a conversation, and opens it. */
   async function openConversation(q: string, status: string) {
@@ -137,12 +143,18 @@ describeInBrowser('journeys through the demo', (open) => {
     return { page, diagnosed };
   }
 
-  it('sets off a deadlock, draws its ring, and breaks it', { timeout: 180_000 }, async () => {
+  it('sets off a deadlock, leads from its page to the ring, and breaks it', { timeout: 180_000 }, async () => {
     const { page, diagnosed } = await setOff('Deadlock');
     await region(page, 'Open findings').getByText('Deadlock', { exact: true }).waitFor();
     await rowsOf(page, 'Waits').getByRole('link', { name: 'billing waits on booking' }).waitFor();
     await diagnosed.click();
+    await page.getByRole('link', { name: /^Alerts \d+ firing/ }).click();
+    await region(page, 'Firing')
+      .getByRole('article', { name: /deadlock/i })
+      .waitFor();
 
+    await expect.poll(() => webhook.about('deadlock')).toMatchObject([{ status: 'firing' }]);
+    await page.goto(webhook.about('deadlock')[0]?.generatorURL as string);
     const diagnosis = region(page, 'Diagnosis');
     const members = diagnosis.getByRole('list', { name: 'Ring' }).getByRole('listitem');
     await expect

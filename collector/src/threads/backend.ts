@@ -8,7 +8,9 @@ import type { Writer } from './writer.js';
 export async function startBackend(
   initial: BackendSettings,
   warn: (message: string) => void,
-): Promise<Backend & { configure(settings: BackendSettings): Promise<void>; close(): Promise<void> }> {
+): Promise<
+  Backend & { configure(settings: BackendSettings): Promise<void>; announce(): void; close(): Promise<void> }
+> {
   let settings = initial;
   const listeners = new Set<(change: Change) => void>();
   const events: MonitorEvents = {
@@ -34,6 +36,8 @@ export async function startBackend(
       settings = changed;
       return writer.use((remote) => remote.configure(changed));
     },
+    // For a change that no trace is part of.
+    announce: () => events.changed([]),
     async close() {
       // The last connection to close folds the WAL into the file, and only the writer may.
       await reader.close();

@@ -3,7 +3,7 @@ import { act } from './client';
 import type { MuteTarget } from './types';
 
 /** Stays pending until the page shows its effect. A refusal also means that the page was out of date. */
-function useAction<Input = void>(run: (input: Input) => Promise<unknown>) {
+export function useAction<Input = void, Result = unknown>(run: (input: Input) => Promise<Result>) {
   const client = useQueryClient();
   return useMutation({ mutationFn: run, onSettled: () => client.invalidateQueries(), networkMode: 'always' });
 }

@@ -31,12 +31,12 @@ export async function get<Body>(path: string, params?: Params): Promise<Body> {
 
 /** Asks the collector to change something. */
 export async function act(
-  method: 'POST' | 'DELETE',
+  method: 'POST' | 'PUT' | 'DELETE',
   path: string,
   { params, body }: { params?: Params; body?: object } = {},
 ) {
   const content = body && { headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) };
-  await accepted(await fetch(apiUrl(path, params), { method, ...content }));
+  return accepted(await fetch(apiUrl(path, params), { method, ...content }));
 }
 
 async function accepted(response: Response): Promise<Response> {

@@ -16,11 +16,11 @@ import type {
   Series,
   Status,
   Trace,
-  TraceSummary,
+  TracePage,
 } from './types';
 
 /** The API's largest page. */
-const MAX_LIMIT = 1000;
+export const MAX_LIMIT = 1000;
 
 /** Verdicts that come later than this after a conversation's end show with the periodic refresh. */
 const LATE_VERDICTS_MS = 60_000;
@@ -28,7 +28,7 @@ const LATE_VERDICTS_MS = 60_000;
 const segment = encodeURIComponent;
 
 /** A filtered read. The last answer stays on screen while new filters load, and a range ends at each fetch's now. */
-function useFiltered<Body>(path: string, params: Params, range?: TimeRange) {
+export function useFiltered<Body>(path: string, params: Params, range?: TimeRange) {
   return useQuery({
     queryKey: [path, params, range],
     queryFn: () => get<Body>(path, { ...params, ...(range && boundsOf(range, Date.now())) }),
@@ -46,7 +46,7 @@ export const useAgents = (range?: TimeRange, cursor?: string) =>
 
 export const useAgent = (name: string, range: TimeRange) => useFiltered<Agent>(`agents/${segment(name)}`, {}, range);
 
-export const usePairs = (agent: string, range: TimeRange) =>
+export const usePairs = (agent: string | undefined, range: TimeRange) =>
   useFiltered<Page<Pair>>('pairs', { agent, limit: MAX_LIMIT }, range);
 
 export const useSeries = (between: { caller?: string; callee?: string }, range: TimeRange) =>
@@ -67,7 +67,7 @@ export const useMutes = () => useFiltered<Page<Mute>>('mutes', {});
 
 export const useDemoFaults = () => useQuery({ queryKey: ['demo'], queryFn: () => get<Page<DemoFault>>('demo/faults') });
 
-export const useTraces = (params: Params) => useFiltered<Page<TraceSummary>>('traces', params);
+export const useTraces = (params: Params, range?: TimeRange) => useFiltered<TracePage>('traces', params, range);
 
 export const useTrace = (id: string) =>
   useQuery({ queryKey: ['trace', id], queryFn: () => get<Trace>(`traces/${segment(id)}`) });
@@ -87,6 +87,8 @@ export const useRawCall = (conversationId: string, callId: string) =>
 /** A conversation can be large, so it is read again only when it is among those that changed, or its findings may have. */
 export function isAffected({ queryKey, state }: Query, traceIds: ReadonlySet<string>): boolean {
   const [kind, id, callId] = queryKey;
+  // A preview replays the whole history, and the palette's results must hold still.
+  if (kind === 'preview' || kind === 'palette') return false;
   if (kind !== 'conversation') return true;
   if (traceIds.has(String(id).toLowerCase())) return true;
   const conversation = callId ? undefined : (state.data as Conversation | undefined);

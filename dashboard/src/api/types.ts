@@ -1,6 +1,16 @@
 import type { Finding } from '../../../collector/src/api/schemas/findings';
 
 export type { Agent, Health, Instance, Pair, Series, Stats } from '../../../collector/src/api/schemas/agents';
+export type {
+  Alert,
+  Channel,
+  Delivery,
+  Matcher,
+  NewSilence,
+  Preview,
+  Rule,
+  Silence,
+} from '../../../collector/src/api/schemas/alerts';
 export type { CardVersion } from '../../../collector/src/api/schemas/cards';
 export type { Page, Problem } from '../../../collector/src/api/schemas/common';
 export type {
@@ -25,6 +35,7 @@ export type {
   Note,
   RingMember,
 } from '../../../collector/src/api/schemas/findings';
+export type { RuleSpec, Severity } from '../../../collector/src/api/schemas/rules';
 export type { Change, Status } from '../../../collector/src/api/schemas/status';
 export type { Log, Span, Trace, TraceSummary } from '../../../collector/src/api/schemas/traces';
 
@@ -35,3 +46,5 @@ export interface DemoFault {
   title: string;
   description: string;
 }
+
+export type { TracePage } from '../../../collector/src/api/schemas/traces';

@@ -7,6 +7,7 @@ function withSearch(path: string, search: Search = {}): string {
 }
 
 export const paths = {
+  alerts: (search?: Search) => withSearch('/alerts', search),
   conversations: (search?: Search) => withSearch('/conversations', search),
   conversation: (id: string, search?: Search) => withSearch(`/conversations/${encodeURIComponent(id)}`, search),
   findings: (search?: Search) => withSearch('/findings', search),

@@ -1,17 +1,19 @@
-import { Bot, ChartNoAxesGantt, LayoutDashboard, MessagesSquare, Stethoscope, Unplug } from 'lucide-react';
+import { Keyboard, Search, Unplug } from 'lucide-react';
+import { lazy, Suspense, useRef, useState } from 'react';
 import { Link, NavLink, Outlet, ScrollRestoration } from 'react-router';
+import { useCurrentAlerts } from '../api/alerts';
 import { type Connection, useLiveUpdates } from '../api/live';
+import { formatCompact } from '../format/quantities';
+import { Keys } from './keys';
+import { SECTIONS } from './sections';
+import { MODIFIER, type Overlay, useShortcuts } from './shortcuts';
 import { ThemeSwitch } from './theme-switch';
+import { Warnings } from './warnings';
 import '../ui/notice.css';
 import './shell.css';
 
-const SECTIONS = [
-  { to: '/', label: 'Overview', Icon: LayoutDashboard },
-  { to: '/findings', label: 'Findings', Icon: Stethoscope },
-  { to: '/conversations', label: 'Conversations', Icon: MessagesSquare },
-  { to: '/agents', label: 'Agents', Icon: Bot },
-  { to: '/traces', label: 'Traces', Icon: ChartNoAxesGantt },
-];
+// Loaded after the first paint, and so before it is asked for. The pages work without it.
+const Overlays = lazy(() => import('./overlays').catch(() => ({ default: () => null })));
 
 const CONNECTIONS = {
   connecting: { label: 'Connecting', tone: 'neutral' },
@@ -21,27 +23,44 @@ const CONNECTIONS = {
 
 export function Shell() {
   const connection = useLiveUpdates();
+  const main = useRef<HTMLElement>(null);
+  const [overlay, show] = useState<Overlay>(null);
+  useShortcuts(overlay, show);
   return (
     <>
       <header className="bar">
-        <Link to="/" className="bar-brand" aria-label="a2ascope">
+        <button type="button" className="button bar-skip" onClick={() => main.current?.focus()}>
+          Skip to the page
+        </button>
+        <Link to="/" className="bar-brand">
           <img src="icon.svg" alt="" width={22} height={22} />
-          <span className="bar-word">a2ascope</span>
+          a2ascope
         </Link>
-        <nav className="bar-sections" aria-label="Sections">
-          {SECTIONS.map(({ to, label, Icon }) => (
-            <NavLink key={to} to={to} end={to === '/'} className="bar-section" aria-label={label}>
-              <Icon />
-              <span className="bar-word">{label}</span>
-            </NavLink>
-          ))}
-        </nav>
+        <Sections />
         <span className="bar-connection" data-tone={CONNECTIONS[connection].tone} role="status">
           {CONNECTIONS[connection].label}
         </span>
-        <ThemeSwitch />
+        <div className="bar-tools">
+          <button type="button" className="bar-jump" aria-label="Search or jump" onClick={() => show('palette')}>
+            <Search />
+            <span className="bar-jump-words">
+              Search or jump <Keys keys={[MODIFIER, 'K']} />
+            </span>
+          </button>
+          <button
+            type="button"
+            className="icon-button bar-shortcuts"
+            title="Keyboard shortcuts"
+            aria-label="Keyboard shortcuts"
+            onClick={() => show('shortcuts')}
+          >
+            <Keyboard />
+          </button>
+          <ThemeSwitch />
+        </div>
       </header>
-      <main>
+      <Warnings />
+      <main ref={main} className="main" tabIndex={-1}>
         <Outlet />
       </main>
       {connection === 'disconnected' && (
@@ -53,7 +72,35 @@ export function Shell() {
           </span>
         </p>
       )}
+      <Suspense>
+        <Overlays overlay={overlay} show={show} />
+      </Suspense>
       <ScrollRestoration />
     </>
+  );
+}
+
+function Sections() {
+  // One cause counts once, as it pages once.
+  const firing = useCurrentAlerts('firing').data?.items.filter(({ inhibitedBy }) => inhibitedBy === null) ?? [];
+  const isSilenced = firing.every(({ silencedBy }) => silencedBy.length > 0);
+  return (
+    <nav className="bar-sections" aria-label="Sections">
+      {SECTIONS.map(({ to, label, Icon }) => {
+        const count = to === '/alerts' ? firing.length : 0;
+        const name = count > 0 ? `${label} ${count} firing${isSilenced ? ', silenced' : ''}` : undefined;
+        return (
+          <NavLink key={to} to={to} end={to === '/'} className="bar-section" aria-label={name} title={name}>
+            <Icon />
+            {label}
+            {count > 0 && (
+              <span className="bar-count" data-silenced={isSilenced}>
+                {formatCompact(count)}
+              </span>
+            )}
+          </NavLink>
+        );
+      })}
+    </nav>
   );
 }

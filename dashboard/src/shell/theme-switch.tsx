@@ -1,30 +1,31 @@
 import { SunMoon } from 'lucide-react';
+import { readPreference, savePreference } from './preferences';
 import '../ui/controls.css';
-
-const STORAGE_KEY = 'a2ascope.theme';
 
 const root = document.documentElement;
 
+function apply(theme: string) {
+  if (theme) root.dataset.theme = theme;
+  else delete root.dataset.theme;
+}
+
 export function applySavedTheme() {
-  try {
-    const saved = localStorage.getItem(STORAGE_KEY);
-    if (saved) root.dataset.theme = saved;
-  } catch {
-    // Storage is blocked: the system's theme applies.
-  }
+  apply(readPreference('theme'));
+  // Another tab has chosen.
+  addEventListener('storage', () => apply(readPreference('theme')));
+}
+
+/** With none, the system's applies. */
+export function chooseTheme(theme: 'light' | 'dark' | '') {
+  apply(theme);
+  savePreference('theme', theme);
 }
 
 function switchTheme() {
   const system = matchMedia('(prefers-color-scheme: dark)').matches ? 'dark' : 'light';
   const next = (root.dataset.theme ?? system) === 'dark' ? 'light' : 'dark';
   // Going back to the system's theme means following it again.
-  if (next === system) delete root.dataset.theme;
-  else root.dataset.theme = next;
-  try {
-    localStorage.setItem(STORAGE_KEY, root.dataset.theme ?? '');
-  } catch {
-    // Storage is blocked: the choice lasts as long as the page.
-  }
+  chooseTheme(next === system ? '' : next);
 }
 
 export function ThemeSwitch() {

@@ -80,7 +80,8 @@ export function SearchBox(props: { label: string; placeholder: string; value: st
 
 const COPIED_FOR_MS = 1500;
 
-export function CopyButton({ text, label }: { text: string; label: string }) {
+/** An icon, unless `worded`. */
+export function CopyButton({ text, label, worded }: { text: string; label: string; worded?: boolean }) {
   const [copied, setCopied] = useState(false);
 
   useEffect(() => {
@@ -92,12 +93,13 @@ export function CopyButton({ text, label }: { text: string; label: string }) {
   return (
     <button
       type="button"
-      className="icon-button"
+      className={worded ? 'button' : 'icon-button'}
       title={label}
       aria-label={copied ? 'Copied' : label}
       onClick={async () => setCopied(await copy(text))}
     >
       {copied ? <Check /> : <Copy />}
+      {worded && label}
     </button>
   );
 }
