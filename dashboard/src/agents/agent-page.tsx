@@ -1,5 +1,6 @@
 import { SearchX } from 'lucide-react';
 import { Link, useParams } from 'react-router';
+import { useAgentHistory } from '../api/agent-queries';
 import { useAgent } from '../api/queries';
 import type { Agent } from '../api/types';
 import { Activity } from '../charts/activity';
@@ -14,10 +15,16 @@ import { Segments } from '../ui/controls';
 import { Loaded, Notice } from '../ui/notice';
 import { Facts, Page } from '../ui/page';
 import { RangeSelect } from '../ui/range-select';
+import { AgentAlerts } from './agent-alerts';
 import { ErrorsByType, TaskOutcomes } from './breakdowns';
 import { Cards } from './cards';
 import { Doing } from './doing';
+import { ErrorCauses } from './error-causes';
+import { Forget } from './forget';
+import { History } from './history';
 import { Instances, uptimeOf } from './instances';
+import { Metrics } from './metrics';
+import { Models } from './models';
 import { Pairs } from './pairs';
 import { Waits } from './waits';
 
@@ -55,6 +62,8 @@ function AgentView({ agent, range }: { agent: Agent; range: TimeRange }) {
   const onlyCalls = agent.served.calls === 0 && agent.made.calls > 0;
   const side = SIDES.find(({ value }) => value === search.get('calls'))?.value ?? (onlyCalls ? 'made' : 'served');
   const { running, uptimeMs } = uptimeOf(agent.instances);
+  const history = useAgentHistory(agent.name, range);
+  const version = history.data?.versions.find(({ current }) => current)?.version;
   return (
     <Page
       title={agent.name}
@@ -62,6 +71,7 @@ function AgentView({ agent, range }: { agent: Agent; range: TimeRange }) {
       badge={<StateBadge state={agent.health} />}
       actions={
         <>
+          {running === 0 && <Forget name={agent.name} />}
           <Segments label="Calls to count" value={side} options={SIDES} onChange={(calls) => update({ calls })} />
           <RangeSelect range={range} />
         </>
@@ -74,6 +84,7 @@ function AgentView({ agent, range }: { agent: Agent; range: TimeRange }) {
             {plural(running, 'instance')}, up {formatDuration(uptimeMs)}
           </span>
         )}
+        {version && <span className="truncate">Version {version}</span>}
         <span className="faint">
           Last seen <Age at={agent.lastSeenAt} />
         </span>
@@ -83,14 +94,26 @@ function AgentView({ agent, range }: { agent: Agent; range: TimeRange }) {
         <OpenFindings agent={agent.name} />
         <Waits agents={[agent]} empty="It is not waiting on any agent." />
       </div>
-      <Activity range={range} {...(side === 'served' ? { callee: agent.name } : { caller: agent.name })} />
+      <AgentAlerts agent={agent.name} />
+      <Activity
+        range={range}
+        events={history.data?.marks}
+        {...(side === 'served' ? { callee: agent.name } : { caller: agent.name })}
+      />
       <div className="columns">
+        {side === 'served' ? (
+          <ErrorCauses agent={agent.name} range={range} />
+        ) : (
+          <ErrorsByType counts={agent.made.errorsByType} />
+        )}
         <TaskOutcomes counts={agent[side].taskOutcomes} />
-        <ErrorsByType counts={agent[side].errorsByType} />
       </div>
-      <Instances instances={agent.instances} />
-      <Cards agent={agent.name} />
+      <Models agent={agent} />
       <Pairs agent={agent.name} range={range} />
+      <Instances instances={agent.instances} />
+      <Loaded query={history}>{(known) => <History history={known} />}</Loaded>
+      <Cards agent={agent.name} />
+      <Metrics agent={agent.name} range={range} />
       <LatestConversations agent={agent.name} />
     </Page>
   );

@@ -3,6 +3,7 @@ import { useAgents } from '../api/queries';
 import type { Agent } from '../api/types';
 import { formatCount, formatDuration, formatShare, NONE } from '../format/quantities';
 import { DEFAULT_STATS_RANGE, rangeParams, readRange, type TimeRange } from '../format/time-range';
+import { formatCost } from '../format/usage';
 import { ConnectAgent } from '../overview/connect-agent';
 import { paths } from '../shell/paths';
 import { useUrlState } from '../shell/url-state';
@@ -52,10 +53,11 @@ const columnsFor = (range: TimeRange): Column<Agent>[] => [
   { header: 'Now', width: '17%', optional: true, cell: ({ doing }) => <Doing doing={doing} /> },
   figure('Findings', 72, ({ openFindings }) => <ErrorCount count={openFindings} />),
   figure('Instances', 78, ({ instances }) => uptimeOf(instances).running || NONE),
-  figure('Uptime', 100, ({ instances }) => formatDuration(uptimeOf(instances).uptimeMs)),
+  figure('Uptime', 96, ({ instances }) => formatDuration(uptimeOf(instances).uptimeMs)),
   figure('Calls', 68, ({ served }) => formatCount(served.calls)),
   figure('Error rate', 80, ({ served }) => formatShare(served.errors, served.calls)),
   figure('p95', 92, ({ served }) => formatDuration(served.p95Ms)),
+  figure('Cost', 112, ({ usage }) => formatCost(usage)),
   figure('Last seen', 100, (agent) => <Age at={agent.lastSeenAt} />),
 ];
 

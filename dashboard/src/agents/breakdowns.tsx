@@ -18,10 +18,11 @@ export function TaskOutcomes({ counts }: { counts: Counts }) {
   );
 }
 
+/** Their causes are on each callee's page. */
 export function ErrorsByType({ counts }: { counts: Counts }) {
   return (
     <Breakdown
-      title="Errors by type"
+      title="Errors of the calls that it made"
       counts={counts}
       label={(type) => <code title={type}>{type}</code>}
       tone={() => 'bad'}

@@ -4,14 +4,16 @@ import type { CardVersion } from '../api/types';
 import { formatMoment } from '../format/times';
 import { Badge } from '../ui/badges';
 import { Age } from '../ui/clock';
-import { Code, Disclosure, Properties } from '../ui/content';
+import { Code, Disclosure, Properties, Prose } from '../ui/content';
 import { Loaded } from '../ui/notice';
 import { Panel } from '../ui/page';
 import { useFirst } from '../ui/use-first';
+import { readCard, type Skill } from './read-card';
 import './cards.css';
 
 const VERSIONS_SHOWN = 3;
 const CHANGES_SHOWN = 8;
+const SKILLS_SHOWN = 6;
 
 const LEVELS = {
   error: { tone: 'bad', icon: CircleX },
@@ -45,6 +47,8 @@ function CardHistory({ versions }: { versions: CardVersion[] }) {
 
 function Version({ version }: { version: CardVersion }) {
   const { current, firstSeenAt, lastSeenAt, endpoints, problems, changes } = version;
+  // A replaced card is told by its changes, and its JSON has the rest.
+  const { description, skills, capabilities } = readCard(current ? version.card : null);
   return (
     <li className="card-version">
       <div className="card-when">
@@ -57,6 +61,9 @@ function Version({ version }: { version: CardVersion }) {
       <div className="card-details">
         <Properties
           entries={[
+            ['Description', description && <Prose key="description" text={description} />],
+            ['Skills', skills.length > 0 && <Skills key="skills" skills={skills} />],
+            ['Capabilities', capabilities.length > 0 && capabilities.join(', ')],
             ['Fetched from', <code key="from">{version.fetchedFrom}</code>],
             ['Version', [version.version, `A2A ${version.protocolVersion}`].filter(Boolean).join(' · ')],
             ['Endpoints', endpoints.length > 0 && <Endpoints key="endpoints" endpoints={endpoints} />],
@@ -69,6 +76,34 @@ function Version({ version }: { version: CardVersion }) {
         </Disclosure>
       </div>
     </li>
+  );
+}
+
+function Skills({ skills }: { skills: Skill[] }) {
+  const [shown, more] = useFirst(skills, SKILLS_SHOWN);
+  return (
+    <>
+      <ul className="card-skills" aria-label="Skills">
+        {shown.map(({ name, description, tags, examples }, index) => (
+          // biome-ignore lint/suspicious/noArrayIndexKey: a card may list one skill twice, and a version never changes
+          <li key={index} className="card-skill">
+            <strong dir="auto">{name}</strong>
+            {description && <Prose text={description} />}
+            {examples.map((example) => (
+              <q key={example} className="faint" dir="auto">
+                {example}
+              </q>
+            ))}
+            <span className="card-tags">
+              {tags.map((tag) => (
+                <Badge key={tag}>{tag}</Badge>
+              ))}
+            </span>
+          </li>
+        ))}
+      </ul>
+      {more}
+    </>
   );
 }
 

@@ -8,7 +8,7 @@ import { type Column, Table } from '../ui/table';
 const columns: Column<Instance>[] = [
   {
     header: 'State',
-    width: 200,
+    width: 170,
     cell: ({ state, exitDetail }) => (
       <span className="fact">
         <StateBadge state={state} />
@@ -22,6 +22,7 @@ const columns: Column<Instance>[] = [
       <code title={id}>{[host, pid === null ? null : `pid ${pid}`].filter(Boolean).join(' · ') || id}</code>
     ),
   },
+  { header: 'Version', width: 110, optional: true, cell: ({ version }) => version ?? NONE },
   { header: 'SDK', width: 90, optional: true, cell: ({ sdkVersion }) => sdkVersion ?? NONE },
   {
     header: 'Records dropped',

@@ -84,14 +84,14 @@ export const useRawCall = (conversationId: string, callId: string) =>
     queryFn: () => get<RawCall>(`conversations/${segment(conversationId)}/calls/${segment(callId)}/raw`),
   });
 
-/** A conversation can be large, so it is read again only when it is among those that changed, or its findings may have. */
+/** A conversation or a trace can be large, so it is read again only when it is among those that changed, or its findings may have. */
 export function isAffected({ queryKey, state }: Query, traceIds: ReadonlySet<string>): boolean {
   const [kind, id, callId] = queryKey;
   // A preview replays the whole history, and the palette's results must hold still.
   if (kind === 'preview' || kind === 'palette') return false;
-  if (kind !== 'conversation') return true;
+  if (kind !== 'conversation' && kind !== 'trace') return true;
   if (traceIds.has(String(id).toLowerCase())) return true;
-  const conversation = callId ? undefined : (state.data as Conversation | undefined);
+  const conversation = callId || kind === 'trace' ? undefined : (state.data as Conversation | undefined);
   return conversation !== undefined && isUnsettled(conversation);
 }
 

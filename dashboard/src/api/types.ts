@@ -37,6 +37,7 @@ export type {
 } from '../../../collector/src/api/schemas/findings';
 export type { RuleSpec, Severity } from '../../../collector/src/api/schemas/rules';
 export type { Change, Status } from '../../../collector/src/api/schemas/status';
+export type { Timeline, TimelineRow, TimeSpent } from '../../../collector/src/api/schemas/timeline';
 export type { Log, Span, Trace, TraceSummary } from '../../../collector/src/api/schemas/traces';
 
 export type Evidence = Finding['evidence'][number];

@@ -1,7 +1,8 @@
 import { expect, it } from 'vitest';
 import type { Series, Stats } from '../api/types';
 import { NO_USAGE } from '../api/usage.test-support';
-import { errorPlots, hasData, latencyPlots, trafficPlots } from './plots';
+import { eventMarks } from './marks';
+import { errorPlots, hasData, latencyPlots, trafficPlots, usagePlots } from './plots';
 
 const nothing: Stats = {
   calls: 0,
@@ -48,4 +49,18 @@ it('names the commonest error types, and loses none of the rest', () => {
 it('leaves a gap in latency, not a zero, where no send ended', () => {
   expect(latencyPlots(seriesOf({ p50Ms: 12 }))[0]?.values).toEqual([12, null]);
   expect(hasData(latencyPlots(seriesOf({})))).toBe(false);
+});
+
+it('draws tokens, not a cost of nothing, when no price is known', () => {
+  const series = seriesOf({});
+  const unitFor = (costUsd: number | null) => usagePlots({ ...series, usage: { ...NO_USAGE, costUsd } }).unit;
+  expect([unitFor(null), unitFor(0.01)]).toEqual(['count', 'dollars']);
+});
+
+it('marks each event at the step that holds it', () => {
+  const at = (second: number) => new Date(second * 1000).toISOString();
+  const events = [9, 10, 19, 20, 30].map((second) => ({ kind: 'restart', at: at(second), summary: '' }) as const);
+  expect(eventMarks(events, { starts: [at(10), at(20)], stepMs: 10_000 })).toMatchObject([
+    { label: 'Restart', counts: [2, 1] },
+  ]);
 });

@@ -10,6 +10,14 @@ export interface Plot {
   values: (number | null)[];
 }
 
+/** The stretches of time that a chart's values belong to. */
+export interface Steps {
+  starts: string[];
+  stepMs: number;
+}
+
+export const stepsOf = ({ points, stepMs }: Series): Steps => ({ starts: points.map(({ at }) => at), stepMs });
+
 const NAMED_ERROR_TYPES = 4;
 
 const pick = (series: Series, read: (stats: Stats) => number | null) => series.points.map(({ stats }) => read(stats));
@@ -46,9 +54,20 @@ export function latencyPlots(series: Series): Plot[] {
   ];
 }
 
-/** Deadlocks are not calls, so they are marked above the bars and never added to them. */
-export function deadlockMarks(series: Series): Plot {
-  return { label: 'Deadlock', color: 'var(--text)', values: series.points.map(({ deadlocks }) => deadlocks) };
+/** Cost where any is known, and otherwise tokens: an unknown price is never drawn as nothing. */
+export function usagePlots(series: Series): { plots: Plot[]; unit: 'dollars' | 'count' } {
+  const read = (figure: 'costUsd' | 'inputTokens' | 'outputTokens') => series.points.map(({ usage }) => usage[figure]);
+  if (series.usage.costUsd !== null) {
+    const label = series.usage.unpricedTokens > 0 ? 'Cost of the models whose price is known' : 'Cost';
+    return { unit: 'dollars', plots: [{ label, color: 'var(--chart-2)', values: read('costUsd') }] };
+  }
+  return {
+    unit: 'count',
+    plots: [
+      { label: 'Input tokens', color: 'var(--chart-2)', values: read('inputTokens') },
+      { label: 'Output tokens', color: 'var(--chart-1)', values: read('outputTokens') },
+    ],
+  };
 }
 
 export function hasData(plots: Plot[]): boolean {

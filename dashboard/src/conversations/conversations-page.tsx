@@ -1,4 +1,4 @@
-import { SearchX, TriangleAlert } from 'lucide-react';
+import { SearchX, TriangleAlert, X } from 'lucide-react';
 import { Link } from 'react-router';
 import { AgentSelect } from '../agents/agent-select';
 import { useConversations } from '../api/queries';
@@ -14,6 +14,7 @@ import { Page, Panel } from '../ui/page';
 import { Pager } from '../ui/pager';
 import { RangeSelect } from '../ui/range-select';
 import { ConversationTable } from './conversation-table';
+import { DurationSelect, readDuration } from './duration-select';
 
 const STATUS_LABELS: Record<ConversationStatus | '', string> = {
   '': 'Any status',
@@ -32,12 +33,16 @@ export function ConversationsPage() {
   const filters = {
     q: search.get('q') ?? '',
     agent: search.get('agent') ?? '',
+    caller: search.get('caller'),
+    callee: search.get('callee'),
+    ...readDuration(search),
     status: statusOptions.find((option) => option.value === search.get('status'))?.value ?? '',
     finding: readKind(search.get('finding')),
     errors: search.get('errors') === 'true' || null,
     cursor: search.get('cursor'),
   };
-  const filtered = range !== 'all' || Object.values(filters).some(Boolean);
+  const narrowed = range !== 'all' || Object.values({ ...filters, q: '' }).some(Boolean);
+  const filtered = narrowed || filters.q !== '';
   const conversations = useConversations({ ...filters, q: filters.q.trim() }, range);
   const filter = (changes: UrlChanges, replace = false) => update({ ...changes, cursor: null }, { replace });
 
@@ -46,7 +51,7 @@ export function ConversationsPage() {
       <search className="toolbar">
         <SearchBox
           label="Search conversations"
-          placeholder='Search messages, errors and ids: words or "a phrase"'
+          placeholder='Words, "a phrase" or any id'
           value={filters.q}
           // A search is one step of history, however many pauses it was typed with.
           onChange={(q) => filter({ q }, filters.q !== '')}
@@ -61,9 +66,10 @@ export function ConversationsPage() {
         <Select
           label="Finding"
           value={filters.finding}
-          options={[{ value: '', label: 'With or without findings' }, ...KIND_OPTIONS]}
+          options={[{ value: '', label: 'Any findings' }, ...KIND_OPTIONS]}
           onChange={(finding) => filter({ finding })}
         />
+        <DurationSelect />
         <button
           type="button"
           className="button"
@@ -74,15 +80,40 @@ export function ConversationsPage() {
           With errors
         </button>
         <RangeSelect range={range} />
+        {(['caller', 'callee'] as const).map(
+          (end) =>
+            filters[end] && (
+              <button
+                key={end}
+                type="button"
+                className="button filter-chip"
+                aria-label={`Remove the filter by ${end}, ${filters[end]}`}
+                onClick={() => filter({ [end]: null })}
+              >
+                {end === 'caller' ? 'Calls from' : 'Calls to'} <bdi className="truncate">{filters[end]}</bdi>
+                <X />
+              </button>
+            ),
+        )}
       </search>
       <Panel>
         <Loaded query={conversations}>
           {({ items }) => {
-            if (items.length > 0) return <ConversationTable rows={items} outdated={conversations.isPlaceholderData} />;
+            if (items.length > 0)
+              return <ConversationTable rows={items} q={filters.q.trim()} outdated={conversations.isPlaceholderData} />;
             if (!filtered && !conversations.isPlaceholderData) return <ConnectAgent />;
             return (
               <Notice icon={SearchX} title="No conversation matches">
-                <p>Every word must occur. Try fewer words, or a longer time range.</p>
+                <p>
+                  {filters.q
+                    ? 'Every word must occur, and an id must be whole. Try fewer words or filters.'
+                    : 'Try fewer filters, or a longer time range.'}
+                </p>
+                {filters.q && narrowed && (
+                  <Link className="button" to={paths.conversations({ q: filters.q })}>
+                    Search all conversations
+                  </Link>
+                )}
                 <Link className="button" to={paths.conversations()}>
                   Clear filters
                 </Link>

@@ -5,7 +5,7 @@ import { formatMoment } from '../format/times';
 import { paths } from '../shell/paths';
 import { AgentName } from '../ui/agent-name';
 import { Age } from '../ui/clock';
-import { LiveTable } from '../ui/live-table';
+import { StackedTable } from '../ui/stacked-table';
 import type { Column } from '../ui/table';
 import { FindingStatus, KindName } from './labels';
 import { MuteButton } from './mutes';
@@ -19,9 +19,9 @@ interface Row {
 }
 
 const COLUMNS = {
-  status: { header: 'Status', width: 112, optional: true, cell: ({ group }) => <FindingStatus finding={group} /> },
+  status: { header: 'Status', width: 112, cell: ({ group }) => <FindingStatus finding={group} /> },
   kind: { header: 'Kind', width: 184, cell: ({ group }) => <KindName finding={group} /> },
-  culprit: { header: 'Culprit', width: 132, optional: true, cell: ({ group }) => <AgentName name={group.agent} /> },
+  culprit: { header: 'Culprit', width: 132, cell: ({ group }) => <AgentName name={group.agent} /> },
   summary: {
     header: 'What happened',
     cell: ({ group }) => (
@@ -30,7 +30,7 @@ const COLUMNS = {
       </Link>
     ),
   },
-  count: { header: 'Count', width: 60, numeric: true, cell: ({ group }) => formatCount(group.count) },
+  count: { header: 'Count', width: 60, numeric: true, optional: true, cell: ({ group }) => formatCount(group.count) },
   first: {
     header: 'First',
     width: 104,
@@ -38,7 +38,7 @@ const COLUMNS = {
     optional: true,
     cell: ({ group }) => <Age at={group.firstAt} />,
   },
-  last: { header: 'Last', width: 108, numeric: true, optional: true, cell: ({ group }) => <Age at={group.lastAt} /> },
+  last: { header: 'Last', width: 108, numeric: true, cell: ({ group }) => <Age at={group.lastAt} /> },
   examples: {
     header: 'Examples',
     width: 100,
@@ -71,7 +71,7 @@ export function FindingTable({ groups, outdated, columns }: FindingTableProps) {
     return { id, group };
   });
   return (
-    <LiveTable<Row>
+    <StackedTable<Row>
       label="Findings"
       columns={columns?.map((name) => COLUMNS[name]) ?? Object.values(COLUMNS)}
       rows={rows}

@@ -23,11 +23,15 @@ export function OpenFindings({ agent }: { agent?: string }) {
       <Loaded query={findings}>
         {({ items }) =>
           items.length > 0 ? (
-            <FindingTable
-              groups={items.toSorted((a, b) => Number(a.causeId !== null) - Number(b.causeId !== null)).slice(0, room)}
-              outdated={findings.isPlaceholderData}
-              columns={agent ? ['kind', 'summary', 'count', 'last'] : ['kind', 'culprit', 'summary', 'count', 'last']}
-            />
+            <div className="panel-scroll">
+              <FindingTable
+                groups={items
+                  .toSorted((a, b) => Number(a.causeId !== null) - Number(b.causeId !== null))
+                  .slice(0, room)}
+                outdated={findings.isPlaceholderData}
+                columns={agent ? ['kind', 'summary', 'count', 'last'] : ['kind', 'culprit', 'summary', 'count', 'last']}
+              />
+            </div>
           ) : (
             <p className="panel-empty fact">
               <CircleCheck color="var(--good)" />

@@ -41,3 +41,8 @@ export function formatShare(part: number, total: number): string {
 export function ranked(counts: Iterable<[string, number]>): [string, number][] {
   return [...counts].filter(([, count]) => count > 0).sort((a, b) => b[1] - a[1] || a[0].localeCompare(b[0]));
 }
+
+const measure = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 });
+
+/** A reading of any size, such as a metric's. */
+export const formatMeasure = (value: number) => measure.format(value);

@@ -1,49 +1,77 @@
-import { CircleCheck, CircleHelp } from 'lucide-react';
+import { BellRing, CircleCheck, CircleHelp, Unplug } from 'lucide-react';
 import { Link } from 'react-router';
-import { byUrgency, needsAttention } from '../agents/health';
+import { useChannels, useCurrentAlerts } from '../api/alerts';
 import type { Agent } from '../api/types';
 import { plural } from '../format/quantities';
-import { rangeParams, type TimeRange } from '../format/time-range';
-import { paths } from '../shell/paths';
-import { AgentName } from '../ui/agent-name';
-import { StateBadge, toneOf } from '../ui/badges';
+import type { TimeRange } from '../format/time-range';
+import { Avatar } from '../ui/agent-name';
+import { Badge, StateBadge } from '../ui/badges';
+import { useFirst } from '../ui/use-first';
+import { type Concern, concernsOf } from './concerns';
 import './attention.css';
 
-/** One band of fixed height, so that a change of health never moves the page. */
+const SHOWN = 4;
+const ICONS = { alert: BellRing, channel: Unplug };
+
+/** One band of fixed height until it is opened, so that a change of health never moves the page. */
 export function Attention({ agents, range }: { agents: Agent[]; range: TimeRange }) {
-  const troubled = byUrgency(agents).filter(needsAttention);
+  const alerts = useCurrentAlerts('firing');
+  const channels = useChannels();
+  const concerns = concernsOf(
+    { agents, alerts: alerts.data?.items ?? [], channels: channels.data?.items ?? [] },
+    range,
+  );
+  const [shown, more] = useFirst(concerns, SHOWN);
+  const unread = [alerts, channels].some(({ data }) => data === undefined);
+
+  return (
+    <section className="attention" aria-label="Needs attention">
+      <div className="attention-cards">
+        {shown.map((concern) => (
+          <ConcernCard key={concern.id} concern={concern} />
+        ))}
+        {concerns.length === 0 &&
+          (unread ? (
+            <p className="attention-card faint" data-tone="neutral">
+              {alerts.error || channels.error ? 'Alerts could not be read. Reload to try again.' : 'Checking alerts…'}
+            </p>
+          ) : (
+            <AllClear agents={agents} silenced={alerts.data?.items.length ?? 0} />
+          ))}
+      </div>
+      {more}
+    </section>
+  );
+}
+
+function ConcernCard({ concern: { kind, title, state, tone, reason, to } }: { concern: Concern }) {
+  const Icon = kind === 'agent' ? null : ICONS[kind];
+  return (
+    <Link className="attention-card" data-tone={tone} to={to} title={`${title}\n${reason}`}>
+      <span className="attention-title">
+        {Icon ? <Icon color="var(--tone)" /> : <Avatar name={title} />}
+        <bdi className="truncate">{title}</bdi>
+        {kind === 'agent' ? <StateBadge state={state} /> : <Badge tone={tone}>{state}</Badge>}
+      </span>
+      <span className="attention-reason">{reason}</span>
+    </Link>
+  );
+}
+
+function AllClear({ agents, silenced }: { agents: Agent[]; silenced: number }) {
   const healthy = agents.filter((agent) => agent.health === 'healthy').length;
   const unknown = agents.length - healthy;
   return (
-    <section className="attention" aria-label="Agents that need attention">
-      {troubled.map((agent) => (
-        <Link
-          key={agent.name}
-          className="attention-card"
-          data-tone={toneOf(agent.health)}
-          to={paths.agent(agent.name, rangeParams(range))}
-        >
-          <span className="attention-title">
-            <AgentName name={agent.name} />
-            <StateBadge state={agent.health} />
-          </span>
-          <span className="attention-reason truncate" title={agent.healthReason}>
-            {agent.healthReason}
-          </span>
-        </Link>
-      ))}
-      {troubled.length === 0 && (
-        <Link className="attention-card" data-tone={healthy > 0 ? 'good' : 'neutral'} to="/agents">
-          <span className="attention-title">
-            {healthy > 0 ? <CircleCheck color="var(--tone)" /> : <CircleHelp color="var(--tone)" />}
-            {healthy > 0 ? 'No agent needs attention' : 'All is quiet'}
-          </span>
-          <span className="attention-reason truncate">
-            {healthy > 0 && `${plural(healthy, 'agent')} healthy. `}
-            {unknown > 0 && `${plural(unknown, 'agent')} stopped or not called lately, so of unknown health.`}
-          </span>
-        </Link>
-      )}
-    </section>
+    <Link className="attention-card" data-tone={healthy > 0 ? 'good' : 'neutral'} to="/agents">
+      <span className="attention-title">
+        {healthy > 0 ? <CircleCheck color="var(--tone)" /> : <CircleHelp color="var(--tone)" />}
+        {healthy > 0 ? 'No agent needs attention' : 'All is quiet'}
+      </span>
+      <span className="attention-reason">
+        {healthy > 0 && `${plural(healthy, 'agent')} healthy. `}
+        {unknown > 0 && `${plural(unknown, 'agent')} stopped or not called lately, so of unknown health. `}
+        {silenced > 0 ? `${plural(silenced, 'firing alert')} silenced.` : 'No alert is firing.'}
+      </span>
+    </Link>
   );
 }

@@ -1,5 +1,5 @@
 import { Waits } from '../agents/waits';
-import { useAgents } from '../api/queries';
+import { useAgents, useFindings, usePairs } from '../api/queries';
 import { Activity } from '../charts/activity';
 import { LatestConversations } from '../conversations/latest-conversations';
 import { DemoPanel } from '../demo/demo-panel';
@@ -11,29 +11,46 @@ import { Page, Panel } from '../ui/page';
 import { RangeSelect } from '../ui/range-select';
 import { Attention } from './attention';
 import { ConnectAgent } from './connect-agent';
+import { AgentMap } from './map/agent-map';
 
 export function OverviewPage() {
   const [search] = useUrlState();
   const range = readRange(search, DEFAULT_STATS_RANGE);
   const agents = useAgents(range);
+  const pairs = usePairs(undefined, range);
+  const deadlocks = useFindings({ kind: 'deadlock', status: 'open' });
+
   return (
     <Page title="Overview" actions={Boolean(agents.data?.items.length) && <RangeSelect range={range} />}>
       <Loaded query={agents}>
-        {({ items }) =>
-          items.length === 0 ? (
+        {(known) =>
+          known.items.length === 0 ? (
             <Panel>
               <ConnectAgent />
             </Panel>
           ) : (
             <>
+              <Attention agents={known.items} range={range} />
               <div className="now">
                 <OpenFindings />
-                <Waits agents={items} empty="No agent is waiting on another." />
+                <Waits agents={known.items} empty="No agent is waiting on another." />
               </div>
-              <DemoPanel />
-              <Attention agents={items} range={range} />
-              <Activity range={range} />
-              <LatestConversations />
+              <Loaded query={pairs}>
+                {(traffic) => (
+                  <>
+                    <AgentMap
+                      agents={known}
+                      pairs={traffic}
+                      deadlocks={deadlocks.data?.items ?? []}
+                      range={range}
+                      outdated={pairs.isPlaceholderData}
+                    />
+                    <DemoPanel />
+                    <Activity range={range} />
+                    <LatestConversations />
+                  </>
+                )}
+              </Loaded>
             </>
           )
         }

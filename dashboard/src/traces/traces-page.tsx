@@ -1,19 +1,23 @@
-import { ChartNoAxesGantt } from 'lucide-react';
+import { MessagesSquare, SearchX, TriangleAlert } from 'lucide-react';
 import { Link } from 'react-router';
 import { useTraces } from '../api/queries';
 import type { TraceSummary } from '../api/types';
-import { formatCount, formatDuration } from '../format/quantities';
+import { DurationSelect, readDuration } from '../conversations/duration-select';
+import { formatCount, formatDuration, NONE } from '../format/quantities';
+import { readRange } from '../format/time-range';
+import { formatMoment } from '../format/times';
 import { ConnectAgent } from '../overview/connect-agent';
 import { paths } from '../shell/paths';
-import { useUrlState } from '../shell/url-state';
+import { type UrlChanges, useUrlState } from '../shell/url-state';
 import { AgentNames } from '../ui/agent-name';
 import { ErrorCount } from '../ui/badges';
 import { Age } from '../ui/clock';
 import { SearchBox } from '../ui/controls';
-import { LiveTable } from '../ui/live-table';
 import { Loaded, Notice } from '../ui/notice';
 import { Page, Panel } from '../ui/page';
 import { Pager } from '../ui/pager';
+import { RangeSelect } from '../ui/range-select';
+import { StackedTable } from '../ui/stacked-table';
 import type { Column } from '../ui/table';
 
 const columns: Column<TraceSummary>[] = [
@@ -26,48 +30,93 @@ const columns: Column<TraceSummary>[] = [
     ),
   },
   { header: 'Id', width: 110, optional: true, cell: (trace) => <code className="faint">{trace.id.slice(0, 8)}</code> },
-  { header: 'Services', width: '34%', optional: true, cell: (trace) => <AgentNames names={trace.services} /> },
+  { header: 'Services', width: '28%', cell: (trace) => <AgentNames names={trace.services} /> },
+  {
+    header: 'Conversation',
+    width: 130,
+    cell: ({ conversationId }) =>
+      conversationId ? (
+        <Link className="row-action link fact" to={paths.conversation(conversationId)}>
+          <MessagesSquare />
+          Conversation
+        </Link>
+      ) : (
+        <span className="faint">{NONE}</span>
+      ),
+  },
   { header: 'Spans', width: 64, numeric: true, optional: true, cell: (trace) => formatCount(trace.spanCount) },
   { header: 'Errors', width: 68, numeric: true, cell: (trace) => <ErrorCount count={trace.errorCount} /> },
-  { header: 'Duration', width: 100, numeric: true, optional: true, cell: (trace) => formatDuration(trace.durationMs) },
+  { header: 'Duration', width: 100, numeric: true, cell: (trace) => formatDuration(trace.durationMs) },
   { header: 'Started', width: 116, numeric: true, cell: (trace) => <Age at={trace.startedAt} /> },
 ];
 
 export function TracesPage() {
   const [search, update] = useUrlState();
+  const range = readRange(search, 'all');
   const service = search.get('service') ?? '';
-  const cursor = search.get('cursor');
-  const traces = useTraces({ service: service.trim(), cursor });
+  const attribute = search.get('attribute') ?? '';
+  const filters = {
+    service: service.trim(),
+    attribute: attribute.trim(),
+    errors: search.get('errors') === 'true' || null,
+    ...readDuration(search),
+    cursor: search.get('cursor'),
+  };
+  const filtered = range !== 'all' || Object.values(filters).some(Boolean);
+  const traces = useTraces(filters, range);
+  const filter = (changes: UrlChanges, replace = false) => update({ ...changes, cursor: null }, { replace });
+  const scannedTo = traces.data?.cutShort && traces.data.scannedTo;
+
   return (
-    <Page
-      title="Traces"
-      actions={
+    <Page title="Traces">
+      <search className="toolbar">
         <SearchBox
           label="Service"
-          placeholder="Exact service name"
+          placeholder="Service, by its full name"
           value={service}
-          onChange={(name) => update({ service: name, cursor: null }, { replace: service !== '' })}
+          onChange={(name) => filter({ service: name }, service !== '')}
         />
-      }
-    >
+        <SearchBox
+          label="Attribute"
+          placeholder="Attribute: key or key=value"
+          value={attribute}
+          onChange={(text) => filter({ attribute: text }, attribute !== '')}
+        />
+        <DurationSelect />
+        <button
+          type="button"
+          className="button"
+          aria-pressed={filters.errors ?? false}
+          onClick={() => filter({ errors: filters.errors ? null : 'true' })}
+        >
+          <TriangleAlert />
+          With errors
+        </button>
+        <RangeSelect range={range} />
+      </search>
       <Panel>
         <Loaded query={traces}>
           {({ items }) => {
             if (items.length > 0) {
-              return <LiveTable label="Traces" columns={columns} rows={items} outdated={traces.isPlaceholderData} />;
+              return <StackedTable label="Traces" columns={columns} rows={items} outdated={traces.isPlaceholderData} />;
             }
-            if (!service && !cursor && !traces.isPlaceholderData) return <ConnectAgent />;
+            if (!filtered && !traces.isPlaceholderData) return <ConnectAgent />;
             return (
-              <Notice icon={ChartNoAxesGantt} title="No trace matches">
-                <p>A service's name must be given in full.</p>
+              <Notice icon={SearchX} title={scannedTo ? 'No match so far' : 'No trace matches'}>
+                <p>A service's name, and an attribute's key and value, must be given in full.</p>
                 <Link className="button" to="/traces">
-                  See all traces
+                  Clear filters
                 </Link>
               </Notice>
             );
           }}
         </Loaded>
       </Panel>
+      {scannedTo && (
+        <p className="faint" role="status">
+          Searched back to {formatMoment(scannedTo)}. The next page goes on from there.
+        </p>
+      )}
       <Pager next={traces.data?.next ?? null} />
     </Page>
   );

@@ -46,6 +46,7 @@ const LOOKS: Record<Word, [Tone, LucideIcon]> = {
 const lookOf = (word: string) => (Object.hasOwn(LOOKS, word) ? LOOKS[word as Word] : LOOKS.unknown);
 
 export const toneOf = (word: string): Tone => lookOf(word)[0];
+export const iconOf = (word: string): LucideIcon => lookOf(word)[1];
 
 export function Badge(props: { tone?: Tone; icon?: LucideIcon; title?: string; children: ReactNode }) {
   return (
