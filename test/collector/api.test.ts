@@ -48,6 +48,7 @@ test('every JSON route answers as its OpenAPI description says', async () => {
     id: prompt.traceId,
     traceId: prompt.traceId,
     callId: `${prompt.traceId}-${rich.client.spanId}`,
+    spanId: prompt.spanId,
     name: odd.name,
   };
   const ajv = new Ajv2020({ validateFormats: false });

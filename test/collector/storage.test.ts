@@ -81,7 +81,7 @@ test('a trace that cannot be analysed is reported, stays readable and holds up n
   expect(pipeline.warnings).toEqual([expect.stringContaining(bad.client.traceId)]);
   expect(await pipeline.conversations()).toMatchObject([{ title: 'fine' }]);
   expect((await pipeline.query('getTrace', bad.client.traceId)).spans).toHaveLength(2);
-  expect(await pipeline.query('getStatus')).toEqual({ spans: 4, backlog: 0 });
+  expect(await pipeline.query('getStatus')).toMatchObject({ spans: 4, backlog: 0 });
 });
 
 describe('format versions', () => {

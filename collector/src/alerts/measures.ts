@@ -1,20 +1,28 @@
 /** What each type of rule about figures makes of the calls in its window. */
 
+import type { Usage } from '../api/schemas/usage.js';
 import { duration, plural } from '../findings/wording.js';
 import { largest } from '../model/collections.js';
+import { tokensIn } from '../model/prices.js';
 import { percentileMs, type Tally, total } from '../model/tally.js';
 import type { Rule } from './rules.js';
 
+/** `usage` is read only for a measure that asks for it. */
+export type Figures = Tally & { usage: Usage };
+
 export interface Measure {
+  readsUsage?: boolean;
+  /** What there were too few of, when that is not calls to the agent. */
+  lacks?: string;
   /** The calls that `min_calls` counts, and the fewest with which there is data at all. */
-  volume(tally: Tally): number;
+  volume(tally: Figures): number;
   leastVolume: number;
-  holds(tally: Tally, rule: Rule): boolean;
+  holds(tally: Figures, rule: Rule): boolean;
   /** Whether a part of the window had a share in it. */
   contributes?(tally: Tally, rule: Rule): boolean;
   /** `calls` is `calls to weather` or `calls from planner to weather`. */
   describe(
-    tally: Tally,
+    tally: Figures,
     rule: Rule,
     subject: { agent: string; calls: string },
   ): { title: string; summary: string; fix: string };
@@ -41,6 +49,12 @@ function counting(noun: string, count: (tally: Tally) => number): Measure {
     },
   };
 }
+
+const grouped = (count: number): string => count.toLocaleString('en-US');
+const dollars = (usd: number): string => `$${usd >= 1 ? usd.toFixed(2) : Number(usd.toPrecision(3))}`;
+const spentOn = ({ caller }: Rule, calls: string): string => (caller === undefined ? '' : ` on ${calls}`);
+const lookAtSpending = (agent: string): string =>
+  `Look at ${agent}'s usage by model, and at its conversations for a loop, retries or a growing prompt.`;
 
 export const MEASURES: Record<Exclude<Rule['type'], 'finding'>, Measure> = {
   // Sends only: polls would hide failures, and a card fetch that falls back to another path is none.
@@ -75,6 +89,35 @@ export const MEASURES: Record<Exclude<Rule['type'], 'finding'>, Measure> = {
   },
   calls: counting('call', (tally) => tally.calls),
   messages: counting('message', (tally) => tally.messages),
+  tokens: {
+    readsUsage: true,
+    lacks: 'model calls',
+    volume: ({ usage }) => usage.modelCalls,
+    leastVolume: 0,
+    holds: ({ usage }, { above }) => tokensIn(usage) > above,
+    describe: ({ usage }, rule, { agent, calls }) => ({
+      title: `${agent} is using too many tokens`,
+      summary: `${agent} used ${grouped(tokensIn(usage))} tokens${spentOn(rule, calls)} ${lately(rule)}, over the limit of ${grouped(rule.above)}.`,
+      fix: lookAtSpending(agent),
+    }),
+  },
+  cost: {
+    readsUsage: true,
+    lacks: 'model calls with a known price',
+    // An unknown cost is no data, and never a cost of nothing.
+    volume: ({ usage }) => (usage.costUsd === null ? 0 : usage.modelCalls),
+    leastVolume: 1,
+    holds: ({ usage }, { above }) => (usage.costUsd ?? 0) > above,
+    describe({ usage: { costUsd, unpricedTokens } }, rule, { agent, calls }) {
+      const unpriced =
+        unpricedTokens > 0 ? ` That leaves out ${grouped(unpricedTokens)} tokens with no known price.` : '';
+      return {
+        title: `${agent} is costing too much`,
+        summary: `${agent} spent ${dollars(costUsd ?? 0)}${spentOn(rule, calls)} ${lately(rule)}, over the limit of ${dollars(rule.above)}.${unpriced}`,
+        fix: lookAtSpending(agent),
+      };
+    },
+  },
   silence: {
     volume: () => Number.POSITIVE_INFINITY,
     leastVolume: 0,

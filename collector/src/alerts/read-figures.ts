@@ -4,10 +4,12 @@ import { KINDS } from '../findings/finding.js';
 import { callerName, duration } from '../findings/wording.js';
 import { BUCKET_WIDTHS_MS, cover } from '../model/buckets.js';
 import { groupBy, keyOf, largest } from '../model/collections.js';
+import { fits } from '../model/patterns.js';
+import { usageOf } from '../model/prices.js';
 import { sumTallies } from '../model/tally.js';
+import { readPrices } from '../store/knowledge.js';
 import type { Fault } from '../store/store.js';
 import { MEASURES } from './measures.js';
-import { fits } from './patterns.js';
 import { callersIn, callsTo, labelsOf, type Occasion, type Reading } from './reading.js';
 import type { Rule } from './rules.js';
 
@@ -31,19 +33,29 @@ export async function readFigures(rule: Rule, occasion: Occasion): Promise<Readi
   const { store, nowMs } = occasion;
   const measure = MEASURES[rule.type as keyof typeof MEASURES];
   const widths = rule.windowMs <= FINE_WINDOW_MS ? BUCKET_WIDTHS_MS.slice(0, 1) : BUCKET_WIDTHS_MS;
-  const rollups = await store.findRollups(cover(nowMs - rule.windowMs, nowMs + 1, widths));
+  const ranges = cover(nowMs - rule.windowMs, nowMs + 1, widths);
+  const rollups = await store.findRollups(ranges);
+  const used = groupBy(measure.readsUsage ? await store.findUsage(ranges) : [], ({ agent }) => agent);
+  const prices = measure.readsUsage ? await readPrices(store) : [];
   const [served, made] = [groupBy(rollups, ({ callee }) => callee), groupBy(rollups, ({ caller }) => caller)];
   const judgesAbsence = rule.type === 'silence' || rule.below > 0 || rule.noData === 'fire';
   const isCatchingUp = judgesAbsence && nowMs - occasion.listeningSinceMs < Math.min(rule.windowMs, CATCH_UP_MS);
   let faults: Fault[] | undefined;
 
   const readings: Reading[] = [];
-  for (const subject of await findSubjects(rule, occasion)) {
+  for (const subject of await findSubjects(rule, occasion, rule.type === 'silence' || measure.readsUsage === true)) {
     const { agent, caller } = subject;
     const labels = labelsOf(rule, { agent, caller: caller === null ? callerName(null) : caller });
     const own = (served.get(agent) ?? []).filter((rollup) => caller === undefined || rollup.caller === caller);
     if (rule.type === 'silence' && caller === undefined) own.push(...(made.get(agent) ?? []));
-    const tally = sumTallies(own.map((rollup) => rollup.tally));
+    const spent = (used.get(agent) ?? []).filter(
+      (one) => caller === undefined || (one.inCall && one.caller === caller),
+    );
+    const usage = usageOf(
+      spent.map((one) => one.tally),
+      prices,
+    );
+    const tally = { ...sumTallies(own.map((rollup) => rollup.tally)), usage };
     const isFiring = occasion.isFiring(labels);
 
     // Falling volume alone does not end what is still going wrong.
@@ -69,7 +81,7 @@ export async function readFigures(rule: Rule, occasion: Occasion): Promise<Readi
       holds === null
         ? {
             title: `${agent} has no data`,
-            summary: `There were too few ${calls} in the last ${duration(rule.windowMs)} to evaluate ${rule.name}.`,
+            summary: `There were too few ${measure.lacks ? `${measure.lacks} by ${agent}` : calls} in the last ${duration(rule.windowMs)} to evaluate ${rule.name}.`,
             fix: `Check that ${agent} is being called, and that telemetry reaches the collector.`,
           }
         : measure.describe(tally, rule, { agent, calls });
@@ -94,13 +106,15 @@ export async function readFigures(rule: Rule, occasion: Occasion): Promise<Readi
 }
 
 /** An agent that a rule names outright is watched even if it has never been seen. */
-async function findSubjects(rule: Rule, { store, nowMs, isForgotten }: Occasion): Promise<Subject[]> {
+async function findSubjects(
+  rule: Rule,
+  { store, nowMs, isForgotten }: Occasion,
+  withCallers: boolean,
+): Promise<Subject[]> {
   const known = (await store.getPairs()).filter(({ firstMs }) => firstMs <= nowMs);
   const byPair = rule.caller !== undefined;
   const asCallers =
-    rule.type === 'silence' && !byPair
-      ? known.flatMap((pair) => (pair.caller ? { ...pair, callee: pair.caller } : []))
-      : [];
+    withCallers && !byPair ? known.flatMap((pair) => (pair.caller ? { ...pair, callee: pair.caller } : [])) : [];
   const named = [rule.agent, rule.caller ?? ''].some((pattern) => pattern.includes('*'))
     ? []
     : [{ callee: rule.agent, caller: rule.caller ?? null, lastMs: 0 }];

@@ -2,8 +2,8 @@
 
 import type { Kind } from '../findings/finding.js';
 import { groupBy, keyOf, largest, smallest, unique } from '../model/collections.js';
+import { fits } from '../model/patterns.js';
 import type { Fault } from '../store/store.js';
-import { fits } from './patterns.js';
 import { callersIn, callsTo, labelsOf, type Occasion, type Reading } from './reading.js';
 import type { Rule } from './rules.js';
 

@@ -18,7 +18,7 @@ export interface Reading {
 }
 
 export interface Occasion {
-  store: Pick<Store, 'findRollups' | 'getPairs' | 'findFaults' | 'findLatestSends'>;
+  store: Pick<Store, 'findRollups' | 'findUsage' | 'getFacts' | 'getPairs' | 'findFaults' | 'findLatestSends'>;
   nowMs: number;
   /** The time of the evaluation before. A fault that came and went since then still counts. */
   beforeMs: number;

@@ -74,11 +74,13 @@ export function compileRule(spec: RuleSpec): Rule {
 }
 
 /** The keys that only some types take. */
-const OWN_KEYS: Record<RuleSpec['type'], (keyof RuleSpec)[]> = {
+export const OWN_KEYS: Record<RuleSpec['type'], (keyof RuleSpec)[]> = {
   error_rate: ['above', 'all_of_last'],
   latency: ['above', 'percentile'],
   calls: ['above', 'below'],
   messages: ['above', 'below'],
+  tokens: ['above'],
+  cost: ['above'],
   silence: [],
   finding: ['kinds', 'include_suspected'],
 };

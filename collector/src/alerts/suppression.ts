@@ -1,7 +1,7 @@
 /** Why a firing alert may page nobody: it is silenced, or its cause pages in its place. */
 
 import type { Alert, Silence } from '../model/alerts.js';
-import { fits } from './patterns.js';
+import { fits } from '../model/patterns.js';
 import { callsTo, type Reading } from './reading.js';
 
 /** Failures go on being reported for a moment after their cause is over. */

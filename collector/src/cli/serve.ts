@@ -2,9 +2,11 @@ import type { AddressInfo } from 'node:net';
 import { resolve } from 'node:path';
 import { buildApp } from '../api/app.js';
 import type { DemoFault } from '../api/routes/demo.js';
+import { PriceSpec } from '../api/schemas/prices.js';
 import { startBackend } from '../threads/backend.js';
 import type { BackendSettings } from '../threads/thread.js';
 import { readAlertingSections } from './alerting-sections.js';
+import { readBySchema } from './check-schema.js';
 import { type Configuration, UsageError } from './configuration.js';
 import { readFindingSections } from './finding-sections.js';
 import { describeInstallation } from './installation.js';
@@ -60,6 +62,7 @@ export async function serve(load: () => Loaded, companion?: Companion): Promise<
         installation.configurationError = (error as Error).message;
         console.error(`a2ascope: ${installation.configurationError}. The old configuration stays.`);
       }
+      backend.announce();
     });
 
     console.log(`a2ascope is at ${endpoint}`);
@@ -83,6 +86,10 @@ export async function serve(load: () => Loaded, companion?: Companion): Promise<
 function toBackendSettings({ settings, configuration }: Loaded, dataFolder: string, endpoint: string): BackendSettings {
   return {
     ...readFindingSections(configuration),
+    prices: configuration.root
+      .get('prices')
+      .items()
+      .map((entry) => readBySchema(entry, PriceSpec)),
     dataFolder,
     stallAfterMs: settings['stall-after'],
     breakDeadlocks: settings['break-deadlocks'],

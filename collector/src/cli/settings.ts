@@ -159,7 +159,7 @@ export const SERVE_SETTINGS = [
 ] as const;
 
 /** The keys that only the file can hold. */
-export const SECTIONS = ['thresholds', 'mute', 'rules', 'channels'] as const;
+export const SECTIONS = ['thresholds', 'mute', 'prices', 'rules', 'channels'] as const;
 
 export function readConfiguration(
   flag: string | undefined,

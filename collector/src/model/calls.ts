@@ -1,7 +1,7 @@
 import { type CallError, isSend, type TaskState } from '#sdk/wire/model';
 import { decodeState } from '#sdk/wire/payload';
 import { Attr } from '#sdk/wire/telemetry';
-import { byStart, groupBy, keyOf } from './collections.js';
+import { byStart, DisjointSets, groupBy, keyOf } from './collections.js';
 import { type Instances, isLost } from './instances.js';
 import { hasFallbackName, type Names } from './names.js';
 import { enclosing, type Observation, type Trace, textAttribute } from './observations.js';
@@ -82,12 +82,17 @@ export function findExchanges(traces: Trace[], { names, instances }: Knowledge):
       if (observation) owners.set(observation, call);
   }
 
+  const trees = new DisjointSets<Call | Root>();
   for (const call of calls) {
     const trace = traceById.get(call.traceId) as Trace;
     const above = enclosing(trace, firstSide(call));
     // Work is no exchange of its own: what it led to belongs to whatever did the work.
     const parent = owners.get(above?.role === 'work' ? enclosing(trace, above) : above);
-    if (parent && !descendsFrom(parent, call)) call.parent = parent;
+    // A call has no parent until now, so one in its own tree would close a ring.
+    if (parent && trees.find(parent) !== trees.find(call)) {
+      call.parent = parent;
+      trees.join([parent, call]);
+    }
     if (!call.client) call.caller = foreignCaller(trace, call, names, aliasesUsed.get(trace.id));
     else if (parent && isCall(parent) && servedBySameProcess(call.client, parent)) call.caller = parent.callee;
   }
@@ -121,8 +126,15 @@ function toCall(sides: Sides, names: Names, instances: Instances, used: Set<stri
   // An execution is given a task id before anyone knows whether it will start a task.
   const startedTask = textAttribute(execution, Attr.lastState) !== undefined;
   return {
-    ...exchange,
-    ...sides,
+    id: exchange.id,
+    traceId: exchange.traceId,
+    startMs: exchange.startMs,
+    endMs: exchange.endMs,
+    open: exchange.open,
+    client,
+    server,
+    execution,
+    inferred: sides.inferred,
     parent: null,
     caller: client ? names.emitter(client, used) : null,
     callee: names.callee(sides, used),
@@ -176,12 +188,6 @@ function foreignCaller(trace: Trace, call: Call, names: Names, used: Set<string>
 function servedBySameProcess(client: Observation, parent: Call): boolean {
   const isPush = parent.method === 'PushNotification';
   return !isPush && hasFallbackName(client) && parent.server?.instanceId === client.instanceId;
-}
-
-function descendsFrom(exchange: Call | Root, ancestor: Call): boolean {
-  let current: Call | Root | null = exchange;
-  while (current && current !== ancestor) current = isCall(current) ? current.parent : null;
-  return current !== null;
 }
 
 function markRetries(calls: Call[]): void {

@@ -52,3 +52,24 @@ export function memoise<Key, Result>(compute: (key: Key) => Result): (key: Key) 
     return results.get(key) as Result;
   };
 }
+
+export class DisjointSets<Item> {
+  readonly #parents = new Map<Item, Item>();
+
+  /** The item that stands for its set. */
+  find(item: Item): Item {
+    const path: Item[] = [];
+    let root = item;
+    for (let parent = this.#parents.get(root); parent !== undefined; parent = this.#parents.get(root)) {
+      path.push(root);
+      root = parent;
+    }
+    for (const passed of path) this.#parents.set(passed, root);
+    return root;
+  }
+
+  join(members: Item[]): void {
+    const [root, ...others] = unique(members.map((member) => this.find(member)));
+    for (const other of others) this.#parents.set(other, root as Item);
+  }
+}

@@ -5,10 +5,13 @@ import { type Clock, correctClocks } from './clocks.js';
 import { compareText, groupBy, largest, unique } from './collections.js';
 import { joinTraces } from './joining.js';
 import { lastActivityMs, type Trace } from './observations.js';
-import { type ConversationStatus, findOutcomes, type Outcome, statusOf } from './outcomes.js';
+import { type ConversationStatus, findOutcomes, hasFailed, type Outcome, statusOf } from './outcomes.js';
+import { placeSpans } from './placing.js';
 import { findPlans, type Plan } from './plans.js';
+import { type ModelTally, mergeTallies } from './prices.js';
 import { findSteps, type Step } from './steps.js';
 import { findTasks, type Task } from './tasks.js';
+import { findModelCalls, type ModelCall, mayUseModel } from './usage.js';
 
 /** Traces that belong together, and what happened in them. Most are conversations. */
 export interface Activity {
@@ -20,6 +23,7 @@ export interface Activity {
   steps: Step[];
   outcomes: Map<Call, Outcome>;
   clock: Clock;
+  modelCalls: ModelCall[];
   /** Null for a lone card fetch, and for a trace that has nothing to do with A2A. */
   overview: Overview | null;
 }
@@ -33,6 +37,7 @@ export interface Overview {
   lastMs: number;
   callCount: number;
   errorCount: number;
+  models: ModelTally[];
 }
 
 /**
@@ -74,14 +79,26 @@ function describe(unordered: Trace[], roots: Root[], calls: Call[], { names }: K
   const traces = unordered.toSorted(
     (a, b) => (rank.get(a.id) ?? rank.size) - (rank.get(b.id) ?? rank.size) || compareText(a.id, b.id),
   );
-  const activity = { traces, roots, calls, tasks, plans: findPlans(traces, calls, names), steps, outcomes, clock };
+  const modelCalls = traces.some(({ observations }) => observations.some(mayUseModel))
+    ? findModelCalls(placeSpans({ traces, calls, roots }, (span) => names.emitter(span)))
+    : [];
+  const plans = findPlans(traces, calls, names);
+  const activity = { traces, roots, calls, tasks, plans, steps, outcomes, clock, modelCalls };
   const isConversation =
     calls.some((call) => !isCardFetch(call.method)) ||
     roots.some((root) => Attr.requestBody in root.observation.attributes);
   return { ...activity, overview: isConversation ? overviewOf(activity) : null };
 }
 
-function overviewOf({ traces, roots, calls, steps, outcomes, clock }: Omit<Activity, 'overview'>): Overview {
+function overviewOf({
+  traces,
+  roots,
+  calls,
+  steps,
+  outcomes,
+  clock,
+  modelCalls,
+}: Omit<Activity, 'overview'>): Overview {
   const sideEnds = calls.flatMap(({ client, server, execution }) =>
     [client ?? server, execution].flatMap((side) => (side ? clock(side, lastActivityMs(side)) : [])),
   );
@@ -93,7 +110,9 @@ function overviewOf({ traces, roots, calls, steps, outcomes, clock }: Omit<Activ
     startMs: (steps[0] as Step).atMs,
     lastMs: largest([(steps.at(-1) as Step).atMs, ...sideEnds]),
     callCount: calls.length,
-    errorCount: [...outcomes.values()].filter((outcome) => outcome.errorType !== null).length,
+    errorCount:
+      [...outcomes.values()].filter((outcome) => outcome.errorType !== null).length + roots.filter(hasFailed).length,
+    models: mergeTallies(modelCalls.map(({ tally }) => tally)),
   };
 }
 

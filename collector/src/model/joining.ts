@@ -3,7 +3,7 @@
 import { isCardFetch, isSend } from '#sdk/wire/model';
 import { Attr } from '#sdk/wire/telemetry';
 import type { Call } from './calls.js';
-import { groupBy, keyOf, unique } from './collections.js';
+import { DisjointSets, groupBy, keyOf, memoise, unique } from './collections.js';
 import { enclosing, isSide, type Observation, type Trace, textAttribute } from './observations.js';
 
 /** Traces can only be in one conversation if a chain of shared keys connects them. */
@@ -38,25 +38,27 @@ function servesEntry(trace: Trace, observation: Observation): boolean {
 
 /** `calls` are in time order. */
 export function joinTraces(traces: Trace[], calls: Call[]): Trace[][] {
-  const sets = new DisjointSets();
+  const sets = new DisjointSets<string>();
+  const join = (members: { traceId: string }[]): void => sets.join(members.map(({ traceId }) => traceId));
 
   const sessions = traces.flatMap((trace) => trace.observations);
   for (const group of groupBy(sessions, (observation) => textAttribute(observation, Attr.sessionId)).values()) {
-    sets.join(group);
+    join(group);
   }
   const turns = groupBy(calls, ({ entry, method, callee, contextId }) =>
     entry && isSend(method) && contextId ? keyOf(callee, contextId) : undefined,
   );
-  for (const group of turns.values()) sets.join(group);
+  for (const group of turns.values()) join(group);
   for (const call of calls) {
-    if (call.retryOf) sets.join([call, call.retryOf]);
-    if (call.inferred && call.server) sets.join([call, call.server]);
+    if (call.retryOf) join([call, call.retryOf]);
+    if (call.inferred && call.server) join([call, call.server]);
   }
 
   const byTaskId = groupBy(calls, (call) => call.requestTaskId ?? call.taskId ?? undefined);
+  const originsIn = memoise((taskId: string | null) => originFinder(byTaskId.get(taskId ?? '') ?? []));
   for (const call of followUps(calls)) {
-    const origin = originOf(call, byTaskId.get(call.requestTaskId ?? '') ?? []);
-    if (origin) sets.join([call, origin]);
+    const origin = originsIn(call.requestTaskId)(call);
+    if (origin) join([call, origin]);
   }
   return [...groupBy(traces, (trace) => sets.find(trace.id)).values()];
 }
@@ -81,34 +83,19 @@ export function taskOwner(call: Call): string | null {
   return call.method === 'PushNotification' ? call.caller : call.callee;
 }
 
-/** The send that created the task or, if that was never seen, the first call about it. */
-export function originOf(call: Call, sameTaskId: Call[]): Call | undefined {
-  const owner = taskOwner(call);
-  const isSameTask = (other: Call): boolean => {
-    const otherOwner = taskOwner(other);
-    return owner && otherOwner ? owner === otherOwner : !call.contextId || call.contextId === other.contextId;
+/** Finds the send that created a call's task or, if that was never seen, the first call about it. `sameTaskId` is in time order. */
+export function originFinder(sameTaskId: Call[]): (call: Call) => Call | undefined {
+  const relativesOf = memoise((key: string) => {
+    const [owner, contextId] = JSON.parse(key);
+    const same = sameTaskId.filter((other) => {
+      const otherOwner = taskOwner(other);
+      return owner && otherOwner ? owner === otherOwner : !contextId || contextId === other.contextId;
+    });
+    return { first: same[0], creations: same.filter((other) => isSend(other.method) && other.requestTaskId === null) };
+  });
+  return (call) => {
+    const { first, creations } = relativesOf(keyOf(taskOwner(call), call.contextId));
+    // An agent that numbers its tasks uses an id again after a restart, so the latest creation before the call wins.
+    return creations.findLast(({ startMs }) => startMs <= call.startMs) ?? creations[0] ?? first;
   };
-  const creates = (other: Call): boolean => isSend(other.method) && other.requestTaskId === null && isSameTask(other);
-  // An agent that numbers its tasks uses an id again after a restart, so the latest creation before the call wins.
-  return (
-    sameTaskId.findLast((other) => other.startMs <= call.startMs && creates(other)) ??
-    sameTaskId.find(creates) ??
-    sameTaskId.find(isSameTask)
-  );
-}
-
-class DisjointSets {
-  readonly #parents = new Map<string, string>();
-
-  find(id: string): string {
-    let root = id;
-    for (let parent = this.#parents.get(root); parent; parent = this.#parents.get(root)) root = parent;
-    if (root !== id) this.#parents.set(id, root);
-    return root;
-  }
-
-  join(members: { traceId: string }[]): void {
-    const [root, ...others] = unique(members.map((member) => this.find(member.traceId)));
-    for (const other of others) this.#parents.set(other, root as string);
-  }
 }

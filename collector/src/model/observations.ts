@@ -40,12 +40,16 @@ export interface Observation {
   parentSpanId: string | null;
   role: Role;
   name: string;
+  spanKind: string;
+  /** The name of the instrumentation that emitted it. */
+  scope: string;
   service: string;
   instanceId: string;
   startMs: number;
   /** Null until its span arrives. */
   endMs: number | null;
   failed: boolean;
+  statusMessage: string;
   attributes: Attributes;
   chunks: Chunk[];
   exception: Exception | null;
@@ -111,14 +115,16 @@ function fromSpan(span: Arrived<SpanRecord>, progress: Arrived<LogRecord>[]): Ob
       body: asText(attributes[Attr.chunkBody]) ?? '',
     }));
   const thrown = span.events.findLast((event) => event.name === 'exception')?.attributes;
+  // With the spread last: V8 is several times slower to add fields to a copy.
   return {
-    ...identify(span.traceId, span.spanId, span.origin),
     parentSpanId: span.parentSpanId,
     role: roleOf(span.kind, span.attributes),
     name: span.name,
+    spanKind: span.kind,
     startMs,
     endMs: startMs + durationMs(span),
     failed: span.status === 'error',
+    statusMessage: span.statusMessage,
     attributes: span.attributes,
     chunks: inOrder([...progress.flatMap(chunksOf), ...chunks]),
     exception: thrown
@@ -130,6 +136,7 @@ function fromSpan(span: Arrived<SpanRecord>, progress: Arrived<LogRecord>[]): Ob
       : null,
     linked: span.links.length > 0,
     arrivedMs: span.arrivedMs,
+    ...identify(span.traceId, span.spanId, span.origin),
   };
 }
 
@@ -143,9 +150,11 @@ function fromProgress(traceId: string, spanId: string, records: Arrived<LogRecor
     parentSpanId: asText(attributes[Attr.spanParent])?.toLowerCase() ?? null,
     role: roleOf(asText(attributes[Attr.spanKind]), attributes),
     name: asText(attributes[Attr.spanName]) ?? '',
+    spanKind: asText(attributes[Attr.spanKind]) ?? 'unspecified',
     startMs: clampMs(asNumber(attributes[Attr.spanStart]) ?? toMs(first.timeNano)),
     endMs: null,
     failed: false,
+    statusMessage: '',
     attributes,
     chunks: inOrder(ordered.flatMap(chunksOf)),
     exception: null,
@@ -158,8 +167,9 @@ function identify(
   traceId: string,
   spanId: string,
   origin: Origin,
-): Pick<Observation, 'id' | 'traceId' | 'spanId' | 'service' | 'instanceId'> {
-  return { id: `${traceId}-${spanId}`, traceId, spanId, service: serviceOf(origin), instanceId: instanceOf(origin) };
+): Pick<Observation, 'id' | 'traceId' | 'spanId' | 'scope' | 'service' | 'instanceId'> {
+  const emitter = { scope: origin.scope.name, service: serviceOf(origin), instanceId: instanceOf(origin) };
+  return { id: `${traceId}-${spanId}`, traceId, spanId, ...emitter };
 }
 
 /** An emitter that names no instance counts as one instance of its service. */

@@ -67,7 +67,8 @@ export function statusOf(roots: Root[], calls: Call[], outcomes: Map<Call, Outco
   return finals.some(({ turnState }) => turnState === 'canceled') ? 'canceled' : 'completed';
 }
 
-function hasFailed(root: Root): boolean {
+export function hasFailed(root: Root): boolean {
+  if (root.open) return false;
   return root.endMs === null || root.observation.failed || (root.httpStatus ?? 0) >= 400;
 }
 
@@ -75,4 +76,21 @@ function hasFailed(root: Root): boolean {
 function endOfTurnMs({ startMs, endMs, execution }: Call): number {
   const executedMs = execution ? lastActivityMs(execution) - execution.startMs : 0;
   return Math.max(endMs ?? startMs, startMs + executedMs);
+}
+
+const MAX_FAILURE_LENGTH = 200;
+
+/** The start of what was said of each failed call: its error, what its executor threw, or its task's last words. */
+export function failureTexts({ tasks, outcomes }: { tasks: Task[]; outcomes: Map<Call, Outcome> }): Map<Call, string> {
+  const newsOf = new Map(tasks.flatMap(({ turns }) => turns.map(({ call, news }) => [call, news] as const)));
+  const texts = new Map<Call, string>();
+  for (const [call, { errorType }] of outcomes) {
+    if (errorType === null) continue;
+    const said = newsOf.get(call)?.findLast((news) => news.kind === 'message' && isFailure(news.state));
+    const words = said?.kind === 'message' ? said.parts.map((part) => (part.kind === 'text' ? part.text : '')) : [];
+    const text = call.error?.message || call.execution?.exception?.message || words.join(' ').trim();
+    // Half a character would not come back from the store as it went in.
+    texts.set(call, text.slice(0, MAX_FAILURE_LENGTH).replace(/\p{Cs}/gu, ''));
+  }
+  return texts;
 }

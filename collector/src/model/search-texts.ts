@@ -1,14 +1,31 @@
 import type { Part } from '#sdk/wire/model';
 import { Attr } from '#sdk/wire/telemetry';
+import { type Call, isCall, type Root } from './calls.js';
 import { addTo, groupBy, unique } from './collections.js';
 import type { Activity } from './conversation.js';
 import { textAttribute } from './observations.js';
 
+export interface SearchText {
+  text: string;
+  /** The few spans of its trace from which it can be read again. None for the text of ids. */
+  spanIds: string[];
+}
+
 /** For each trace, what a search can find: one text for each message, artifact and error, and one for its ids. */
-export function searchTexts({ traces, calls, steps, outcomes }: Activity): Map<string, string[]> {
-  const texts = new Map<string, string[]>();
+export function searchTexts({ traces, calls, tasks, steps, outcomes }: Activity): Map<string, SearchText[]> {
+  const texts = new Map<string, SearchText[]>();
+  const followUps = new Map(tasks.flatMap(({ turns }) => turns.map((turn) => [turn.call, turn.followUps] as const)));
+  const add = (exchange: Call | Root, text: string): void => {
+    // What a send did not wait for is in its execution or, failing that, in the last poll or push.
+    const last = isCall(exchange) && !exchange.execution ? (followUps.get(exchange)?.slice(-1) ?? []) : [];
+    const spans = [exchange, ...last].flatMap((one) =>
+      isCall(one) ? [one.client, one.server, one.execution] : one.observation,
+    );
+    const spanIds = spans.flatMap((span) => (span?.traceId === exchange.traceId ? span.spanId : []));
+    addTo(texts, exchange.traceId, { text, spanIds });
+  };
   for (const { exchange, name, parts } of steps) {
-    if (parts.length > 0) addTo(texts, exchange.traceId, [name ?? '', ...parts.map(textOf)].join('\n').trim());
+    if (parts.length > 0) add(exchange, [name ?? '', ...parts.map(textOf)].join('\n').trim());
   }
   for (const call of calls) {
     const thrown = call.execution?.exception;
@@ -19,7 +36,7 @@ export function searchTexts({ traces, calls, steps, outcomes }: Activity): Map<s
       thrown?.type,
       thrown?.message,
     ]);
-    if (words.length > 0) addTo(texts, call.traceId, words.join('\n'));
+    if (words.length > 0) add(call, words.join('\n'));
   }
   const callsOf = groupBy(calls, (call) => call.traceId);
   const stepsOf = groupBy(steps, (step) => step.exchange.traceId);
@@ -27,7 +44,7 @@ export function searchTexts({ traces, calls, steps, outcomes }: Activity): Map<s
     const taskIds = (callsOf.get(id) ?? []).flatMap((call) => [call.taskId, call.requestTaskId, call.contextId]);
     const messageIds = (stepsOf.get(id) ?? []).map((step) => step.messageId);
     const sessionIds = observations.map((observation) => textAttribute(observation, Attr.sessionId));
-    addTo(texts, id, unique([id, ...sessionIds, ...taskIds, ...messageIds]).join('\n'));
+    addTo(texts, id, { text: unique([id, ...sessionIds, ...taskIds, ...messageIds]).join('\n'), spanIds: [] });
   }
   return texts;
 }

@@ -1,7 +1,11 @@
 import { isSend, isSettled, type TaskState } from '#sdk/wire/model';
-import { groupBy } from './collections.js';
+import { BUCKET_WIDTHS_MS, floorTo } from './buckets.js';
+import { isCall } from './calls.js';
+import { groupBy, keyOf } from './collections.js';
 import type { Activity } from './conversation.js';
+import { failureTexts } from './outcomes.js';
 import { firstSide } from './pairing.js';
+import { type ModelTally, mergeTallies } from './prices.js';
 
 /** What one call adds to the figures of its caller and callee. */
 export interface CallFigures {
@@ -13,12 +17,14 @@ export interface CallFigures {
   /** Null while it is open. */
   durationMs: number | null;
   errorType: string | null;
+  errorMessage: string | null;
   taskOutcome: TaskState | null;
   messages: number;
 }
 
 /** By trace id. */
-export function callFigures({ calls, steps, outcomes }: Activity): Map<string, CallFigures[]> {
+export function callFigures({ calls, tasks, steps, outcomes }: Activity): Map<string, CallFigures[]> {
+  const failures = failureTexts({ tasks, outcomes });
   const said = groupBy(steps, (step) => (step.parts.length > 0 || step.messageId ? step.exchange : undefined));
   const byTrace = [...groupBy(calls, (call) => call.traceId)].map(([traceId, traceCalls]) => {
     const figures = traceCalls.map((call): CallFigures => {
@@ -31,11 +37,45 @@ export function callFigures({ calls, steps, outcomes }: Activity): Map<string, C
         isSend: isSend(call.method),
         durationMs: call.endMs === null ? null : Number((call.endMs - call.startMs).toFixed(2)),
         errorType,
+        errorMessage: failures.get(call) ?? null,
         taskOutcome: isSettled(taskState) ? taskState : null,
         messages: said.get(call)?.length ?? 0,
       };
     });
     return [traceId, figures] as const;
+  });
+  return new Map(byTrace);
+}
+
+/** What one agent spent on one model, in the bucket that begins at `startMs`. */
+export interface UsageRollup {
+  startMs: number;
+  agent: string;
+  /** Whether it was serving a call, and so counts for a caller and callee pair. */
+  inCall: boolean;
+  caller: string | null;
+  tally: ModelTally;
+}
+
+/**
+ * By trace id, in the narrowest buckets. A trace outside any conversation has none: it may be a host's own record of
+ * the spans that the SDK has copied into one.
+ */
+export function usageFigures({ overview, modelCalls }: Activity): Map<string, UsageRollup[]> {
+  const byTrace = [...groupBy(overview ? modelCalls : [], ({ span }) => span.traceId)].map(([traceId, used]) => {
+    const shares = used.map(({ span, serves, agent, tally }): UsageRollup => {
+      const call = serves && isCall(serves) ? serves : undefined;
+      // A call is counted when it ends, so that a long one is still within an alert's window when it arrives.
+      const startMs = floorTo(span.endMs ?? span.startMs, BUCKET_WIDTHS_MS[0]);
+      return { startMs, agent, inCall: call !== undefined, caller: call?.caller ?? null, tally };
+    });
+    const groups = groupBy(shares, ({ startMs, agent, inCall, caller }) =>
+      keyOf(startMs, agent, Number(inCall), caller),
+    );
+    const merged = [...groups.values()].flatMap((group) =>
+      mergeTallies(group.map(({ tally }) => tally)).map((tally) => ({ ...(group[0] as UsageRollup), tally })),
+    );
+    return [traceId, merged] as const;
   });
   return new Map(byTrace);
 }
@@ -57,7 +97,9 @@ export function emptyTally(): Tally {
   return { ...counts, errorsByType: new Map(), taskOutcomes: new Map(), latenciesMs: new Map() };
 }
 
-export function tallyOf(calls: Iterable<Omit<CallFigures, 'spanId' | 'startMs' | 'caller' | 'callee'>>): Tally {
+export function tallyOf(
+  calls: Iterable<Omit<CallFigures, 'spanId' | 'startMs' | 'caller' | 'callee' | 'errorMessage'>>,
+): Tally {
   const tally = emptyTally();
   for (const call of calls) {
     tally.calls += 1;

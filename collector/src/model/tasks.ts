@@ -4,7 +4,7 @@ import { rebuildArtifacts } from './artifacts.js';
 import type { Call } from './calls.js';
 import { type Clock, TICK_MS } from './clocks.js';
 import { addTo, groupBy, keyOf } from './collections.js';
-import { originOf, taskOwner } from './joining.js';
+import { originFinder, taskOwner } from './joining.js';
 import { textAttribute } from './observations.js';
 import { type Source, sourcesOf } from './sightings.js';
 
@@ -40,7 +40,8 @@ export interface Task {
 export function findTasks(calls: Call[], clock: Clock): Task[] {
   const callsByOrigin = new Map<Call, Call[]>();
   for (const sameId of groupBy(calls, (call) => call.requestTaskId ?? call.taskId ?? undefined).values()) {
-    for (const call of sameId) addTo(callsByOrigin, (call.requestTaskId && originOf(call, sameId)) || call, call);
+    const originOf = originFinder(sameId);
+    for (const call of sameId) addTo(callsByOrigin, (call.requestTaskId && originOf(call)) || call, call);
   }
   return [...callsByOrigin].flatMap(([origin, taskCalls]) => {
     const turns = splitIntoTurns(taskCalls);
@@ -55,11 +56,15 @@ export function findTasks(calls: Call[], clock: Clock): Task[] {
 
 function splitIntoTurns(calls: Call[]): Turn[] {
   const turns: Turn[] = [];
+  let current: Turn | undefined;
   for (const call of calls) {
+    if (current && !isSend(call.method)) {
+      current.followUps.push(call);
+      continue;
+    }
+    turns.push({ call, followUps: [], news: [], state: null });
     // A refused message starts nothing: later polls still speak of the turn before it.
-    const current = turns.findLast((turn) => !turn.call.error || turn.call.state !== null || turn.call.execution);
-    if (isSend(call.method) || !current) turns.push({ call, followUps: [], news: [], state: null });
-    else current.followUps.push(call);
+    if (!call.error || call.state !== null || call.execution) current = turns.at(-1);
   }
   return turns;
 }

@@ -1,5 +1,7 @@
 /** One tokeniser for every store, so that a search finds the same in each. Changing it needs a new search index. */
 
+import { memoise } from './collections.js';
+
 // Scripts written without spaces between words. Script_Extensions takes in marks that they share, such as ー.
 const UNSPACED = String.raw`(?:(?=[\p{L}\p{N}])[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}])`;
 const RUNS = new RegExp(String.raw`(${UNSPACED}+)|(?:(?!${UNSPACED})[\p{L}\p{N}\p{M}])+`, 'gu');
@@ -16,6 +18,31 @@ export interface Phrase {
 export function tokenise(text: string): string[] {
   if (!NON_ASCII.test(text)) return text.toLowerCase().match(/[a-z0-9]+/g) ?? [];
   return runsOf(text).flatMap((run) => run.tokens);
+}
+
+export interface Located {
+  token: string;
+  start: number;
+  end: number;
+}
+
+/** The tokens of a text in normal form C, with where each is. It reads no further than it is asked to. */
+export function* locateTokens(text: string): Generator<Located> {
+  const tokensOf = memoise(tokenise);
+  for (const { 0: run, 1: unspaced, index } of text.matchAll(RUNS)) {
+    const tokens = tokensOf(run);
+    const characters = unspaced ? [...run] : [];
+    let start = index;
+    for (const [position, token] of tokens.entries()) {
+      if (characters.length !== tokens.length) {
+        yield { token, start, end: index + run.length };
+        continue;
+      }
+      const { length } = characters[position] as string;
+      yield { token, start, end: start + length + (characters[position + 1]?.length ?? 0) };
+      start += length;
+    }
+  }
 }
 
 /** Words and "quoted phrases". A word that holds punctuation, such as an id, is a phrase too. */

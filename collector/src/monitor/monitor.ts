@@ -6,7 +6,7 @@ import { joinKeys } from '../model/joining.js';
 import { type Claim, claimsOf, Names } from '../model/names.js';
 import { observeTrace, type Trace } from '../model/observations.js';
 import { searchTexts } from '../model/search-texts.js';
-import { callFigures } from '../model/tally.js';
+import { callFigures, usageFigures } from '../model/tally.js';
 import { summariseTrace } from '../model/trace-summary.js';
 import { instancesBehind } from '../store/knowledge.js';
 import type { Derived, Store } from '../store/store.js';
@@ -181,6 +181,7 @@ export class Monitor {
     const awaited = watch.take(activities, knowledge.instances);
     return activities.map((activity) => {
       const figures = callFigures(activity);
+      const usage = usageFigures(activity);
       const texts = activity.overview && searchTexts(activity);
       return {
         conversation: activity.overview,
@@ -193,6 +194,7 @@ export class Monitor {
             joinKeys: joinKeys(trace),
             aliasesUsed: [...(aliasesUsed.get(trace.id) ?? []), ...aliases],
             calls: figures.get(trace.id) ?? [],
+            usage: usage.get(trace.id) ?? [],
             searchTexts: texts?.get(trace.id) ?? [],
           };
         }),

@@ -1,3 +1,4 @@
+import type { PriceSpec } from '../api/schemas/prices.js';
 import { Memory, type Shelf } from '../findings/memory.js';
 import { unique } from '../model/collections.js';
 import type { Instances } from '../model/instances.js';
@@ -15,4 +16,16 @@ export async function readShelf<Value>(
   shelf: Shelf<Value>,
 ): Promise<ReadonlyMap<string, Readonly<Value>>> {
   return new Memory(await store.getFacts(shelf.name)).all(shelf);
+}
+
+/** The configuration's overrides are stored, so that every thread prices alike. */
+const PRICES: Shelf<PriceSpec[]> = { name: 'prices' };
+
+export async function readPrices(store: Pick<FindingStore, 'getFacts'>): Promise<readonly PriceSpec[]> {
+  return new Memory(await store.getFacts(PRICES.name)).get(PRICES, 'overrides') ?? [];
+}
+
+export function savePrices(store: FindingStore, prices: PriceSpec[]): Promise<void> {
+  const fact = { shelf: PRICES.name, key: 'overrides', value: prices };
+  return store.saveJudgements({ findings: [], facts: [fact], judged: [] });
 }

@@ -9,7 +9,8 @@ import type { Instance } from '../model/instances.js';
 import type { Claim } from '../model/names.js';
 import type { ConversationStatus } from '../model/outcomes.js';
 import type { Arrived, Batch, LogRecord, MetricPoint, MetricSeries, TraceRecords } from '../model/records.js';
-import type { CallFigures, Tally } from '../model/tally.js';
+import type { SearchText } from '../model/search-texts.js';
+import type { CallFigures, Tally, UsageRollup } from '../model/tally.js';
 import type { Phrase } from '../model/tokeniser.js';
 import type { TraceSummary } from '../model/trace-summary.js';
 
@@ -21,14 +22,17 @@ export interface Store extends RecordStore, MonitorStore, FindingStore, AlertSto
 export interface RecordStore {
   /**
    * Resolves once the batch is durable, and puts its traces on the feed. A span, log record or metric point that is
-   * already stored is ignored. A heartbeat updates its instance and is not kept.
+   * already stored is ignored, except that the SDK's copy of a host's span replaces the host's own. A heartbeat updates
+   * its instance and is not kept.
    */
   append(batch: Batch, arrivedMs: number): Promise<void>;
   /** Every acknowledged span and log record of the traces that exist, whatever the backlog. */
   getTraces(traceIds: string[]): Promise<TraceRecords[]>;
+  /** These spans of a trace, and their log records. */
+  getSpans(traceId: string, spanIds: string[]): Promise<TraceRecords>;
   getStatus(): Promise<{ spans: number; backlog: number; judging: number }>;
   /** Newest first. */
-  findLogs(page: PageRequest): Promise<Page<Arrived<LogRecord>>>;
+  findLogs(filter: { traceId?: string }, page: PageRequest): Promise<Page<Arrived<LogRecord>>>;
   /** Series with their points in the range, oldest point first. */
   findMetrics(filter: MetricFilter, page: PageRequest): Promise<Page<MetricSeries & { points: MetricPoint[] }>>;
 }
@@ -176,7 +180,13 @@ export interface QueryStore {
   /** The conversation that a trace is in. */
   getConversationTraces(traceId: string): Promise<{ id: string; traceIds: string[] } | null>;
   /** Newest first. */
-  findTraces(filter: { service?: string }, page: PageRequest): Promise<Page<ListedTrace>>;
+  findTraces(filter: TraceFilter, page: PageRequest): Promise<ScannedPage<ListedTrace>>;
+  /** By conversation id, where its text that holds most of the phrases came from. */
+  findTextSources(conversationIds: string[], phrases: Phrase[]): Promise<Map<string, TextSource>>;
+  /** Newest first. */
+  findFailedCalls(filter: { callee: string; fromMs: number; toMs: number }, limit: number): Promise<FailedCall[]>;
+  /** A caller alone, or with a callee, leaves out what was spent outside calls. */
+  findUsage(ranges: BucketRange[], pair?: { caller?: string; callee?: string }): Promise<UsageRollup[]>;
   findRollups(ranges: BucketRange[], pair?: { caller?: string; callee?: string }): Promise<Rollup[]>;
   /** Every caller and callee pair, with the start of its first and latest call. */
   getPairs(): Promise<{ caller: string | null; callee: string; firstMs: number; lastMs: number }[]>;
@@ -196,7 +206,8 @@ export interface DerivedTrace {
   joinKeys: string[];
   aliasesUsed: string[];
   calls: CallFigures[];
-  searchTexts: string[];
+  usage: UsageRollup[];
+  searchTexts: SearchText[];
 }
 
 export interface Rollup {
@@ -217,10 +228,44 @@ export interface ListedTrace extends TraceSummary {
   conversationId: string | null;
 }
 
+export interface TextSource {
+  traceId: string;
+  spanIds: string[];
+  /** The phrases that it holds. */
+  phraseIndexes: number[];
+}
+
+export interface FailedCall {
+  traceId: string;
+  spanId: string;
+  conversationId: string | null;
+  startMs: number;
+  caller: string | null;
+  errorType: string;
+  errorMessage: string;
+}
+
+export interface TraceFilter {
+  service?: string;
+  hasErrors?: boolean;
+  /** Of a finished span or its resource. With a value, it or one of its items must print as that. */
+  attribute?: { key: string; value?: string };
+  minDurationMs?: number;
+  maxDurationMs?: number;
+  /** A trace matches when it began in the range. */
+  fromMs?: number;
+  toMs?: number;
+}
+
 export interface ConversationFilter {
   /** Each must occur in some text of the conversation. */
   phrases?: Phrase[];
   agent?: string;
+  /** Together, they must be of one call. */
+  caller?: string;
+  callee?: string;
+  minDurationMs?: number;
+  maxDurationMs?: number;
   status?: ConversationStatus;
   hasErrors?: boolean;
   findingKind?: Kind;
@@ -245,6 +290,11 @@ export interface PageRequest {
 export interface Page<Item> {
   items: Item[];
   next: string | null;
+}
+
+export interface ScannedPage<Item> extends Page<Item> {
+  /** Set when the scan reached its limit before the page was full. `next` goes on from there. */
+  scannedToMs: number | null;
 }
 
 export class InvalidCursor extends Error {

@@ -1,12 +1,14 @@
 import { parentPort, Worker } from 'node:worker_threads';
 import { type BirpcReturn, createBirpc } from 'birpc';
 import type { AlertingSettings } from '../alerts/alerter.js';
+import type { PriceSpec } from '../api/schemas/prices.js';
 import type { Mute } from '../findings/finding.js';
 import type { WatchSettings } from '../monitor/watch.js';
 
 export interface BackendSettings extends WatchSettings {
   dataFolder: string;
   mutes: Mute[];
+  prices: PriceSpec[];
   /** Until there are any, nothing is alerted. */
   alerting: AlertingSettings | undefined;
 }

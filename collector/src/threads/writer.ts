@@ -7,6 +7,7 @@ import type { Ingested } from '../api/backend.js';
 import { Monitor } from '../monitor/monitor.js';
 import { type MonitorEvents, runMonitor } from '../monitor/schedule.js';
 import { decodeRequest, type ExportRequest } from '../otlp/decode.js';
+import { savePrices } from '../store/knowledge.js';
 import { openSqliteStore } from '../store/sqlite/store.js';
 import type { Store } from '../store/store.js';
 import { type BackendSettings, type Lifecycle, serveThread } from './thread.js';
@@ -24,6 +25,7 @@ let stopMonitor: () => Promise<void>;
 
 async function configure(settings: BackendSettings): Promise<void> {
   await store.saveMutes('configuration', settings.mutes);
+  await savePrices(store, settings.prices);
   monitor.configure(settings);
   if (settings.alerting) await alerting.configure(settings.alerting);
   main.changed([]);

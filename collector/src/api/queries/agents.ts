@@ -5,13 +5,14 @@ import { addTo, groupBy, keyOf, largest, smallest } from '../../model/collection
 import { HEALTH_WINDOW_MS, judgeHealth } from '../../model/health.js';
 import { isAlive } from '../../model/instances.js';
 import { Names } from '../../model/names.js';
-import { percentileMs, sumTallies, type Tally, total } from '../../model/tally.js';
+import { percentileMs, sumTallies, type Tally, total, type UsageRollup } from '../../model/tally.js';
 import { readShelf } from '../../store/knowledge.js';
 import type { Page, PageRequest, Rollup, Store } from '../../store/store.js';
 import type { Agent, Pair, Series, Stats } from '../schemas/agents.js';
 import { findDeadlocks, findTroubles } from './findings.js';
 import { listInstances, toDoing } from './instances.js';
 import { boundedRange, pageByKey, parseRange, type Range, toTime } from './parameters.js';
+import { pricingOf } from './usage.js';
 
 export async function findAgents(store: Store, query: Range & Partial<PageRequest>): Promise<Page<Agent>> {
   return pageByKey(await allAgents(store, query), (agent) => agent.name, query);
@@ -46,6 +47,8 @@ export async function allAgents(store: Store, range: Range): Promise<Agent[]> {
     await rollupsIn(store, { from: toTime(Date.now() - HEALTH_WINDOW_MS) }),
     ({ callee }) => callee,
   );
+  const pricing = await pricingOf(store);
+  const used = groupBy(await usageIn(store, range), ({ agent }) => agent);
   const forgotten = await readShelf(store, FORGOTTEN);
   return [...seenMs].flatMap(([name, callTimes]) => {
     const own = instances.get(name) ?? [];
@@ -61,6 +64,8 @@ export async function allAgents(store: Store, range: Range): Promise<Agent[]> {
       lastSeenAt: toTime(lastSeenMs),
       served: toStats(sum(served.get(name))),
       made: toStats(sum(made.get(name))),
+      usage: pricing.total(used.get(name)),
+      usageByModel: pricing.byModel(used.get(name)),
     };
   });
 }
@@ -71,11 +76,21 @@ export async function findPairs(
 ): Promise<Page<Pair>> {
   const pairKey = ({ caller, callee }: Pick<Pair, 'caller' | 'callee'>): string => keyOf(caller, callee);
   const rollups = groupBy(await rollupsIn(store, query), pairKey);
+  const pricing = await pricingOf(store);
+  const used = groupBy(await usageIn(store, query), ({ inCall, caller, agent }) =>
+    inCall ? keyOf(caller, agent) : undefined,
+  );
   const pairs = (await store.getPairs())
     .filter((pair) => rollups.has(pairKey(pair)) && (!query.agent || [pair.caller, pair.callee].includes(query.agent)))
     .map(({ caller, callee, lastMs }) => {
       const stats = toStats(sum(rollups.get(pairKey({ caller, callee }))));
-      return { caller, callee, lastSeenAt: toTime(lastMs), stats };
+      return {
+        caller,
+        callee,
+        lastSeenAt: toTime(lastMs),
+        stats,
+        usage: pricing.total(used.get(pairKey({ caller, callee }))),
+      };
     });
   return pageByKey(pairs, pairKey, query);
 }
@@ -87,6 +102,9 @@ export async function getSeries(store: Store, query: Range & { caller?: string; 
   const fromMs = asked.fromMs ?? smallest([toMs - HEALTH_WINDOW_MS, ...pairs.map((pair) => pair.firstMs)]);
   const { stepMs, range } = chartSteps(Math.max(0, fromMs), toMs);
   const rollups = await store.findRollups([range], { caller: query.caller, callee: query.callee });
+  const pricing = await pricingOf(store);
+  const used = await store.findUsage([range], { caller: query.caller, callee: query.callee });
+  const usedByStep = groupBy(used, ({ startMs }) => floorTo(startMs, stepMs));
   const byStep = groupBy(rollups, (rollup) => floorTo(rollup.startMs, stepMs));
   const deadlocks = (await findDeadlocks(store, { from: toTime(range.fromMs), to: toTime(range.toMs - 1) })).filter(
     ({ agents }) => [query.caller, query.callee].every((agent) => agent === undefined || agents.includes(agent)),
@@ -97,15 +115,22 @@ export async function getSeries(store: Store, query: Range & { caller?: string; 
     return {
       at: toTime(atMs),
       stats: toStats(sum(byStep.get(atMs))),
+      usage: pricing.total(usedByStep.get(atMs)),
       deadlocks: deadlocksByStep.get(atMs)?.length ?? 0,
     };
   });
-  return { stepMs, total: toStats(sum(rollups)), deadlocks: deadlocks.length, points };
+  const spent = { usage: pricing.total(used), usageByModel: pricing.byModel(used) };
+  return { stepMs, total: toStats(sum(rollups)), ...spent, deadlocks: deadlocks.length, points };
 }
 
 function rollupsIn(store: Store, range: Range): Promise<Rollup[]> {
   const { fromMs, toMs } = boundedRange(range);
   return store.findRollups(cover(fromMs, toMs));
+}
+
+function usageIn(store: Store, range: Range): Promise<UsageRollup[]> {
+  const { fromMs, toMs } = boundedRange(range);
+  return store.findUsage(cover(fromMs, toMs));
 }
 
 function sum(rollups: Rollup[] = []): Tally {

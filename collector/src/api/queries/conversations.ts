@@ -1,38 +1,60 @@
 import { parseJson } from '#sdk/wire/payload';
 import { Attr } from '#sdk/wire/telemetry';
 import { arrivalOf } from '../../findings/citing.js';
-import { type Call, callAttribute, type Exchange } from '../../model/calls.js';
+import { type Call, callAttribute, type Exchange, type Root } from '../../model/calls.js';
 import { groupBy, unique } from '../../model/collections.js';
-import { type Activity, assembleOne } from '../../model/conversation.js';
+import type { Activity } from '../../model/conversation.js';
 import { type Instances, isLost } from '../../model/instances.js';
-import { Names } from '../../model/names.js';
-import { type Observation, observeTrace, textAttribute } from '../../model/observations.js';
+import { type Observation, textAttribute } from '../../model/observations.js';
 import { asNumber, isObject } from '../../model/records.js';
 import { droppedChunks } from '../../model/sightings.js';
 import type { Task } from '../../model/tasks.js';
 import { parseSearch } from '../../model/tokeniser.js';
 import { findWaits, findWork, type Wait } from '../../model/waits.js';
-import { instancesBehind } from '../../store/knowledge.js';
 import type { ListedConversation, Page, Store, StoredFinding } from '../../store/store.js';
 import type * as Api from '../schemas/conversations.js';
+import { loadConversation } from './activities.js';
 import { toFinding } from './findings.js';
-import { mapPage, pageOf, parseRange, toTime } from './parameters.js';
+import { mapPage, pageOf, parseDurations, parseRange, roundMs, toTime } from './parameters.js';
+import { findSnippets } from './snippets.js';
+import { firstChunkMs } from './timeline.js';
+import { type Pricing, pricingOf } from './usage.js';
+
+/** A pasted `traceparent` header stands for its trace id. */
+const TRACEPARENT = /\b00-([\da-f]{32})-[\da-f]{16}-[\da-f]{2}\b/gi;
 
 export async function findConversations(
   store: Store,
   query: Api.ConversationQuery,
 ): Promise<Page<Api.ConversationSummary>> {
-  const phrases = parseSearch(query.q ?? '');
+  const words = (query.q ?? '').replace(TRACEPARENT, '$1');
+  const phrases = parseSearch(words);
   // Punctuation alone is in no index, and must not look as if everything had matched.
-  if (phrases.length === 0 && /[^\s"]/.test(query.q ?? '')) return { items: [], next: null };
+  if (phrases.length === 0 && /[^\s"]/.test(words)) return { items: [], next: null };
   const filter = {
     phrases,
     agent: query.agent || undefined,
+    caller: query.caller || undefined,
+    callee: query.callee || undefined,
     status: query.status,
     hasErrors: query.errors,
     findingKind: query.finding,
   };
-  return mapPage(await store.findConversations({ ...filter, ...parseRange(query) }, pageOf(query)), toSummary);
+  const page = await store.findConversations(
+    { ...filter, ...parseRange(query), ...parseDurations(query) },
+    pageOf(query),
+  );
+  const snippets = await findSnippets(
+    store,
+    page.items.map(({ id }) => id),
+    words,
+    phrases,
+  );
+  const pricing = await pricingOf(store);
+  return mapPage(page, (row) => {
+    const snippet = snippets.get(row.id);
+    return { ...toSummary(row, pricing), ...(snippet && { snippet }) };
+  });
 }
 
 export async function getConversation(store: Store, traceId: string): Promise<Api.Conversation | null> {
@@ -44,11 +66,22 @@ export async function getConversation(store: Store, traceId: string): Promise<Ap
   const findings = judged.filter(({ isNote }) => !isNote);
   const findingKinds = unique(findings.flatMap(({ kind, muted }) => (muted ? [] : kind))).sort();
   const standingOf = standings(activity, instances, judged);
+  const pricing = await pricingOf(store);
+  const used = groupBy(activity.modelCalls, ({ serves }) => serves);
+  const usageOf = (exchange: Call | Root): Api.Call['usage'] =>
+    used.has(exchange) ? pricing.total(used.get(exchange)) : null;
   return {
-    ...toSummary({ ...loaded.activity.overview, findingKinds }),
+    ...toSummary({ ...loaded.activity.overview, findingKinds }, pricing),
+    usageByAgent: pricing.byAgent(activity.modelCalls),
+    usageByModel: pricing.byModel(activity.modelCalls),
     traceIds,
-    roots: activity.roots.map((root) => ({ ...toExchange(root), agent: root.agent, name: root.observation.name })),
-    calls: activity.calls.map((call) => ({ ...toCall(call), ...standingOf(call) })),
+    roots: activity.roots.map((root) => ({
+      ...toExchange(root),
+      agent: root.agent,
+      name: root.observation.name,
+      usage: usageOf(root),
+    })),
+    calls: activity.calls.map((call) => Object.assign(toCall(call), standingOf(call), { usage: usageOf(call) })),
     tasks: activity.tasks.map(toTask),
     plans: activity.plans.map(({ id, agent, name, steps }) => {
       return {
@@ -95,43 +128,34 @@ export async function getRawCall(store: Store, traceId: string, callId: string):
   return { views };
 }
 
-/** From the raw records, by the same code as the monitor, so that no second copy of any message is stored. */
-async function loadConversation(
-  store: Store,
-  traceId: string,
-): Promise<{ activity: Activity; instances: Instances } | null> {
-  const members = await store.getConversationTraces(traceId.toLowerCase());
-  if (!members) return null;
-  const traces = (await store.getTraces(members.traceIds)).map(observeTrace);
-  const names = new Names(await store.getClaims());
-  const instances = await instancesBehind(store, traces);
-  return { activity: assembleOne(traces, { names, instances }), instances };
+function toSummary(
+  { startMs, lastMs, models, ...overview }: ListedConversation,
+  pricing: Pricing,
+): Api.ConversationSummary {
+  const usage = pricing.total(models.map((tally) => ({ tally })));
+  return { ...overview, usage, startedAt: toTime(startMs), durationMs: roundMs(lastMs - startMs) };
 }
 
-function toSummary({ startMs, lastMs, ...overview }: ListedConversation): Api.ConversationSummary {
-  return { ...overview, startedAt: toTime(startMs), durationMs: roundMs(lastMs - startMs) };
-}
-
-function roundMs(ms: number): number {
-  return Math.max(0, Number(ms.toFixed(2)));
-}
-
-function toExchange({ id, traceId, open, httpStatus, startMs, endMs }: Exchange): Omit<Api.Root, 'agent' | 'name'> {
+function toExchange({
+  id,
+  traceId,
+  open,
+  httpStatus,
+  startMs,
+  endMs,
+}: Exchange): Omit<Api.Root, 'agent' | 'name' | 'usage'> {
   const durationMs = endMs === null ? null : roundMs(endMs - startMs);
   return { id, traceId, open, httpStatus, startedAt: toTime(startMs), durationMs };
 }
 
-function toCall(call: Call): Omit<Api.Call, keyof Standing> {
+function toCall(call: Call): Omit<Api.Call, keyof Standing | 'usage'> {
   const { caller, callee, method, lost, state, error, taskId, contextId, messageId, inferred, client, server } = call;
   const streamed = [client, server].find((side) => side?.chunks.length);
-  const firstChunk = streamed?.chunks[0];
   return {
-    ...toExchange(call),
-    ...{ caller, callee, method, lost, state, taskId, contextId, messageId, inferred },
     parentId: call.parent?.id ?? null,
     error: error && { layer: error.layer, type: error.type, message: error.message },
     exception: call.execution?.exception ?? server?.exception ?? null,
-    firstChunkMs: streamed && firstChunk ? roundMs(firstChunk.atMs - streamed.startMs) : null,
+    firstChunkMs: firstChunkMs(call),
     chunkCount: streamed ? streamed.chunks.length + droppedChunks(streamed) : 0,
     protocolVersion: callAttribute(call, Attr.protocolVersion),
     binding: callAttribute(call, Attr.binding),
@@ -139,6 +163,8 @@ function toCall(call: Call): Omit<Api.Call, keyof Standing> {
     seenBy: (['client', 'server'] as const).filter((side) => call[side]),
     planStep: textAttribute(client, Attr.planStep) ?? null,
     retryOf: call.retryOf?.id ?? null,
+    ...{ caller, callee, method, lost, state, taskId, contextId, messageId, inferred },
+    ...toExchange(call),
   };
 }
 

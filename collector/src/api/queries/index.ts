@@ -1,4 +1,5 @@
 import { InvalidCursor, type Store } from '../../store/store.js';
+import { getAgentErrors, getAgentHistory } from './agent-history.js';
 import { allAgents, findAgents, findPairs, getAgent, getSeries } from './agents.js';
 import { findAlerts, findChannels, findDeliveries, findRules, findSilences, previewRule } from './alerts.js';
 import { findCards } from './cards.js';
@@ -6,16 +7,17 @@ import { findConversations, getConversation, getRawCall } from './conversations.
 import { findCommands, findFindings, findMutes, getFinding } from './findings.js';
 import { InvalidQuery } from './parameters.js';
 import { getReadings } from './readings.js';
-import { findLogs, findMetrics, findTraces, getTrace } from './telemetry.js';
+import { findLogs, findMetrics, findTraces, getSpan, getTrace } from './telemetry.js';
+import { getConversationTimeline, getTraceTimeline } from './timeline.js';
 
 const QUERIES = {
   getStatus: (store: Store) => store.getStatus(),
-  ...{ findConversations, getConversation, getRawCall },
-  ...{ allAgents, findAgents, getAgent, findCards, findPairs, getSeries },
+  ...{ findConversations, getConversation, getConversationTimeline, getRawCall },
+  ...{ allAgents, findAgents, getAgent, getAgentErrors, getAgentHistory, findCards, findPairs, getSeries },
   getReadings,
   ...{ findFindings, getFinding, findMutes, findCommands },
   ...{ findAlerts, findRules, previewRule, findSilences, findChannels, findDeliveries },
-  ...{ findTraces, getTrace, findLogs, findMetrics },
+  ...{ findTraces, getTrace, getTraceTimeline, getSpan, findLogs, findMetrics },
 };
 
 export type QueryName = keyof typeof QUERIES;

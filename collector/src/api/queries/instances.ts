@@ -12,11 +12,16 @@ export function listInstances(instances: Instance[]): Api.Instance[] {
   );
 }
 
+/** By the collector's clock. */
+export function startedMsOf({ startedMs, offsetMs, heardMs }: Instance): number {
+  return Math.min(heardMs, Math.max(0, startedMs + (offsetMs ?? 0)));
+}
+
 function toInstance(instance: Instance): Api.Instance {
-  const { instanceId, exit, exitDetail, host, pid, sdkVersion, dropped, heardMs, silent } = instance;
-  const startedMs = Math.min(heardMs, Math.max(0, instance.startedMs + (instance.offsetMs ?? 0)));
+  const { instanceId, exit, exitDetail, host, pid, version, sdkVersion, dropped, heardMs, silent } = instance;
+  const startedMs = startedMsOf(instance);
   return {
-    ...{ id: instanceId, exitDetail, host, pid, sdkVersion, dropped },
+    ...{ id: instanceId, exitDetail, host, pid, version, sdkVersion, dropped },
     state: exit ? ({ goodbye: 'stopped', crash: 'crashed' } as const)[exit] : silent ? 'lost' : 'running',
     startedAt: toTime(startedMs),
     lastHeardAt: toTime(heardMs),

@@ -6,6 +6,11 @@ export interface Range {
   to?: string;
 }
 
+interface Durations {
+  minDurationMs?: number;
+  maxDurationMs?: number;
+}
+
 /** A query that its schema allows, but that makes no sense. */
 export class InvalidQuery extends Error {}
 
@@ -54,4 +59,14 @@ export function pageByKey<Item>(items: Item[], keyOf: (item: Item) => string, qu
     items: remaining.slice(0, limit).map(({ item }) => item),
     next: last ? Buffer.from(last.key, 'utf16le').toString('base64url') : null,
   };
+}
+
+export function roundMs(ms: number): number {
+  return Math.max(0, Number(ms.toFixed(2)));
+}
+
+export function parseDurations({ minDurationMs, maxDurationMs }: Durations): Durations {
+  if ((minDurationMs ?? 0) > (maxDurationMs ?? Number.POSITIVE_INFINITY))
+    throw new InvalidQuery('minDurationMs must not be more than maxDurationMs');
+  return { minDurationMs, maxDurationMs };
 }

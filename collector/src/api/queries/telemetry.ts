@@ -3,16 +3,44 @@
 import { EventName } from '#sdk/wire/telemetry';
 import { compareText } from '../../model/collections.js';
 import { durationMs, type LogRecord, type SpanRecord, serviceOf, toMs } from '../../model/records.js';
-import type { Page, PageRequest, Store } from '../../store/store.js';
-import type { Log, Metric, Span, Trace, TraceSummary } from '../schemas/traces.js';
-import { boundedRange, mapPage, pageOf, type Range, toTime } from './parameters.js';
+import type { Page, PageRequest, Store, TraceFilter } from '../../store/store.js';
+import type { Log, Metric, Span, Trace, TracePage, TraceQuery } from '../schemas/traces.js';
+import {
+  boundedRange,
+  InvalidQuery,
+  mapPage,
+  pageOf,
+  parseDurations,
+  parseRange,
+  type Range,
+  toTime,
+} from './parameters.js';
 
-export async function findTraces(
-  store: Store,
-  query: Partial<PageRequest> & { service?: string },
-): Promise<Page<TraceSummary>> {
-  const page = await store.findTraces({ service: query.service || undefined }, pageOf(query));
-  return mapPage(page, ({ startMs, ...trace }) => ({ ...trace, startedAt: toTime(startMs) }));
+export async function findTraces(store: Store, query: TraceQuery): Promise<TracePage> {
+  const filter = {
+    service: query.service || undefined,
+    hasErrors: query.errors,
+    attribute: parseAttribute(query.attribute),
+  };
+  const page = await store.findTraces({ ...filter, ...parseRange(query), ...parseDurations(query) }, pageOf(query));
+  return {
+    ...mapPage(page, ({ startMs, ...trace }) => ({ ...trace, startedAt: toTime(startMs) })),
+    cutShort: page.scannedToMs !== null,
+    scannedTo: page.scannedToMs === null ? null : toTime(page.scannedToMs),
+  };
+}
+
+function parseAttribute(text = ''): TraceFilter['attribute'] {
+  if (text.trim() === '') return undefined;
+  const [name = '', ...rest] = text.split('=');
+  const key = name.trim();
+  if (key === '') throw new InvalidQuery('attribute must be a key, or key=value');
+  return rest.length > 0 ? { key, value: rest.join('=').trim() } : { key };
+}
+
+export async function getSpan(store: Store, traceId: string, spanId: string): Promise<Span | null> {
+  const [span] = (await store.getSpans(traceId.toLowerCase(), [spanId])).spans;
+  return span ? toSpan(span) : null;
 }
 
 export async function getTrace(store: Store, traceId: string): Promise<Trace | null> {
@@ -28,8 +56,8 @@ export async function getTrace(store: Store, traceId: string): Promise<Trace | n
   };
 }
 
-export async function findLogs(store: Store, query: Partial<PageRequest>): Promise<Page<Log>> {
-  return mapPage(await store.findLogs(pageOf(query)), toLog);
+export async function findLogs(store: Store, query: Partial<PageRequest> & { traceId?: string }): Promise<Page<Log>> {
+  return mapPage(await store.findLogs({ traceId: query.traceId || undefined }, pageOf(query)), toLog);
 }
 
 export async function findMetrics(

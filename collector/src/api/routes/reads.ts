@@ -1,11 +1,12 @@
 import type { FastifyPluginAsyncTypebox } from '@fastify/type-provider-typebox';
 import { Type } from 'typebox';
 import { ask, type Backend, found } from '../backend.js';
-import { Agent, Pair, Series } from '../schemas/agents.js';
+import { Agent, AgentErrors, AgentHistory, Pair, Series } from '../schemas/agents.js';
 import { CardVersion } from '../schemas/cards.js';
 import { Page, pageQuery, rangeQuery } from '../schemas/common.js';
 import { Conversation, ConversationQuery, ConversationSummary, RawCall } from '../schemas/conversations.js';
-import { Log, Metric, Trace, TraceSummary } from '../schemas/traces.js';
+import { Timeline } from '../schemas/timeline.js';
+import { Log, Metric, Span, Trace, TracePage, TraceQuery } from '../schemas/traces.js';
 import { schema } from './schema.js';
 
 const name = Type.Optional(Type.String());
@@ -21,6 +22,14 @@ export const readRoutes: FastifyPluginAsyncTypebox<{ backend: Backend }> = async
     '/conversations/:id',
     schema('One conversation, by any of its trace ids', Conversation, { params: Type.Object({ id }) }),
     async ({ params }) => found(await ask(backend, 'getConversation', params.id), 'No conversation has this trace id'),
+  );
+  app.get(
+    '/conversations/:id/timeline',
+    schema("A conversation's calls and spans over time, and where each agent's time went", Timeline, {
+      params: Type.Object({ id }),
+    }),
+    async ({ params }) =>
+      found(await ask(backend, 'getConversationTimeline', params.id), 'No conversation has this trace id'),
   );
   app.get(
     '/conversations/:id/calls/:callId/raw',
@@ -49,6 +58,22 @@ export const readRoutes: FastifyPluginAsyncTypebox<{ backend: Backend }> = async
     ({ params }) => ask(backend, 'findCards', params.name),
   );
   app.get(
+    '/agents/:name/errors',
+    schema('The calls to an agent that failed in the range, by cause', AgentErrors, {
+      params: Type.Object({ name: id }),
+      querystring: Type.Object(rangeQuery),
+    }),
+    ({ params, query }) => ask(backend, 'getAgentErrors', params.name, query),
+  );
+  app.get(
+    '/agents/:name/history',
+    schema("An agent's starts, crashes, card changes and releases", AgentHistory, {
+      params: Type.Object({ name: id }),
+      querystring: Type.Object(rangeQuery),
+    }),
+    ({ params, query }) => ask(backend, 'getAgentHistory', params.name, query),
+  );
+  app.get(
     '/pairs',
     schema('The caller and callee pairs that had calls in the range', Page(Pair), {
       querystring: Type.Object({ agent: name, ...rangeQuery, ...pageQuery }),
@@ -65,9 +90,7 @@ export const readRoutes: FastifyPluginAsyncTypebox<{ backend: Backend }> = async
 
   app.get(
     '/traces',
-    schema('Every trace, newest first', Page(TraceSummary), {
-      querystring: Type.Object({ service: name, ...pageQuery }),
-    }),
+    schema('Find traces, A2A or not, newest first', TracePage, { querystring: TraceQuery }),
     ({ query }) => ask(backend, 'findTraces', query),
   );
   app.get(
@@ -76,8 +99,22 @@ export const readRoutes: FastifyPluginAsyncTypebox<{ backend: Backend }> = async
     async ({ params }) => found(await ask(backend, 'getTrace', params.traceId), 'No trace has this id'),
   );
   app.get(
+    '/traces/:traceId/timeline',
+    schema("A trace's calls and spans over time", Timeline, { params: Type.Object({ traceId: id }) }),
+    async ({ params }) =>
+      found(await ask(backend, 'getTraceTimeline', params.traceId), 'No trace with spans has this id'),
+  );
+  app.get(
+    '/traces/:traceId/spans/:spanId',
+    schema('One finished span', Span, { params: Type.Object({ traceId: id, spanId: id }) }),
+    async ({ params }) =>
+      found(await ask(backend, 'getSpan', params.traceId, params.spanId), 'The trace has no such finished span'),
+  );
+  app.get(
     '/logs',
-    schema('Log records, the latest to arrive first', Page(Log), { querystring: Type.Object(pageQuery) }),
+    schema('Log records, the latest to arrive first', Page(Log), {
+      querystring: Type.Object({ traceId: name, ...pageQuery }),
+    }),
     ({ query }) => ask(backend, 'findLogs', query),
   );
   app.get(

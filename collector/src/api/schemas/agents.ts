@@ -1,5 +1,6 @@
 import { type Static, Type } from 'typebox';
 import { Counts, Nullable, Time } from './common.js';
+import { ByModel, Usage } from './usage.js';
 
 export const Health = Type.Enum(['healthy', 'degraded', 'failing', 'down', 'unknown']);
 export type Health = Static<typeof Health>;
@@ -24,6 +25,7 @@ export const Instance = Type.Object({
   exitDetail: Nullable(Type.String({ description: 'Such as `SIGKILL`' })),
   host: Nullable(Type.String()),
   pid: Nullable(Type.Number()),
+  version: Nullable(Type.String({ description: 'Its `service.version`' })),
   sdkVersion: Nullable(Type.String()),
   startedAt: Time,
   lastHeardAt: Time,
@@ -58,6 +60,8 @@ export const Agent = Type.Object({
   deadlocks: Type.Integer({ description: 'Confirmed in the range, with it in the ring' }),
   served: Stats,
   made: Stats,
+  usage: Usage,
+  usageByModel: ByModel,
 });
 export type Agent = Static<typeof Agent>;
 
@@ -66,17 +70,68 @@ export const Pair = Type.Object({
   callee: Type.String(),
   lastSeenAt: Time,
   stats: Stats,
+  usage: Type.Object(Usage.properties, { description: "The callee's own, in serving this caller" }),
 });
 export type Pair = Static<typeof Pair>;
 
 export const Series = Type.Object({
   stepMs: Type.Integer(),
   total: Stats,
+  usage: Usage,
+  usageByModel: ByModel,
   deadlocks: Type.Integer({
     description: 'Confirmed in the range; with a caller or callee, those with it in the ring',
   }),
-  points: Type.Array(Type.Object({ at: Time, stats: Stats, deadlocks: Type.Integer() }), {
+  points: Type.Array(Type.Object({ at: Time, stats: Stats, usage: Usage, deadlocks: Type.Integer() }), {
     description: 'One a step, empty steps included',
   }),
 });
 export type Series = Static<typeof Series>;
+
+export const ErrorGroup = Type.Object(
+  {
+    type: Type.String({ description: 'As in `errorsByType`' }),
+    message: Type.String({ description: "The start of the latest one's; empty when none was recorded" }),
+    count: Type.Integer(),
+    callers: Type.Array(Nullable(Type.String())),
+    firstAt: Time,
+    lastAt: Time,
+    example: Type.Object(
+      { traceId: Type.String(), callId: Type.String(), conversationId: Nullable(Type.String()) },
+      { description: 'The latest' },
+    ),
+  },
+  { description: 'Failed calls of one type, whose messages differ only in their numbers and ids' },
+);
+export type ErrorGroup = Static<typeof ErrorGroup>;
+
+export const AgentErrors = Type.Object({
+  items: Type.Array(ErrorGroup, { description: 'The 100 most frequent, in that order' }),
+  total: Type.Integer({ description: 'The failed calls that were read, in any group' }),
+  cutShort: Type.Boolean({ description: 'The range has more failed calls than the latest 10,000, which were read' }),
+});
+export type AgentErrors = Static<typeof AgentErrors>;
+
+export const AgentHistory = Type.Object({
+  marks: Type.Array(
+    Type.Object({
+      kind: Type.Enum(['start', 'restart', 'crash', 'card'], {
+        description: 'A `restart` is a start that takes the place of an instance that ended',
+      }),
+      at: Time,
+      summary: Type.String(),
+    }),
+    { description: 'The latest 500 in the range, oldest first' },
+  ),
+  versions: Type.Array(
+    Type.Object({
+      version: Type.String(),
+      source: Type.Enum(['card', 'resource'], { description: "The card's `version`, or `service.version`" }),
+      firstSeenAt: Time,
+      lastSeenAt: Time,
+      current: Type.Boolean(),
+    }),
+    { description: 'Its releases, whatever the range, newest first' },
+  ),
+});
+export type AgentHistory = Static<typeof AgentHistory>;

@@ -29,5 +29,10 @@ export const rangeQuery = {
   to: Type.Optional(Time),
 };
 
+export const durationQuery = {
+  minDurationMs: Type.Optional(Type.Number({ minimum: 0 })),
+  maxDurationMs: Type.Optional(Type.Number({ minimum: 0 })),
+};
+
 export const Problem = Type.Object({ statusCode: Type.Integer(), error: Type.String(), message: Type.String() });
 export type Problem = Static<typeof Problem>;

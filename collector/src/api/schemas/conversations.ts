@@ -1,8 +1,9 @@
 import { type Static, Type } from 'typebox';
 import { TASK_STATES } from '#sdk/wire/model';
-import { Nullable, pageQuery, rangeQuery, Time } from './common.js';
+import { durationQuery, Nullable, pageQuery, rangeQuery, Time } from './common.js';
 import { Finding, FindingKind, Note } from './findings.js';
 import { KINDS } from './kinds.js';
+import { ByModel, Usage } from './usage.js';
 
 export const TaskState = Type.Enum(TASK_STATES);
 export type TaskState = Static<typeof TaskState>;
@@ -11,11 +12,14 @@ export const ConversationStatus = Type.Enum(['active', 'waiting', 'completed', '
 export type ConversationStatus = Static<typeof ConversationStatus>;
 
 export const ConversationQuery = Type.Object({
-  q: Type.Optional(Type.String({ maxLength: 1000, description: 'Words and "quoted phrases"; all must occur' })),
+  q: Type.Optional(Type.String({ maxLength: 1000, description: 'Words, ids and "quoted phrases"; all must occur' })),
   agent: Type.Optional(Type.String()),
+  caller: Type.Optional(Type.String({ description: 'With `callee`, both must be of one call' })),
+  callee: Type.Optional(Type.String()),
   status: Type.Optional(ConversationStatus),
   errors: Type.Optional(Type.Boolean({ description: 'Only conversations with (true) or without (false) errors' })),
   finding: Type.Optional(Type.Enum(KINDS, { description: 'Only conversations with a finding of this kind' })),
+  ...durationQuery,
   ...rangeQuery,
   ...pageQuery,
 });
@@ -29,11 +33,17 @@ const overview = {
   startedAt: Time,
   durationMs: Type.Number({ description: 'From the start to the latest activity' }),
   callCount: Type.Integer(),
-  errorCount: Type.Integer(),
+  errorCount: Type.Integer({ description: 'Its failed calls and roots' }),
+  usage: Usage,
   findingKinds: Type.Array(FindingKind, { description: 'Of its open and resolved findings that are not muted' }),
 };
 
-export const ConversationSummary = Type.Object(overview);
+export const Snippet = Type.Array(Type.Object({ text: Type.String(), match: Type.Boolean() }), {
+  description: 'A short passage, in pieces that either matched or did not',
+});
+export type Snippet = Static<typeof Snippet>;
+
+export const ConversationSummary = Type.Object({ ...overview, snippet: Type.Optional(Snippet) });
 export type ConversationSummary = Static<typeof ConversationSummary>;
 
 const omitted = Type.Optional(
@@ -95,6 +105,9 @@ export const Call = Type.Object({
   work: Type.Array(Type.Object({ target: Type.String(), startedAt: Time }), {
     description: 'The requests, model calls and tools that the callee has open for it',
   }),
+  usage: Nullable(
+    Type.Object(Usage.properties, { description: "The callee's own, without that of the calls it made" }),
+  ),
   planStep: Nullable(Type.String()),
   notes: Type.Array(Note),
   retryOf: Nullable(Type.String({ description: 'The first call that sent this message' })),
@@ -111,6 +124,7 @@ export const Root = Type.Object(
     httpStatus: Nullable(Type.Integer()),
     startedAt: Time,
     durationMs: Nullable(Type.Number()),
+    usage: Nullable(Usage),
   },
   { description: 'An ordinary HTTP request that went on to make A2A calls, or whose route is captured' },
 );
@@ -163,6 +177,10 @@ export type Plan = Static<typeof Plan>;
 
 export const Conversation = Type.Object({
   ...overview,
+  usageByAgent: Type.Array(Type.Object({ agent: Type.String(), ...Usage.properties }), {
+    description: 'The most tokens first',
+  }),
+  usageByModel: ByModel,
   traceIds: Type.Array(Type.String()),
   roots: Type.Array(Root),
   calls: Type.Array(Call),

@@ -20,7 +20,16 @@ const Pattern = (description: string) =>
 export const Severity = Type.Enum(['critical', 'error', 'warning', 'info']);
 export type Severity = Static<typeof Severity>;
 
-export const RULE_TYPES = ['error_rate', 'latency', 'calls', 'messages', 'silence', 'finding'] as const;
+export const RULE_TYPES = [
+  'error_rate',
+  'latency',
+  'calls',
+  'messages',
+  'tokens',
+  'cost',
+  'silence',
+  'finding',
+] as const;
 
 const Threshold = (description: string) =>
   Type.Union([Type.Number({ minimum: 0 }), Duration('For latency')], {
@@ -35,7 +44,7 @@ export const RuleSpec = Type.Object(
     enabled: Type.Optional(Type.Boolean()),
     agent: Type.Optional(Pattern('The agents that it watches, as callees; by default, all')),
     caller: Type.Optional(Pattern('Watches each caller and callee pair by itself')),
-    above: Type.Optional(Threshold('A share from 0 to 1, a duration or a count')),
+    above: Type.Optional(Threshold('A share from 0 to 1, a duration, a count, or for cost US dollars')),
     below: Type.Optional(Threshold('For calls and messages')),
     percentile: Type.Optional(
       Type.Number({ exclusiveMinimum: 0, maximum: 100, description: 'For latency; by default 95' }),

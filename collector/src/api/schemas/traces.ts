@@ -1,5 +1,17 @@
 import { type Static, Type } from 'typebox';
-import { Attributes, Nullable, Time } from './common.js';
+import { Attributes, durationQuery, Nullable, Page, pageQuery, rangeQuery, Time } from './common.js';
+
+export const TraceQuery = Type.Object({
+  service: Type.Optional(Type.String()),
+  errors: Type.Optional(Type.Boolean({ description: 'Only traces with (true) or without (false) a failed span' })),
+  attribute: Type.Optional(
+    Type.String({ maxLength: 1000, description: '`key` or `key=value`, of any of its spans or their resources' }),
+  ),
+  ...durationQuery,
+  ...rangeQuery,
+  ...pageQuery,
+});
+export type TraceQuery = Static<typeof TraceQuery>;
 
 export const TraceSummary = Type.Object({
   id: Type.String(),
@@ -13,6 +25,15 @@ export const TraceSummary = Type.Object({
   conversationId: Nullable(Type.String()),
 });
 export type TraceSummary = Static<typeof TraceSummary>;
+
+export const TracePage = Type.Object({
+  ...Page(TraceSummary).properties,
+  cutShort: Type.Boolean({
+    description: 'The scan reached its limit before the page was full; `next` goes on with it',
+  }),
+  scannedTo: Nullable(Type.String({ format: 'date-time', description: 'When cut short, how far back it had come' })),
+});
+export type TracePage = Static<typeof TracePage>;
 
 export const Span = Type.Object({
   spanId: Type.String(),

@@ -1,7 +1,7 @@
-/** The rows behind the lists of conversations and traces. */
+/** The rows behind the list of conversations, and each trace's summary. */
 
 import type { Overview } from '../../model/conversation.js';
-import type { ConversationFilter, DerivedTrace, ListedConversation, ListedTrace, Page, PageRequest } from '../store.js';
+import type { ConversationFilter, DerivedTrace, ListedConversation, Page, PageRequest } from '../store.js';
 import { type Database, traceKey } from './database.js';
 import { IS_LISTED, IS_MUTED } from './findings.js';
 import { END, positionOf, toPage } from './paging.js';
@@ -26,13 +26,18 @@ export function saveTraceSummary(
 export function saveConversation(database: Database, key: number, overview: Overview): void {
   database.run(
     `INSERT OR REPLACE INTO conversations
-     VALUES (@key, @status, @agents, @title, @startMs, @lastMs, @callCount, @errorCount)`,
-    { ...overview, key, agents: JSON.stringify(overview.agents) },
+     VALUES (@key, @status, @agents, @title, @startMs, @lastMs, @callCount, @errorCount, @models)`,
+    { ...overview, key, agents: JSON.stringify(overview.agents), models: JSON.stringify(overview.models) },
   );
 }
 
 const FINDING_KINDS = `SELECT DISTINCT kind FROM trace_summaries member CROSS JOIN evidence ON evidence.trace = member.trace
   CROSS JOIN findings f ON f.key = evidence.finding WHERE member.conversation = c.id AND ${IS_LISTED} AND NOT ${IS_MUTED}`;
+
+const CALLS_OF_PAIR = `SELECT 1 FROM trace_summaries member CROSS JOIN calls ON calls.trace = member.trace
+  WHERE member.conversation = c.id AND (@caller IS NULL OR caller = @caller) AND (@callee IS NULL OR callee = @callee)`;
+
+type Row = Omit<Overview, 'agents' | 'models'> & { key: number; agents: string; models: string; findingKinds: string };
 
 export function findConversations(
   database: Database,
@@ -44,25 +49,41 @@ export function findConversations(
     '(start_ms, c.id) < (@beforeMs, @beforeKey)',
     filter.phrases?.length && `c.id IN (${CONVERSATIONS_WITH_PHRASES})`,
     filter.agent !== undefined && 'EXISTS (SELECT 1 FROM json_each(agents) WHERE value = @agent)',
+    (filter.caller ?? filter.callee) !== undefined && `EXISTS (${CALLS_OF_PAIR})`,
+    filter.minDurationMs !== undefined && 'round(last_ms - start_ms, 2) >= @minDurationMs',
+    filter.maxDurationMs !== undefined && 'round(last_ms - start_ms, 2) <= @maxDurationMs',
     filter.status !== undefined && 'status = @status',
     filter.hasErrors !== undefined && `error_count ${filter.hasErrors ? '>' : '='} 0`,
     filter.findingKind !== undefined && `@findingKind IN (${FINDING_KINDS})`,
     filter.fromMs !== undefined && 'last_ms >= @fromMs',
     filter.toMs !== undefined && 'start_ms <= @toMs',
   ];
-  const rows = database.all<Omit<Overview, 'agents'> & { key: number; agents: string; findingKinds: string }>(
+  const rows = database.all<Row>(
     `SELECT c.id AS key, lower(hex(trace_id)) AS id, status, agents, title, start_ms AS startMs, last_ms AS lastMs,
-       call_count AS callCount, error_count AS errorCount,
+       call_count AS callCount, error_count AS errorCount, models,
        (SELECT json_group_array(kind ORDER BY kind) FROM (${FINDING_KINDS})) AS findingKinds
      FROM conversations c CROSS JOIN traces ON traces.id = c.id
      WHERE ${conditions.filter(Boolean).join(' AND ')} ORDER BY start_ms DESC, c.id DESC LIMIT @limit`,
-    { ...filter, phrases: phrasesParameter(filter.phrases ?? []), beforeMs, beforeKey, limit: page.limit + 1 },
+    {
+      ...filter,
+      caller: filter.caller ?? null,
+      callee: filter.callee ?? null,
+      phrases: phrasesParameter(filter.phrases ?? []),
+      beforeMs,
+      beforeKey,
+      limit: page.limit + 1,
+    },
   );
   return toPage(
     rows,
     page,
     (row) => [row.startMs, row.key],
-    ({ key: _, ...row }) => ({ ...row, agents: JSON.parse(row.agents), findingKinds: JSON.parse(row.findingKinds) }),
+    ({ key: _, ...row }) => ({
+      ...row,
+      agents: JSON.parse(row.agents),
+      models: JSON.parse(row.models),
+      findingKinds: JSON.parse(row.findingKinds),
+    }),
   );
 }
 
@@ -74,28 +95,4 @@ export function getConversationTraces(database: Database, traceId: string): { id
   );
   const first = rows.find((row) => row.isFirst);
   return first ? { id: first.id, traceIds: rows.map((row) => row.id) } : null;
-}
-
-export function findTraces(
-  database: Database,
-  { service }: { service?: string },
-  page: PageRequest,
-): Page<ListedTrace> {
-  const [beforeMs, beforeKey] = positionOf(page, [END, END]);
-  const rows = database.all<Omit<ListedTrace, 'services'> & { key: number; services: string }>(
-    `SELECT trace AS key, lower(hex(own.trace_id)) AS id, nullif(lower(hex(first.trace_id)), '') AS conversationId, name,
-       services, start_ms AS startMs, duration_ms AS durationMs, span_count AS spanCount, error_count AS errorCount,
-       trace IN judging AS judging
-     FROM trace_summaries CROSS JOIN traces own ON own.id = trace LEFT JOIN traces first ON first.id = conversation
-     WHERE (start_ms, trace) < (@beforeMs, @beforeKey)
-       AND (@service IS NULL OR EXISTS (SELECT 1 FROM json_each(services) WHERE value = @service))
-     ORDER BY start_ms DESC, trace DESC LIMIT @limit`,
-    { beforeMs, beforeKey, service: service ?? null, limit: page.limit + 1 },
-  );
-  return toPage(
-    rows,
-    page,
-    (row) => [row.startMs, row.key],
-    ({ key: _, ...row }) => ({ ...row, services: JSON.parse(row.services), judging: Boolean(row.judging) }),
-  );
 }

@@ -35,6 +35,11 @@ export class Database {
     return this.#prepare(sql).all(...parameters) as Row[];
   }
 
+  /** For a read that may stop early. Nothing can be written until it has. */
+  each<Row>(sql: string, ...parameters: unknown[]): Iterable<Row> {
+    return { [Symbol.iterator]: () => this.#prepare(sql).iterate(...parameters) as Iterator<Row> };
+  }
+
   get<Row>(sql: string, ...parameters: unknown[]): Row | undefined {
     return this.#prepare(sql).get(...parameters) as Row | undefined;
   }

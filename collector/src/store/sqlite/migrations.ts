@@ -19,7 +19,8 @@ export const MIGRATIONS: readonly string[] = [
   -- Trace 0 holds the log records that are in no trace.
   CREATE TABLE logs (
     id INTEGER PRIMARY KEY, trace INTEGER NOT NULL, digest BLOB NOT NULL, origin INTEGER NOT NULL,
-    arrived_ms INTEGER NOT NULL, is_progress INTEGER NOT NULL, packed BLOB NOT NULL, UNIQUE (trace, digest)
+    arrived_ms INTEGER NOT NULL, is_progress INTEGER NOT NULL, span_id BLOB, packed BLOB NOT NULL,
+    UNIQUE (trace, digest)
   ) STRICT;
   CREATE INDEX ordinary_logs ON logs (id) WHERE NOT is_progress;
   CREATE TABLE bodies (
@@ -53,7 +54,7 @@ export const MIGRATIONS: readonly string[] = [
   CREATE TABLE trace_keys (key INTEGER NOT NULL, trace INTEGER NOT NULL, PRIMARY KEY (key, trace)) STRICT, WITHOUT ROWID;
   CREATE TABLE conversations (
     id INTEGER PRIMARY KEY, status TEXT NOT NULL, agents TEXT NOT NULL, title TEXT NOT NULL, start_ms REAL NOT NULL,
-    last_ms REAL NOT NULL, call_count INTEGER NOT NULL, error_count INTEGER NOT NULL
+    last_ms REAL NOT NULL, call_count INTEGER NOT NULL, error_count INTEGER NOT NULL, models TEXT NOT NULL
   ) STRICT;
   CREATE INDEX conversations_by_start ON conversations (start_ms);
   CREATE TABLE claims (key TEXT PRIMARY KEY, claim TEXT NOT NULL) STRICT;
@@ -61,13 +62,23 @@ export const MIGRATIONS: readonly string[] = [
   CREATE TABLE calls (
     trace INTEGER NOT NULL, span_id BLOB NOT NULL, start_ms INTEGER NOT NULL, caller TEXT NOT NULL, callee TEXT NOT NULL,
     is_send INTEGER NOT NULL, duration_ms REAL, error_type TEXT, task_outcome TEXT, messages INTEGER NOT NULL,
-    PRIMARY KEY (trace, span_id)
+    error_message TEXT, PRIMARY KEY (trace, span_id)
   ) STRICT, WITHOUT ROWID;
   CREATE INDEX calls_by_pair ON calls (callee, caller, start_ms);
+  CREATE INDEX failed_calls ON calls (callee, start_ms) WHERE error_type IS NOT NULL;
   CREATE TABLE rollups (
     width_ms INTEGER NOT NULL, start_ms INTEGER NOT NULL, callee TEXT NOT NULL, caller TEXT NOT NULL,
     first_ms INTEGER NOT NULL, last_ms INTEGER NOT NULL, tally TEXT NOT NULL,
     PRIMARY KEY (width_ms, start_ms, callee, caller)
+  ) STRICT;
+  CREATE TABLE trace_usage (trace INTEGER PRIMARY KEY, shares TEXT NOT NULL) STRICT;
+  -- The figures are whole numbers, in columns that no sum can overflow. An empty name is an unknown one.
+  CREATE TABLE usage_rollups (
+    width_ms INTEGER NOT NULL, start_ms INTEGER NOT NULL, agent TEXT NOT NULL, in_call INTEGER NOT NULL,
+    caller TEXT NOT NULL, provider TEXT NOT NULL, model TEXT NOT NULL, calls REAL NOT NULL, uncounted REAL NOT NULL,
+    input REAL NOT NULL, output REAL NOT NULL, cache_read REAL NOT NULL, cache_write REAL NOT NULL,
+    list_nano_usd REAL NOT NULL, unlisted REAL NOT NULL,
+    PRIMARY KEY (width_ms, start_ms, agent, in_call, caller, provider, model)
   ) STRICT;
 
   -- Judged by the monitor. These depend on time, and cannot be derived again.
@@ -107,8 +118,9 @@ export const MIGRATIONS: readonly string[] = [
 
   -- A text is indexed once, however many traces hold it. search_words.rowid is search_entries.id.
   CREATE TABLE search_entries (id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE) STRICT;
+  -- span_ids is the ids, end to end, of the spans that the text can be read from.
   CREATE TABLE search_links (
-    trace INTEGER NOT NULL, entry INTEGER NOT NULL, PRIMARY KEY (trace, entry)
+    trace INTEGER NOT NULL, entry INTEGER NOT NULL, span_ids BLOB NOT NULL, PRIMARY KEY (trace, entry)
   ) STRICT, WITHOUT ROWID;
   CREATE INDEX search_links_by_entry ON search_links (entry);
   CREATE VIRTUAL TABLE search_words USING fts5 (words, content = '', contentless_delete = 1, tokenize = 'ascii');

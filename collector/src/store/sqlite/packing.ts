@@ -21,7 +21,8 @@ export function compress(text: string): Buffer {
 }
 
 export function decompress(packed: Uint8Array): string {
-  return inflateRawSync(packed, { dictionary: DICTIONARY }).toString();
+  // Most records are small, and the default buffer of 16 KiB for each keeps the garbage collector busy.
+  return inflateRawSync(packed, { dictionary: DICTIONARY, chunkSize: 2048 + 4 * packed.length }).toString();
 }
 
 /** `saveBody` stores a text unless it has it already, and returns its id. */

@@ -20,8 +20,12 @@ export function toPage<Row, Item>(
   const last = rows.length > limit ? rows[limit - 1] : undefined;
   return {
     items: rows.slice(0, limit).map(toItem),
-    next: last === undefined ? null : Buffer.from(positionAt(last).join(' ')).toString('base64url'),
+    next: last === undefined ? null : cursorAt(positionAt(last)),
   };
+}
+
+export function cursorAt(position: number[]): string {
+  return Buffer.from(position.join(' ')).toString('base64url');
 }
 
 export const END = Number.MAX_SAFE_INTEGER;

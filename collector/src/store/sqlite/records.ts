@@ -1,6 +1,6 @@
 /** Spans and log records. */
 
-import { EventName } from '#sdk/wire/telemetry';
+import { Attr, EventName } from '#sdk/wire/telemetry';
 import { groupBy, memoise } from '../../model/collections.js';
 import type { Arrived, LogRecord, Origin, SpanRecord, TraceRecords } from '../../model/records.js';
 import type { Page, PageRequest } from '../store.js';
@@ -10,6 +10,7 @@ import { compress, decompress, pack, unpack } from './packing.js';
 import { END, positionOf, toPage } from './paging.js';
 
 const NO_TRACE = 0;
+const COLUMNS = '? AS traceId, origin, arrived_ms AS arrivedMs, packed';
 
 export function saveRecords(
   database: Database,
@@ -25,9 +26,9 @@ export function saveRecords(
     for (const record of traceRecords) {
       const place = { trace, origin: saveOrigin(record.origin), arrivedMs, saveBody };
       const isSpan = 'kind' in record;
-      if (!(isSpan ? saveSpan(database, record, place) : saveLog(database, record, place))) continue;
-      added += 1;
-      if (isSpan) newSpans += 1;
+      const outcome = isSpan ? saveSpan(database, record, place) : saveLog(database, record, place);
+      if (outcome !== 'known') added += 1;
+      if (isSpan && outcome === 'new') newSpans += 1;
     }
     if (added > 0 && trace !== NO_TRACE) database.run('INSERT INTO feed VALUES (NULL, ?, ?)', trace, added);
   }
@@ -45,32 +46,51 @@ function saveTrace(database: Database, traceId: string): number {
   return traceKey(database, traceId) ?? database.insert('INSERT INTO traces VALUES (NULL, unhex(?))', traceId);
 }
 
-/** Returns whether it was new. */
-function saveSpan(database: Database, span: SpanRecord, { trace, origin, arrivedMs, saveBody }: Place): boolean {
+type Saved = 'new' | 'known' | 'replaced';
+
+/** Only the SDK's copy of a host's span says which call it served, so the copy is kept whichever comes first. */
+function saveSpan(database: Database, span: SpanRecord, { trace, origin, arrivedMs, saveBody }: Place): Saved {
   const { origin: _, traceId: __, spanId, ...fields } = span;
-  if (database.get('SELECT 1 FROM spans WHERE trace = ? AND span_id = unhex(?)', trace, spanId)) return false;
+  const known = database.get<RecordRow>(
+    'SELECT origin, packed FROM spans WHERE trace = ? AND span_id = unhex(?)',
+    trace,
+    spanId,
+  );
+  if (known && (!isCopy(span) || isCopy(recordLoader(database)<SpanRecord>(known)))) return 'known';
   const packed = pack(fields, saveBody);
-  database.run('INSERT INTO spans VALUES (NULL, ?, unhex(?), ?, ?, ?)', trace, spanId, origin, arrivedMs, packed);
-  return true;
+  database.run(
+    'INSERT OR REPLACE INTO spans VALUES (NULL, ?, unhex(?), ?, ?, ?)',
+    trace,
+    spanId,
+    origin,
+    arrivedMs,
+    packed,
+  );
+  return known ? 'replaced' : 'new';
 }
 
-/** Returns whether it was new. A log record has no id, so a repeat is told by its content. */
-function saveLog(database: Database, log: LogRecord, { trace, origin, arrivedMs, saveBody }: Place): boolean {
+function isCopy({ attributes }: SpanRecord): boolean {
+  return attributes[Attr.kind] === 'work';
+}
+
+/** A log record has no id, so a repeat is told by its content. */
+function saveLog(database: Database, log: LogRecord, { trace, origin, arrivedMs, saveBody }: Place): Saved {
   const { origin: _, traceId: __, ...fields } = log;
   const digest = digestOf(JSON.stringify([origin, fields]));
-  if (database.get('SELECT 1 FROM logs WHERE trace = ? AND digest = ?', trace, digest)) return false;
+  if (database.get('SELECT 1 FROM logs WHERE trace = ? AND digest = ?', trace, digest)) return 'known';
   const isProgress = Number(log.eventName === EventName.progress);
   const packed = pack(fields, saveBody);
   database.run(
-    'INSERT INTO logs VALUES (NULL, ?, ?, ?, ?, ?, ?)',
+    'INSERT INTO logs VALUES (NULL, ?, ?, ?, ?, ?, unhex(?), ?)',
     trace,
     digest,
     origin,
     arrivedMs,
     isProgress,
+    log.spanId,
     packed,
   );
-  return true;
+  return 'new';
 }
 
 function bodySaver(database: Database, trace: number): (text: string) => number {
@@ -83,7 +103,7 @@ function bodySaver(database: Database, trace: number): (text: string) => number 
   });
 }
 
-interface Row {
+export interface RecordRow {
   origin: number;
   arrivedMs: number;
   packed: Buffer;
@@ -91,18 +111,15 @@ interface Row {
   [field: string]: unknown;
 }
 
-function recordLoader(database: Database): <Record>(row: Row) => Arrived<Record> {
+export function recordLoader(database: Database): <Record>(row: RecordRow) => Arrived<Record> {
   const loadOrigin = originLoader(database);
   const loadBody = memoise((id: number) => {
     const row = database.get<{ packed: Buffer }>('SELECT packed FROM bodies WHERE id = ?', id);
     if (!row) throw new Error(`The store is damaged: body ${id} is missing`);
     return decompress(row.packed);
   });
-  return <Record>({ origin, packed, ...columns }: Row) => ({
-    ...unpack<Record>(packed, loadBody),
-    ...columns,
-    origin: loadOrigin(origin),
-  });
+  return <Record>({ origin, packed, ...columns }: RecordRow) =>
+    Object.assign(unpack<Record & object>(packed, loadBody), columns, { origin: loadOrigin(origin) });
 }
 
 export function getTraces(database: Database, traceIds: string[]): TraceRecords[] {
@@ -110,24 +127,40 @@ export function getTraces(database: Database, traceIds: string[]): TraceRecords[
   return traceIds.flatMap((traceId) => {
     const trace = traceKey(database, traceId);
     if (trace === undefined) return [];
-    const columns = '? AS traceId, origin, arrived_ms AS arrivedMs, packed';
-    const spans = database.all<Row>(
-      `SELECT ${columns}, lower(hex(span_id)) AS spanId FROM spans WHERE trace = ?`,
+    const spans = database.all<RecordRow>(
+      `SELECT ${COLUMNS}, lower(hex(span_id)) AS spanId FROM spans WHERE trace = ?`,
       traceId,
       trace,
     );
-    const logs = database.all<Row>(`SELECT ${columns} FROM logs WHERE trace = ?`, traceId, trace);
+    const logs = database.all<RecordRow>(`SELECT ${COLUMNS} FROM logs WHERE trace = ?`, traceId, trace);
     return [{ traceId, spans: spans.map(load<SpanRecord>), logs: logs.map(load<LogRecord>) }];
   });
 }
 
-export function findLogs(database: Database, page: PageRequest): Page<Arrived<LogRecord>> {
-  const rows = database.all<Row & { id: number }>(
+export function getSpans(database: Database, traceId: string, spanIds: string[]): TraceRecords {
+  const load = recordLoader(database);
+  const which = 'trace = ? AND span_id IN (SELECT unhex(value) FROM json_each(?))';
+  const parameters = [traceId, traceKey(database, traceId) ?? null, JSON.stringify(spanIds)];
+  const spans = database.all<RecordRow>(
+    `SELECT ${COLUMNS}, lower(hex(span_id)) AS spanId FROM spans WHERE ${which}`,
+    ...parameters,
+  );
+  const logs = database.all<RecordRow>(`SELECT ${COLUMNS} FROM logs WHERE ${which}`, ...parameters);
+  return { traceId, spans: spans.map(load<SpanRecord>), logs: logs.map(load<LogRecord>) };
+}
+
+export function findLogs(
+  database: Database,
+  { traceId }: { traceId?: string },
+  page: PageRequest,
+): Page<Arrived<LogRecord>> {
+  const [before] = positionOf(page, [END]);
+  const rows = database.all<RecordRow & { id: number }>(
     `SELECT logs.id, nullif(lower(hex(trace_id)), '') AS traceId, origin, arrived_ms AS arrivedMs, packed
      FROM logs LEFT JOIN traces ON traces.id = trace
-     WHERE NOT is_progress AND logs.id < ? ORDER BY logs.id DESC LIMIT ?`,
-    ...positionOf(page, [END]),
-    page.limit + 1,
+     WHERE NOT is_progress AND logs.id < @before ${traceId === undefined ? '' : 'AND trace = @trace'}
+     ORDER BY logs.id DESC LIMIT @limit`,
+    { before, trace: (traceId && traceKey(database, traceId)) ?? null, limit: page.limit + 1 },
   );
   const load = recordLoader(database);
   return toPage(

@@ -3,7 +3,7 @@
 import { BUCKET_WIDTHS_MS, type BucketRange, floorTo } from '../../model/buckets.js';
 import { keyOf, largest, smallest } from '../../model/collections.js';
 import { type CallFigures, sumTallies, type Tally, tallyOf } from '../../model/tally.js';
-import type { QueryStore, Rollup } from '../store.js';
+import type { FailedCall, QueryStore, Rollup } from '../store.js';
 import type { Database } from './database.js';
 
 type CallRow = Omit<CallFigures, 'caller' | 'isSend'> & { caller: string; isSend: number };
@@ -12,11 +12,11 @@ type CallRow = Omit<CallFigures, 'caller' | 'isSend'> & { caller: string; isSend
 export type Touch = Pick<CallRow, 'startMs' | 'caller' | 'callee'>;
 
 const CALL_COLUMNS = `lower(hex(span_id)) AS spanId, start_ms AS startMs, caller, callee, is_send AS isSend,
-  duration_ms AS durationMs, error_type AS errorType, task_outcome AS taskOutcome, messages`;
+  duration_ms AS durationMs, error_type AS errorType, task_outcome AS taskOutcome, messages, error_message AS errorMessage`;
 
 function valuesOf(row: CallRow): (string | number | null)[] {
-  const { spanId, startMs, caller, callee, isSend, durationMs, errorType, taskOutcome, messages } = row;
-  return [spanId, startMs, caller, callee, isSend, durationMs, errorType, taskOutcome, messages];
+  const { spanId, startMs, caller, callee, isSend, durationMs, errorType, taskOutcome, messages, errorMessage } = row;
+  return [spanId, startMs, caller, callee, isSend, durationMs, errorType, taskOutcome, messages, errorMessage];
 }
 
 export function saveCalls(database: Database, trace: number, calls: CallFigures[]): Touch[] {
@@ -29,9 +29,26 @@ export function saveCalls(database: Database, trace: number, calls: CallFigures[
   for (const row of removed)
     database.run('DELETE FROM calls WHERE trace = ? AND span_id = unhex(?)', trace, row.spanId);
   for (const row of added) {
-    database.run('INSERT INTO calls VALUES (?, unhex(?), ?, ?, ?, ?, ?, ?, ?, ?)', trace, ...valuesOf(row));
+    database.run('INSERT INTO calls VALUES (?, unhex(?), ?, ?, ?, ?, ?, ?, ?, ?, ?)', trace, ...valuesOf(row));
   }
   return [...removed, ...added];
+}
+
+export function findFailedCalls(
+  database: Database,
+  filter: { callee: string; fromMs: number; toMs: number },
+  limit: number,
+): FailedCall[] {
+  return database.all(
+    `SELECT lower(hex(own.trace_id)) AS traceId, lower(hex(span_id)) AS spanId, calls.start_ms AS startMs,
+       nullif(lower(hex(first.trace_id)), '') AS conversationId, nullif(caller, '') AS caller, error_type AS errorType,
+       error_message AS errorMessage
+     FROM calls CROSS JOIN traces own ON own.id = calls.trace LEFT JOIN trace_summaries USING (trace)
+       LEFT JOIN traces first ON first.id = conversation
+     WHERE callee = @callee AND error_type IS NOT NULL AND calls.start_ms BETWEEN @fromMs AND @toMs
+     ORDER BY calls.start_ms DESC LIMIT @limit`,
+    { ...filter, limit },
+  );
 }
 
 interface Contents {

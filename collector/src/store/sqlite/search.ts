@@ -1,13 +1,21 @@
+import type { SearchText } from '../../model/search-texts.js';
 import { type Phrase, tokenise } from '../../model/tokeniser.js';
+import type { TextSource } from '../store.js';
 import { type Database, digestOf } from './database.js';
 
-export function saveSearchTexts(database: Database, trace: number, texts: string[]): void {
-  const stale = new Set(database.ids('SELECT entry AS id FROM search_links WHERE trace = ?', trace));
-  for (const text of new Set(texts)) {
+export function saveSearchTexts(database: Database, trace: number, texts: SearchText[]): void {
+  const links = database.all<{ entry: number; spanIds: string }>(
+    'SELECT entry, lower(hex(span_ids)) AS spanIds FROM search_links WHERE trace = ?',
+    trace,
+  );
+  const stale = new Map(links.map(({ entry, spanIds }) => [entry, spanIds]));
+  for (const [text, spanIds] of new Map(texts.map(({ text, spanIds }) => [text, spanIds.join('')]))) {
     const entry = saveEntry(database, text);
-    if (!stale.delete(entry)) database.run('INSERT OR IGNORE INTO search_links VALUES (?, ?)', trace, entry);
+    if (stale.get(entry) !== spanIds)
+      database.run('INSERT OR REPLACE INTO search_links VALUES (?, ?, unhex(?))', trace, entry, spanIds);
+    stale.delete(entry);
   }
-  for (const entry of stale) {
+  for (const entry of stale.keys()) {
     database.run('DELETE FROM search_links WHERE trace = ? AND entry = ?', trace, entry);
     if (database.get('SELECT 1 FROM search_links WHERE entry = ?', entry)) continue;
     database.run('DELETE FROM search_entries WHERE id = ?', entry);
@@ -32,6 +40,35 @@ export const CONVERSATIONS_WITH_PHRASES = `
   CROSS JOIN search_links ON entry = search_words.rowid
   CROSS JOIN trace_summaries USING (trace)
   GROUP BY conversation HAVING count(DISTINCT phrase.key) = json_array_length(@phrases)`;
+
+export function findTextSources(
+  database: Database,
+  conversationIds: string[],
+  phrases: Phrase[],
+): Map<string, TextSource> {
+  // With max(), SQLite takes the other columns from the row that has it. Words are worth more than an id.
+  const rows = database.all<{ id: string; traceId: string; spanIds: string; indexes: string }>(
+    `SELECT lower(hex(first.trace_id)) AS id, lower(hex(own.trace_id)) AS traceId, lower(hex(span_ids)) AS spanIds, indexes,
+       max(2 * matches + (length(span_ids) > 0))
+     FROM (
+       SELECT conversation, trace, span_ids, count(*) AS matches, json_group_array(phrase.key) AS indexes
+       FROM json_each(@phrases) phrase
+       CROSS JOIN search_words ON search_words MATCH phrase.value
+       CROSS JOIN search_links ON entry = search_words.rowid
+       CROSS JOIN trace_summaries USING (trace)
+       WHERE +conversation IN (SELECT traces.id FROM json_each(@ids) CROSS JOIN traces ON trace_id = unhex(value))
+       GROUP BY trace, entry
+     ) CROSS JOIN traces first ON first.id = conversation CROSS JOIN traces own ON own.id = trace
+     GROUP BY conversation`,
+    { phrases: phrasesParameter(phrases), ids: JSON.stringify(conversationIds) },
+  );
+  return new Map(
+    rows.map(({ id, traceId, spanIds, indexes }) => [
+      id,
+      { traceId, spanIds: spanIds.match(/.{16}/g) ?? [], phraseIndexes: JSON.parse(indexes) },
+    ]),
+  );
+}
 
 /** Tokens hold letters, digits and marks only, so nothing in them can end the quotes. */
 export function phrasesParameter(phrases: Phrase[]): string {

@@ -3,13 +3,7 @@ import { claimKey } from '../../model/names.js';
 import type { Batch, LogRecord } from '../../model/records.js';
 import type { Derived, Judgements, Store } from '../store.js';
 import { findAlerts, findDeliveries, findFaults, findLatestSends, getOpenAlerting, saveAlerting } from './alerts.js';
-import {
-  findConversations,
-  findTraces,
-  getConversationTraces,
-  saveConversation,
-  saveTraceSummary,
-} from './conversations.js';
+import { findConversations, getConversationTraces, saveConversation, saveTraceSummary } from './conversations.js';
 import { Database, traceKey } from './database.js';
 import { findRelatedTraces, readFeed, requeue, saveCursor, saveKeys } from './feed.js';
 import { clearFindings, closeFindings, countFindings, findFindings, getFindings, saveFinding } from './findings.js';
@@ -17,9 +11,11 @@ import { getInstances, markSilent, saveHeartbeat } from './instances.js';
 import { beginJudging, endJudging, getFacts, getMutes, saveFact, saveMutes } from './memory.js';
 import { findMetrics, saveMetrics } from './metrics.js';
 import { originSaver } from './origins.js';
-import { findLogs, getTraces, saveRecords } from './records.js';
-import { findRollups, getPairs, recomputeRollups, saveCalls } from './rollups.js';
-import { saveSearchTexts } from './search.js';
+import { findLogs, getSpans, getTraces, saveRecords } from './records.js';
+import { findFailedCalls, findRollups, getPairs, recomputeRollups, saveCalls } from './rollups.js';
+import { findTextSources, saveSearchTexts } from './search.js';
+import { findTraces } from './traces.js';
+import { findUsage, saveUsage } from './usage.js';
 
 /** Every call blocks its thread until SQLite is done, so the collector keeps this off the HTTP thread. */
 export function openSqliteStore(folder: string, access: 'write' | 'read'): Store {
@@ -27,12 +23,13 @@ export function openSqliteStore(folder: string, access: 'write' | 'read'): Store
   return {
     append: async (batch, arrivedMs) => db.write(() => append(db, batch, arrivedMs)),
     getTraces: async (traceIds) => db.read(() => getTraces(db, traceIds)),
+    getSpans: async (traceId, spanIds) => db.read(() => getSpans(db, traceId, spanIds)),
     getStatus: async () =>
       db.get(
         `SELECT value AS spans, (SELECT coalesce(sum(records), 0) FROM feed) AS backlog,
            (SELECT count(*) FROM judging) AS judging FROM counters WHERE name = 'spans'`,
       ) as { spans: number; backlog: number; judging: number },
-    findLogs: async (page) => db.read(() => findLogs(db, page)),
+    findLogs: async (filter, page) => db.read(() => findLogs(db, filter, page)),
     findMetrics: async (filter, page) => db.read(() => findMetrics(db, filter, page)),
 
     readFeed: async (maxRecords) => readFeed(db, maxRecords),
@@ -69,7 +66,10 @@ export function openSqliteStore(folder: string, access: 'write' | 'read'): Store
 
     findConversations: async (filter, page) => findConversations(db, filter, page),
     getConversationTraces: async (traceId) => db.read(() => getConversationTraces(db, traceId)),
-    findTraces: async (filter, page) => findTraces(db, filter, page),
+    findTraces: async (filter, page) => db.read(() => findTraces(db, filter, page)),
+    findTextSources: async (conversationIds, phrases) => findTextSources(db, conversationIds, phrases),
+    findFailedCalls: async (filter, limit) => findFailedCalls(db, filter, limit),
+    findUsage: async (ranges, pair = {}) => db.read(() => findUsage(db, ranges, pair)),
     findRollups: async (ranges, pair = {}) => db.read(() => findRollups(db, ranges, pair)),
     getPairs: async () => getPairs(db),
 
@@ -100,6 +100,7 @@ function saveDerived(database: Database, derived: Derived[]): void {
       saveKeys(database, key, trace);
       beginJudging(database, key);
       saveSearchTexts(database, key, trace.searchTexts);
+      saveUsage(database, key, trace.usage);
       return saveCalls(database, key, trace.calls);
     });
   });
