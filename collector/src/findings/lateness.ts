@@ -12,13 +12,18 @@ const NEW_AGENT_ALLOWANCE_MS = 5000;
 export function activityKnownUntilMs({ traces, calls }: Activity, present: Present): number {
   const emitters = traces.flatMap((trace) => trace.observations.filter(({ role }) => role !== 'other'));
   const unheard = unique(calls.flatMap((call) => (call.server ? [] : call.callee))).flatMap(present.instancesOf);
-  const instanceIds = unique([...emitters, ...unheard].map(({ instanceId }) => instanceId));
+  // A caller whose side is still to come could be any instance.
+  const anyone = calls.some(awaitsCaller) ? present.instances.values() : [];
+  const instanceIds = unique([...emitters, ...unheard, ...anyone].map(({ instanceId }) => instanceId));
   return smallest(instanceIds.map((id) => knownUntilMs(present, id)));
 }
 
 /** How long to wait besides, for the other sides of these calls. */
 export function missingSideAllowanceMs(calls: Call[]): number {
-  const mayGainSide = ({ client, server, error }: Call): boolean =>
-    client ? !server && error?.layer !== 'connection' : server?.parentSpanId !== null;
-  return calls.some(mayGainSide) ? NEW_AGENT_ALLOWANCE_MS : 0;
+  const awaitsCallee = ({ server, error }: Call): boolean => !server && error?.layer !== 'connection';
+  return calls.some((call) => awaitsCaller(call) || awaitsCallee(call)) ? NEW_AGENT_ALLOWANCE_MS : 0;
+}
+
+function awaitsCaller({ client, server }: Call): boolean {
+  return !client && server?.parentSpanId !== null;
 }

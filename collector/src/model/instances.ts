@@ -35,6 +35,8 @@ export interface Instance extends Heartbeat {
   heardMs: number;
   /** What turns its clock into the collector's: the least delay that its heartbeats have shown. */
   offsetMs: number | null;
+  /** When `reportedUntilMs` last moved. It stands still while the event loop is blocked, and only lags under a backlog. */
+  advancedMs: number;
   /** Set by the monitor, and cleared by the next heartbeat. */
   silent: boolean;
 }
@@ -76,7 +78,8 @@ export function hear(known: Instance | undefined, heartbeat: Heartbeat, nowMs: n
     return { ...known, served, hosted, dropped, exit: heartbeat.exit, exitDetail: heartbeat.exitDetail, ...heard };
   }
   if (known && known.sequence > heartbeat.sequence) return { ...known, ...heard };
-  return { ...heartbeat, ...heard, offsetMs: nextOffset(known?.offsetMs ?? null, heartbeat.sentMs, nowMs) };
+  const advancedMs = known && known.reportedUntilMs === heartbeat.reportedUntilMs ? known.advancedMs : nowMs;
+  return { ...heartbeat, ...heard, advancedMs, offsetMs: nextOffset(known?.offsetMs ?? null, heartbeat.sentMs, nowMs) };
 }
 
 /** No heartbeat is this long on its way, so the sender's clock must have been set back. */

@@ -2,7 +2,7 @@ import type { Habits } from '../findings/habits.js';
 import type { Outlook } from '../findings/kinds/live/outlook.js';
 import { knownUntilMs, type Present } from '../findings/present.js';
 import type { Call } from '../model/calls.js';
-import { addTo, keyOf, largest, memoise } from '../model/collections.js';
+import { addTo, keyOf, largest, memoise, smallest } from '../model/collections.js';
 import type { Activity } from '../model/conversation.js';
 import type { Instances } from '../model/instances.js';
 import { type Departure, findUnfinished, type OpenExecution, type Unfinished } from '../model/unfinished.js';
@@ -53,10 +53,18 @@ export class Board {
 
     const observers = new Map(graph.waits.map(({ wait, on }) => [on, wait.instanceId]));
     const usualPauseMs = memoise((agent: string) => habits.usualPauseMs(agent));
+    const agentKnownUntilMs = memoise((agent: string) =>
+      smallest(present.instancesOf(agent).map(({ instanceId }) => knownUntilMs(present, instanceId))),
+    );
     return {
       ...{ present, graph },
       movedMs: ({ id, progressMs }) => Math.max(progressMs, queueMovedMs.get(id) ?? 0),
-      knownUntilMs: (execution) => knownUntilMs(present, execution.instanceId ?? observers.get(execution) ?? null),
+      knownUntilMs(execution) {
+        const { instanceId, agent } = execution;
+        if (instanceId !== null) return knownUntilMs(present, instanceId);
+        // Its own side may only be late.
+        return Math.min(knownUntilMs(present, observers.get(execution) ?? null), agentKnownUntilMs(agent));
+      },
       patienceMs({ agent, instanceId, hasReturned, work }) {
         const factor = work.length > 0 ? WORK_FACTOR : instanceId === null && !hasReturned ? OUTSIDE_FACTOR : 1;
         return Math.max(factor * present.stallAfterMs, usualPauseMs(agent));

@@ -57,3 +57,17 @@ test('a time counts as reported once every batch before its mark is settled, in 
   });
   expect(times).toEqual([1, 3, 4]);
 });
+
+test('waiting batches share a request up to a size, and news never overtakes an end', () => {
+  const outbox = createOutbox(10_000_000);
+  const [ends, news, moreEnds, moreNews] = [batch(), batch({ signal: 'logs' }), batch(), batch({ signal: 'logs' })];
+  const [large, lastNews] = [batch({ bytes: 3_000_000 }), batch({ signal: 'logs' })];
+  const all = [ends, news, moreEnds, moreNews, large, lastNews];
+  for (const each of all) outbox.add(each);
+  const requests: number[][] = [];
+  for (let next = outbox.gather(); next.length > 0; next = outbox.gather()) {
+    requests.push(next.map((each) => all.indexOf(each)));
+    for (const each of next) outbox.settle(each, 0);
+  }
+  expect(requests).toEqual([[0, 2], [1, 3], [4], [5]]);
+});

@@ -20,6 +20,7 @@ export type Outbox = ReturnType<typeof createOutbox>;
  * It runs in the delivery thread, so it may use only its arguments.
  */
 export function createOutbox(maxBytes: number) {
+  const maxRequestBytes = 2 * 1024 * 1024;
   const waiting: Batch[] = [];
   const open = new Set<string>();
   /** For the last batch of a beat, the time up to which it and those before it tell everything. */
@@ -55,8 +56,31 @@ export function createOutbox(maxBytes: number) {
     for (let oldest = waiting[0]; oldest && bytes > maxBytes; oldest = waiting[0]) settle(oldest, oldest.records);
   }
 
+  /**
+   * The oldest batch, with those that can share its request: otherwise a collector that takes longer to answer than a
+   * beat would fall ever further behind. Ends may overtake news, but news never overtakes an end.
+   */
+  function gather(): Batch[] {
+    const [first] = waiting;
+    const gathered: Batch[] = [];
+    let total = 0;
+    for (const batch of waiting) {
+      if (first?.signal === 'logs' && batch.signal === 'traces') break;
+      if (batch.signal !== first?.signal) continue;
+      total += batch.bytes;
+      if (
+        batch !== first &&
+        (total > maxRequestBytes || JSON.stringify(batch.body.resource) !== JSON.stringify(first.body.resource))
+      )
+        break;
+      gathered.push(batch);
+    }
+    return gathered;
+  }
+
   return {
     add,
+    gather,
     settle,
     /** Says that all that happened before `time` has been added. */
     mark: (time: number) => markAfter(waiting.at(-1), time),

@@ -52,7 +52,7 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
   let libraryFrom = data.libraryFrom;
   let warned = false;
   let wake = () => {};
-  let inFlight: { batch?: Batch; done: Promise<unknown> } | undefined;
+  let inFlight: { batches: Batch[]; done: Promise<unknown> } | undefined;
 
   function attempt<T>(action: () => T): T | undefined {
     try {
@@ -81,20 +81,26 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
     return outcome;
   }
 
-  function encode({ body }: Batch): RequestBody {
+  function encode(batches: Batch[]): RequestBody {
+    const { body: first } = batches[0] as Batch;
+    const spans = batches.flatMap((batch) => (batch.body.signal === 'metrics' ? [] : batch.body.spans));
+    const body = first.signal === 'metrics' ? first : { ...first, spans };
     // The library's first use takes several times the CPU, which an exit cannot spare.
     if (!loaded || closing) return parts.encodePlainly(body, data.names);
     const { library, encoder } = loaded;
     return body.signal === 'traces' ? library.exporting(encoder.toSpans(body)) : encoder.toBytes(body);
   }
 
-  async function sendBatch(batch: Batch, timeoutMs: number): Promise<Outcome> {
-    const body = attempt(() => encode(batch));
+  /** In one request. */
+  async function sendBatches(batches: Batch[], timeoutMs: number): Promise<Outcome> {
+    const body = attempt(() => encode(batches));
     const outcome: Outcome = body
-      ? await send(batch.signal, body, timeoutMs)
+      ? await send((batches[0] as Batch).signal, body, timeoutMs)
       : { kind: 'refused', reason: 'not encoded' };
-    if (outcome.kind === 'accepted') outbox.settle(batch, outcome.rejectedRecords);
-    if (outcome.kind === 'refused') outbox.settle(batch, batch.records);
+    if (outcome.kind === 'retry') return outcome;
+    for (const [index, batch] of batches.entries()) {
+      outbox.settle(batch, outcome.kind === 'refused' ? batch.records : index === 0 ? outcome.rejectedRecords : 0);
+    }
     return outcome;
   }
 
@@ -143,26 +149,29 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
   }
 
   async function deliver(): Promise<void> {
-    let hasDelivered = false;
+    let deliveredAt = Number.NEGATIVE_INFINITY;
     let batchesTurn = false;
     let retryMs = firstRetryMs;
     while (!closing) {
       // The collector holds its verdicts until a heartbeat says that nothing more is on its way.
-      const periodMs: number = hasDelivered && outbox.waiting.length === 0 ? earlyHeartbeatMs : heartbeatMs;
+      const isAwaited = heartbeatAt < deliveredAt + heartbeatMs && outbox.waiting.length === 0;
+      const periodMs = isAwaited ? earlyHeartbeatMs : heartbeatMs;
       const untilHeartbeatMs = heartbeatAt + periodMs - performance.now();
       // A slow collector makes every heartbeat overdue, so batches and heartbeats take turns.
-      const batch: Batch | undefined = untilHeartbeatMs > 0 || batchesTurn ? outbox.waiting[0] : undefined;
-      if (!batch && untilHeartbeatMs > 0) {
+      const batches: Batch[] = untilHeartbeatMs > 0 || batchesTurn ? outbox.gather() : [];
+      if (batches.length === 0 && untilHeartbeatMs > 0) {
         await pause(untilHeartbeatMs, true);
         continue;
       }
-      batchesTurn = !batch;
-      if (!batch) heartbeatAt = performance.now();
-      const done = batch ? sendBatch(batch, requestTimeoutMs) : sendHeartbeat(requestTimeoutMs);
-      inFlight = { batch, done };
+      const isHeartbeat: boolean = batches.length === 0;
+      batchesTurn = isHeartbeat;
+      if (isHeartbeat) heartbeatAt = performance.now();
+      const done = isHeartbeat ? sendHeartbeat(requestTimeoutMs) : sendBatches(batches, requestTimeoutMs);
+      inFlight = { batches, done };
       const outcome = await done;
       inFlight = undefined;
-      hasDelivered = batch !== undefined && (hasDelivered || outcome.kind === 'accepted');
+      if (outcome.kind === 'accepted' && !isHeartbeat && batches[0]?.signal !== 'metrics')
+        deliveredAt = performance.now();
       if (outcome.kind === 'retry') await pause(Math.min(outcome.afterMs ?? retryMs, maxRetryAfterMs), false);
       retryMs = outcome.kind === 'retry' ? Math.min(retryMs * 2, heartbeatMs) : firstRetryMs;
     }
@@ -199,9 +208,9 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
     // A share and not a fixed time, so that a thread that starts late still puts the records first.
     const recordsDeadline = deadline - (deadline - Date.now()) * lastHeartbeatShare;
     const leftMs = () => recordsDeadline - Date.now();
-    const rest = outbox.waiting.filter((batch) => batch !== inFlight?.batch);
+    const rest = outbox.waiting.filter((batch) => !inFlight?.batches.includes(batch));
     const lane = async () => {
-      for (let batch = rest.shift(); batch && leftMs() > 0; batch = rest.shift()) await sendBatch(batch, leftMs());
+      for (let batch = rest.shift(); batch && leftMs() > 0; batch = rest.shift()) await sendBatches([batch], leftMs());
     };
     const lanes = Array.from({ length: lanesAtExit }, lane);
     await Promise.race([Promise.all([inFlight?.done, Promise.all(lanes)]), pause(leftMs(), false)]);
