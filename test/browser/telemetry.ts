@@ -12,6 +12,8 @@ export interface PreparedSpan {
   name: string;
   kind: keyof typeof SPAN_KINDS;
   startMs: number;
+  durationMs?: number;
+  scope?: string;
   attributes: Attributes;
 }
 
@@ -73,16 +75,16 @@ async function post(url: string, body: object) {
 }
 
 export function exportSpans(endpoint: string, ...spans: PreparedSpan[]) {
-  const resourceSpans = spans.map(({ service, kind, startMs, attributes, ...identity }) => {
+  const resourceSpans = spans.map(({ service, kind, startMs, durationMs = DURATION_MS, scope, attributes, ...identity }) => {
     const span = {
       ...identity,
       kind: SPAN_KINDS[kind],
       startTimeUnixNano: nanos(startMs),
-      endTimeUnixNano: nanos(startMs + DURATION_MS),
+      endTimeUnixNano: nanos(startMs + durationMs),
       attributes: encode(attributes),
       status: { code: attributes['error.type'] ? 2 : 0 },
     };
-    return { resource: resourceOf(service), scopeSpans: [{ spans: [span] }] };
+    return { resource: resourceOf(service), scopeSpans: [{ scope: { name: scope }, spans: [span] }] };
   });
   return post(`${endpoint}/v1/traces`, { resourceSpans });
 }

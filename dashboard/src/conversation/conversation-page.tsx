@@ -1,27 +1,34 @@
 import { ChartNoAxesGantt, SearchX } from 'lucide-react';
-import { useCallback, useMemo } from 'react';
+import { useMemo } from 'react';
 import { Link, useNavigate, useParams } from 'react-router';
 import { useConversation } from '../api/queries';
 import type { Conversation } from '../api/types';
 import { titleOf } from '../conversations/conversation-table';
 import { formatDuration, plural } from '../format/quantities';
 import { formatExact, formatMoment } from '../format/times';
+import { formatCost, formatTokens } from '../format/usage';
 import { paths } from '../shell/paths';
 import { useUrlState } from '../shell/url-state';
 import { StateBadge } from '../ui/badges';
 import { CopyButton, Select } from '../ui/controls';
 import { Loaded, Notice } from '../ui/notice';
-import { Facts, Page, Panel } from '../ui/page';
+import { Facts, Page } from '../ui/page';
+import { callTreeOf } from './call-tree';
 import { Diagnoses } from './diagnoses';
-import { callIdsOf, momentOfCall, numberEvidence } from './evidence';
+import { callIdsOf, numberEvidence } from './evidence';
+import { foldsOf } from './folds';
+import { Searched } from './highlight';
+import { MainPane } from './main-pane';
 import { momentsOf } from './moments';
 import { Waiting } from './open-calls';
-import { PlanSteps } from './plan';
-import { RawDrawer } from './raw-drawer';
-import { SequenceDiagram } from './sequence-diagram';
-import { Failures, Tasks } from './summary';
-import { Transcript } from './transcript';
+import { PatternChips } from './pattern-chips';
+import { patternsOf } from './patterns';
+import { findMoments, parseSearch } from './search';
+import { useSelection } from './selection';
+import { SidePane } from './side-pane';
+import { Failures } from './summary';
 import { outsiderOf } from './wording';
+import './panes.css';
 
 export function ConversationPage() {
   const { id = '' } = useParams();
@@ -41,25 +48,32 @@ export function ConversationPage() {
 }
 
 function ConversationView({ conversation }: { conversation: Conversation }) {
-  const [search, update] = useUrlState();
-  const moments = useMemo(() => momentsOf(conversation), [conversation]);
-  const onSelect = useCallback((step: string) => update({ step, call: null }, { replace: true }), [update]);
-  const onSelectCall = (call: string) => update({ call, step: null }, { replace: true });
-  const { findings, plans, calls } = conversation;
+  const [search] = useUrlState();
+  const { findings, plans, calls, usage } = conversation;
+  const { moments, tree, patterns, folds } = useMemo(() => {
+    const moments = momentsOf(conversation);
+    const tree = callTreeOf(moments);
+    const patterns = patternsOf(tree);
+    return { moments, tree, patterns, folds: foldsOf(moments, tree, patterns) };
+  }, [conversation]);
   const evidence = useMemo(
     () => numberEvidence(findings, [...plans.map(({ id }) => id), ...moments.flatMap(callIdsOf)]),
     [findings, plans, moments],
   );
-  const onOpenRaw = useCallback((raw: string) => update({ raw }, { replace: true }), [update]);
-  const rawId = search.get('raw');
+  const q = search.get('q') ?? '';
+  const phrases = useMemo(() => parseSearch(q), [q]);
+  const found = useMemo(() => new Set(findMoments(moments, phrases)), [moments, phrases]);
+  const selection = useSelection(moments, found.values().next().value);
+  const { onSelect, onSelectCall, onInspect } = selection;
   const view = {
     moments,
     startedAt: conversation.startedAt,
     outsider: outsiderOf(conversation),
     evidence,
-    selected: moments.find(({ id }) => id === search.get('step')) ?? momentOfCall(moments, search.get('call')) ?? null,
+    found,
+    selected: selection.moment,
     onSelect,
-    onOpenRaw,
+    onInspect,
   };
 
   return (
@@ -77,6 +91,12 @@ function ConversationView({ conversation }: { conversation: Conversation }) {
         <span>{formatDuration(conversation.durationMs)}</span>
         <span>{plural(conversation.agents.length, 'agent')}</span>
         <span>{plural(conversation.callCount, 'call')}</span>
+        {usage.modelCalls > 0 && (
+          <>
+            <span>Tokens: {formatTokens(usage)}</span>
+            <span>Cost: {formatCost(usage)}</span>
+          </>
+        )}
         <span className="fact faint">
           <code className="truncate">{conversation.id}</code>
           <CopyButton text={conversation.id} label="Copy the conversation's id" />
@@ -85,33 +105,15 @@ function ConversationView({ conversation }: { conversation: Conversation }) {
       <Diagnoses findings={findings} numbers={evidence} />
       <Failures moments={moments} evidence={evidence} onSelect={onSelect} />
       <div className="strips">
-        {plans.map((plan) => (
-          <PlanSteps
-            key={plan.id}
-            plan={plan}
-            calls={calls}
-            evidenceNumber={evidence.get(plan.id)}
-            onSelectCall={onSelectCall}
-          />
-        ))}
-        <Tasks tasks={conversation.tasks} moments={moments} onSelect={onSelect} />
+        <PatternChips patterns={patterns} onSelectCall={onSelectCall} />
         <Waiting calls={calls} outsider={view.outsider} onSelectCall={onSelectCall} />
       </div>
-      <div className="split">
-        <section className="panel" aria-label="Sequence diagram">
-          <SequenceDiagram {...view} />
-        </section>
-        <Panel title="Transcript">
-          <Transcript {...view} />
-        </Panel>
-      </div>
-      {rawId && (
-        <RawDrawer
-          conversation={conversation}
-          callId={rawId}
-          onClose={() => update({ raw: null }, { replace: true })}
-        />
-      )}
+      <Searched value={phrases}>
+        <div className="split">
+          <MainPane conversation={conversation} patterns={patterns} folds={folds} selection={selection} view={view} />
+          <SidePane conversation={conversation} tree={tree} selection={selection} view={view} />
+        </div>
+      </Searched>
     </Page>
   );
 }

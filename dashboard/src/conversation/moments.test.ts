@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import type { Call } from '../api/types';
 import type { Moment } from './moments';
-import { passagesOf } from './passages';
+import { continues } from './passages';
 import { call, exchange, story } from './story.test-support';
 
 const outline = (moments: Moment[]) =>
@@ -106,10 +106,5 @@ it("shows an exception in the background where its task is seen to fail, not at 
 it('reads what a callee says without interruption as one passage', () => {
   const [one, two] = [call('1', 'a', 'b'), call('2', 'a', 'c')];
   const moments = story(['request', one], ['request', two], ['artifact', one], ['reply', one], ['reply', two]);
-  expect(passagesOf(moments).map(outline)).toEqual([
-    ['request 1'],
-    ['request 2'],
-    ['artifact 1', 'reply 1'],
-    ['reply 2'],
-  ]);
+  expect(outline(moments.filter((moment, index) => continues(moments[index - 1], moment)))).toEqual(['reply 1']);
 });

@@ -132,13 +132,18 @@ function endUnfinished(moments: Moment[]): Moment[] {
 
 function placeExceptions(moments: Moment[]): Moment[] {
   const placed = new Map<Moment, Call['exception']>();
-  for (const [index, { kind, call }] of moments.entries()) {
-    if (kind !== 'request' || !call?.exception) continue;
-    const later = moments.slice(index);
-    const showsFailure = (moment: Moment) =>
-      moment.states.some(isFailure) && (moment.call === call || (call.taskId && moment.call?.taskId === call.taskId));
-    const place = later.find(showsFailure) ?? later.findLast((moment) => moment.call === call);
-    if (place) placed.set(place, call.exception);
+  // Walked backwards, so these hold the nearest later failure of each call and task, and each call's last moment.
+  const nextFailure = new Map<Call | string, number>();
+  const lastMoment = new Map<Call, Moment>();
+  for (const [index, moment] of [...moments.entries()].reverse()) {
+    const { kind, call, states } = moment;
+    if (!call) continue;
+    if (!lastMoment.has(call)) lastMoment.set(call, moment);
+    const subject = call.taskId ?? call;
+    if (states.some(isFailure)) nextFailure.set(subject, index);
+    if (kind !== 'request' || !call.exception) continue;
+    const place = moments[nextFailure.get(subject) ?? -1] ?? lastMoment.get(call);
+    if (place && !placed.has(place)) placed.set(place, call.exception);
   }
-  return moments.map((moment) => ({ ...moment, exception: placed.get(moment) ?? null }));
+  return moments.map((moment) => (placed.has(moment) ? { ...moment, exception: placed.get(moment) ?? null } : moment));
 }

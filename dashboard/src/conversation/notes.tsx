@@ -9,8 +9,8 @@ export function notesOf({ kind, call, folded }: Moment): Note[] {
   return [...new Map(folded.flatMap(({ notes }) => notes).map((note) => [note.summary, note])).values()];
 }
 
-export function Notes({ moment }: { moment: Moment }) {
-  return notesOf(moment).map(({ summary, fix }) => (
+export function Notes({ notes }: { notes: Note[] }) {
+  return notes.map(({ summary, fix }) => (
     <div key={summary} className="call-note" role="note">
       <Lightbulb />
       <p>

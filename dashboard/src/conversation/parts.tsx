@@ -1,7 +1,9 @@
 import { EyeOff, File, Scissors } from 'lucide-react';
 import type { Part } from '../api/types';
 import { formatBytes } from '../format/quantities';
-import { Code, Prose } from '../ui/content';
+import { DataTree } from './data-tree';
+import { Highlighted } from './highlight';
+import { MessageText } from './message-text';
 import './parts.css';
 
 export function Parts({ parts }: { parts: Part[] }) {
@@ -21,8 +23,8 @@ function OnePart({ part }: { part: Part }) {
   }
   return (
     <>
-      {part.kind === 'text' && <Prose text={part.text} />}
-      {part.kind === 'data' && part.data != null && <Code text={dataText(part)} lines={10} />}
+      {part.kind === 'text' && <MessageText text={part.text} />}
+      {part.kind === 'data' && part.data != null && <DataTree data={part.data} />}
       {part.omitted === 'cut' && (
         <p className="part-omitted">
           <Scissors />
@@ -33,11 +35,6 @@ function OnePart({ part }: { part: Part }) {
   );
 }
 
-/** Data that was cut is no longer JSON, only the start of its text. */
-function dataText({ data, omitted }: Extract<Part, { kind: 'data' }>): string {
-  return omitted === 'cut' && typeof data === 'string' ? data : JSON.stringify(data);
-}
-
 /** A file's address comes from an agent, so it is shown but never linked or loaded. */
 function FilePart({ file }: { file: Extract<Part, { kind: 'file' }> }) {
   const facts = [file.mediaType, file.sizeBytes === undefined ? null : formatBytes(file.sizeBytes)].filter(Boolean);
@@ -45,7 +42,9 @@ function FilePart({ file }: { file: Extract<Part, { kind: 'file' }> }) {
     <div className="part-file">
       <File />
       <div>
-        <bdi className="part-file-name">{file.name ?? 'Unnamed file'}</bdi>{' '}
+        <bdi className="part-file-name">
+          <Highlighted text={file.name ?? 'Unnamed file'} />
+        </bdi>{' '}
         <span className="faint">{facts.join(' · ')}</span>
         {file.url && <code className="part-file-url faint">{file.url}</code>}
       </div>

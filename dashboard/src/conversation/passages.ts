@@ -1,19 +1,7 @@
 import type { Moment } from './moments';
 
-/** What one agent says to another without interruption: a chat message with one heading. */
-export type Passage = [Moment, ...Moment[]];
-
-export function passagesOf(moments: Moment[]): Passage[] {
-  const passages: Passage[] = [];
-  for (const moment of moments) {
-    const current = passages.at(-1);
-    if (current && continues(current.at(-1) ?? current[0], moment)) current.push(moment);
-    else passages.push([moment]);
-  }
-  return passages;
-}
-
-function continues(last: Moment, next: Moment): boolean {
+/** Whether one agent goes on speaking to another without interruption, so that no new heading is needed. */
+export function continues(last: Moment | undefined, next: Moment): boolean {
   const standsAlone = ({ kind }: Moment) => kind === 'request' || kind === 'routine';
-  return last.callId === next.callId && last.kind !== 'reply' && !standsAlone(last) && !standsAlone(next);
+  return last?.callId === next.callId && last.kind !== 'reply' && !standsAlone(last) && !standsAlone(next);
 }

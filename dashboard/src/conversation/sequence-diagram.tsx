@@ -1,30 +1,41 @@
-import { Package, Rss } from 'lucide-react';
-import { type CSSProperties, memo, useMemo } from 'react';
+import { useMemo, useState } from 'react';
 import { Link } from 'react-router';
-import { formatDuration } from '../format/quantities';
-import { formatOffset } from '../format/times';
 import { paths } from '../shell/paths';
 import { AgentName, agentColor } from '../ui/agent-name';
-import { moveAmongSiblings, useRevealSelected } from '../ui/selection';
-import { EvidenceFlag, NoteMark, Outcome, RequestMarks, RoutineIcon } from './moment-label';
+import { useVirtualRows } from '../ui/virtual-rows';
+import type { Fold } from './folds';
 import type { Moment } from './moments';
-import { OpenWork } from './open-calls';
-import { layOutSequence, type SequenceRow } from './sequence-layout';
+import type { Pattern } from './patterns';
+import { layOutSequence } from './sequence-layout';
+import { Arrow, FoldButton, FrameTitle, variables } from './sequence-rows';
 import type { ViewProps } from './view';
-import { excerpt, isFailed, operationOf, replyError, routineLabel } from './wording';
 import './sequence-diagram.css';
 
-const variables = (values: Record<`--${string}`, number>) => values as CSSProperties;
+/** As in the style sheet. */
+const [ROW_PX, HEAD_PX] = [36, 42];
+const FOOT_PX = 20;
+/** Where more calls than this are under way at once, their bars only cover each other. */
+const MAX_BARS = 200;
 
-/** Beyond this many calls at once, bars overlap instead of leaving their lane. */
-const MAX_BAR_LEVEL = 5;
-
-export function SequenceDiagram({ moments, selected, ...shared }: ViewProps) {
-  const { lanes, rows, bars } = useMemo(() => layOutSequence(moments), [moments]);
-  const { outsider } = shared;
-  const pane = useRevealSelected(selected?.id ?? null);
+export function SequenceDiagram(props: ViewProps & { patterns: Pattern[]; folds: Fold[] }) {
+  const { moments, selected, patterns, folds, ...shared } = props;
+  const { outsider, onSelect } = shared;
+  const [opened, toggle] = useOpenFolds(folds, selected);
+  const { lanes, rows, bars, frames } = useMemo(
+    () => layOutSequence(moments, { patterns, folds, isOpen: ({ id }) => opened.has(id) }),
+    [moments, patterns, folds, opened],
+  );
+  const { pane, drawn, height, isNear } = useVirtualRows({
+    rows,
+    rowPx: ROW_PX,
+    headPx: HEAD_PX,
+    selectedId: selected?.id ?? null,
+    isSelectable: ({ type }) => type === 'moment',
+    onSelect: ({ id }) => onSelect(id),
+  });
+  const near = ({ firstRow, lastRow }: { firstRow: number; lastRow: number }) => isNear(firstRow, lastRow);
   return (
-    <div className="sequence" ref={pane}>
+    <div className="sequence" {...pane}>
       <div className="sequence-sheet" style={variables({ '--lanes': lanes.length })}>
         <ul className="sequence-heads" aria-label="Lanes">
           {lanes.map((name) => (
@@ -39,127 +50,74 @@ export function SequenceDiagram({ moments, selected, ...shared }: ViewProps) {
             </li>
           ))}
         </ul>
-        <div className="sequence-body">
+        <div className="sequence-body" style={{ height: height + FOOT_PX }}>
           {lanes.map((name, lane) => (
             <span key={name ?? ''} className="sequence-lifeline" style={variables({ '--lane': lane })} />
           ))}
-          {bars.map((bar) => (
+          {frames.filter(near).map(({ id, pattern, firstLane, lastLane, firstRow, lastRow }) => (
             <span
-              key={bar.callId}
-              className="sequence-bar"
-              data-open={bar.open}
-              data-selected={bar.callId === selected?.callId}
-              style={{
-                ...agentColor(lanes[bar.lane] ?? null),
-                ...variables({
-                  '--lane': bar.lane,
-                  '--level': Math.min(bar.level, MAX_BAR_LEVEL),
-                  '--first-row': bar.firstRow,
-                  '--rows': bar.lastRow - bar.firstRow,
-                }),
-              }}
+              key={id}
+              className="sequence-frame"
+              data-pattern={pattern.kind}
+              style={variables({
+                '--lane': firstLane,
+                '--span': lastLane - firstLane,
+                '--first-row': firstRow,
+                '--rows': lastRow - firstRow,
+              })}
             />
           ))}
-          <div>
-            {rows.map((row, index) => (
-              <Row
-                key={row.moment.id}
-                row={row}
-                selected={row.moment === selected}
-                tabStop={selected ? row.moment === selected : index === 0}
-                {...shared}
+          {bars
+            .filter(near)
+            .slice(-MAX_BARS)
+            .map((bar) => (
+              <span
+                key={bar.callId}
+                className="sequence-bar"
+                data-open={bar.open}
+                data-selected={bar.callId === selected?.callId}
+                style={{
+                  ...agentColor(lanes[bar.lane] ?? null),
+                  ...variables({
+                    '--lane': bar.lane,
+                    '--level': bar.level,
+                    '--first-row': bar.firstRow,
+                    '--rows': bar.lastRow - bar.firstRow,
+                  }),
+                }}
               />
             ))}
-          </div>
+          {drawn.map(({ row, top, tabStop }) => {
+            if (row.type === 'frame') return <FrameTitle key={row.id} row={row} top={top} />;
+            if (row.type === 'fold')
+              return <FoldButton key={row.id} row={row} top={top} onToggle={toggle} {...shared} />;
+            return (
+              <Arrow
+                key={row.id}
+                row={row}
+                top={top}
+                selected={row.moment === selected}
+                tabStop={tabStop}
+                {...shared}
+              />
+            );
+          })}
         </div>
       </div>
     </div>
   );
 }
 
-interface RowProps extends Omit<ViewProps, 'moments' | 'selected'> {
-  row: SequenceRow;
-  selected: boolean;
-  /** One row takes the Tab key; the arrow keys reach the others. */
-  tabStop: boolean;
-}
-
-const Row = memo(function Row(props: RowProps) {
-  const { row, selected, tabStop, startedAt, outsider, evidence, onSelect, onOpenRaw } = props;
-  const { moment, fromLane, toLane, shape } = row;
-  return (
-    <button
-      type="button"
-      className="sequence-row"
-      data-id={moment.id}
-      data-kind={moment.kind}
-      data-failed={isFailed(moment)}
-      aria-current={selected}
-      tabIndex={tabStop ? 0 : -1}
-      onClick={() => onSelect(moment.id)}
-      onDoubleClick={() => onOpenRaw(moment.callId)}
-      onKeyDown={moveAmongSiblings}
-    >
-      <span className="sequence-time">{moment.kind !== 'unfinished' && formatOffset(moment.at, startedAt)}</span>
-      <span className="visually-hidden">
-        {moment.from ?? outsider} to {moment.to ?? outsider}:
-      </span>
-      <span
-        className="sequence-mark"
-        data-shape={shape}
-        data-leftward={toLane < fromLane}
-        style={variables({ '--lane': Math.min(fromLane, toLane), '--span': Math.abs(toLane - fromLane) })}
-      >
-        <span className="sequence-label">
-          <EvidenceFlag moment={moment} evidence={evidence} />
-          <NoteMark moment={moment} />
-          <Label moment={moment} />
-        </span>
-      </span>
-    </button>
-  );
-});
-
-function Label({ moment }: { moment: Moment }) {
-  if (moment.kind === 'routine') {
-    return (
-      <>
-        <RoutineIcon moment={moment} />
-        <span className="truncate">{routineLabel(moment)}</span>
-      </>
-    );
+/** A fold opens when something in it is selected, and stays so until the reader closes it. */
+function useOpenFolds(folds: Fold[], selected: Moment | null) {
+  const [opened, setOpened] = useState<ReadonlySet<string>>(new Set());
+  const [seenId, setSeenId] = useState<string>();
+  if (selected?.id !== seenId) {
+    setSeenId(selected?.id);
+    const around = folds.filter((fold) => selected && !opened.has(fold.id) && fold.moments.includes(selected));
+    if (around.length > 0) setOpened(new Set([...opened, ...around.map(({ id }) => id)]));
   }
-  const text = captionOf(moment);
-  return (
-    <>
-      {moment.kind === 'artifact' && <Package aria-label="Artifact" />}
-      {moment.kind === 'request' && isStream(moment) && <Rss aria-label="Stream" />}
-      <RequestMarks moment={moment} />
-      {/* A row has room for one state. */}
-      <Outcome moment={{ ...moment, states: moment.states.slice(-1) }} />
-      {moment.kind === 'unfinished' && moment.call?.open && <OpenWork work={moment.call.work} />}
-      {text && (
-        <bdi className="truncate" title={text}>
-          {text}
-        </bdi>
-      )}
-    </>
-  );
-}
-
-function isStream({ call }: Moment): boolean {
-  return call?.method === 'SendStreamingMessage' || call?.method === 'SubscribeToTask';
-}
-
-function captionOf(moment: Moment): string {
-  const said = excerpt(moment.parts);
-  if (moment.kind === 'request') return said || operationOf(moment);
-  if (moment.kind === 'artifact') return moment.name ?? said;
-  if (moment.kind !== 'reply') return said;
-  const took = formatDuration((moment.call ?? moment.root)?.durationMs ?? null);
-  return (
-    said ||
-    replyError(moment)?.message.slice(0, 200) ||
-    (moment.states.length > 0 || isFailed(moment) ? took : `Replied in ${took}`)
-  );
+  const toggle = ({ id }: Fold, open: boolean) =>
+    setOpened(new Set(open ? [...opened, id] : [...opened].filter((other) => other !== id)));
+  return [opened, toggle] as const;
 }

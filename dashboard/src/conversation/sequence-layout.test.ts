@@ -12,7 +12,7 @@ it('draws messages as arrows, bare states as notes and self-calls as loops', () 
   const { rows } = layOutSequence(
     story(['request', send], ['state', send, 'working'], ...exchange(self), ['reply', send]),
   );
-  expect(rows.map(({ shape, fromLane, toLane }) => `${shape} ${fromLane}>${toLane}`)).toEqual([
+  expect(rows.map((row) => row.type === 'moment' && `${row.shape} ${row.fromLane}>${row.toLane}`)).toEqual([
     'arrow 0>1',
     'note 1>1',
     'loop 1>1',

@@ -1,19 +1,54 @@
+import type { Fold } from './folds';
 import type { Moment } from './moments';
+import type { Pattern, PatternKind } from './patterns';
+
+/** Beyond this many calls at once, bars overlap instead of leaving their lane. */
+const MAX_BAR_LEVEL = 5;
+
+const FRAMED: PatternKind[] = ['loop', 'writer-critic', 'parallel'];
 
 export interface SequenceLayout {
   /** Agents in order of appearance, after the lane of whoever is outside them (null). */
   lanes: (string | null)[];
   rows: SequenceRow[];
   bars: Bar[];
+  frames: Frame[];
 }
 
-export interface SequenceRow {
+export interface MomentRow {
+  type: 'moment';
+  id: string;
   moment: Moment;
   fromLane: number;
   toLane: number;
   /** A `note` sits on its own lane; a `loop` is an agent's call to itself. */
   shape: 'arrow' | 'loop' | 'note';
+  /** The number of the round that it begins. */
+  round: number | undefined;
 }
+
+interface Lanes {
+  firstLane: number;
+  lastLane: number;
+}
+
+export interface FoldRow extends Lanes {
+  type: 'fold';
+  id: string;
+  fold: Fold;
+  open: boolean;
+}
+
+/** A box around a loop or parallel calls. Its first row holds its title. */
+export interface Frame extends Lanes {
+  type: 'frame';
+  id: string;
+  pattern: Pattern;
+  firstRow: number;
+  lastRow: number;
+}
+
+export type SequenceRow = MomentRow | FoldRow | Frame;
 
 /** The stretch of a lane during which its agent worked on a call. */
 export interface Bar {
@@ -26,17 +61,64 @@ export interface Bar {
   open: boolean;
 }
 
-export function layOutSequence(moments: Moment[]): SequenceLayout {
+interface Structure {
+  patterns?: Pattern[];
+  folds?: Fold[];
+  isOpen?(fold: Fold): boolean;
+}
+
+export function layOutSequence(moments: Moment[], structure: Structure = {}): SequenceLayout {
+  const { patterns = [], folds = [], isOpen = () => false } = structure;
   const names = [...new Set(moments.flatMap(({ from, to }) => [from, to]))];
   const lanes = names.includes(null) ? [null, ...names.filter((name) => name !== null)] : names;
-  const laneOf = new Map(lanes.map((name, lane) => [name, lane]));
-  const rows = moments.map((moment): SequenceRow => {
-    const fromLane = laneOf.get(moment.from) ?? 0;
-    if (isNote(moment)) return { moment, fromLane, toLane: fromLane, shape: 'note' };
-    const toLane = laneOf.get(moment.to) ?? 0;
-    return { moment, fromLane, toLane, shape: fromLane === toLane ? 'loop' : 'arrow' };
+  const laneByName = new Map(lanes.map((name, lane) => [name, lane]));
+  const laneOf = (name: string | null) => laneByName.get(name) ?? 0;
+  const lanesOf = ({ sends }: Pattern): Lanes => {
+    const used = [...new Set(sends.flatMap(({ call }) => [laneOf(call.caller), laneOf(call.callee)]))];
+    return { firstLane: Math.min(...used), lastLane: Math.max(...used) };
+  };
+
+  const hidden = new Set<Moment>();
+  const headings = new Map<Moment, (FoldRow | Frame)[]>();
+  const head = (moment: Moment, row: FoldRow | Frame) => headings.set(moment, [...(headings.get(moment) ?? []), row]);
+  for (const fold of folds) {
+    const [start] = fold.moments;
+    if (!start || hidden.has(start)) continue;
+    const open = isOpen(fold);
+    head(start, { type: 'fold', id: fold.id, fold, open, ...lanesOf(fold.pattern) });
+    if (!open) for (const moment of fold.moments) hidden.add(moment);
+  }
+
+  const framed = new Map<Frame, number>();
+  const rounds = new Map<number, number>();
+  for (const pattern of patterns) {
+    const start = moments[pattern.sends[0]?.start ?? -1];
+    if (!start || hidden.has(start) || !FRAMED.includes(pattern.kind)) continue;
+    const frame: Frame = { type: 'frame', id: pattern.id, pattern, firstRow: 0, lastRow: 0, ...lanesOf(pattern) };
+    head(start, frame);
+    framed.set(
+      frame,
+      pattern.sends.reduce((last, { end }) => Math.max(last, end), 0),
+    );
+    for (const [round, node] of pattern.roundStarts?.entries() ?? []) rounds.set(node.start, round + 1);
+  }
+
+  const rows: SequenceRow[] = [];
+  const rowOfMoment = moments.map((moment, index) => {
+    for (const heading of headings.get(moment) ?? []) {
+      if (heading.type === 'frame') heading.firstRow = rows.length;
+      rows.push(heading);
+    }
+    if (!hidden.has(moment)) {
+      const fromLane = laneOf(moment.from);
+      const toLane = isNote(moment) ? fromLane : laneOf(moment.to);
+      const shape = isNote(moment) ? 'note' : fromLane === toLane ? 'loop' : 'arrow';
+      rows.push({ type: 'moment', id: moment.id, moment, fromLane, toLane, shape, round: rounds.get(index) });
+    }
+    return rows.length - 1;
   });
-  return { lanes, rows, bars: barsOf(rows) };
+  for (const [frame, end] of framed) frame.lastRow = rowOfMoment[end] ?? frame.firstRow;
+  return { lanes, rows, bars: barsOf(rows), frames: [...framed.keys()] };
 }
 
 /** A change of state with nothing said is a fact about one agent, not a message between two. */
@@ -47,7 +129,9 @@ function isNote({ kind, parts }: Moment): boolean {
 /** A bar runs from a request to the last that was heard of it, which for work in the background is after its reply. */
 function barsOf(rows: SequenceRow[]): Bar[] {
   const bars = new Map<string, Bar>();
-  for (const [row, { moment, toLane: lane }] of rows.entries()) {
+  for (const [row, entry] of rows.entries()) {
+    if (entry.type !== 'moment') continue;
+    const { moment, toLane: lane } = entry;
     const { callId } = moment;
     const bar = bars.get(callId);
     if (bar) bar.lastRow = row;
@@ -61,8 +145,8 @@ function barsOf(rows: SequenceRow[]): Bar[] {
   for (const bar of bars.values()) {
     const ends = levelEnds.get(bar.lane) ?? [];
     const free = ends.findIndex((lastRow) => lastRow < bar.firstRow);
-    bar.level = free === -1 ? ends.length : free;
-    ends[bar.level] = bar.lastRow;
+    bar.level = free === -1 ? Math.min(ends.length, MAX_BAR_LEVEL) : free;
+    ends[bar.level] = Math.max(ends[bar.level] ?? 0, bar.lastRow);
     levelEnds.set(bar.lane, ends);
   }
   return [...bars.values()];

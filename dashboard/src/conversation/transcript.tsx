@@ -1,81 +1,91 @@
 import { ArrowRight, Braces, Package } from 'lucide-react';
-import { type MouseEvent, memo, useMemo } from 'react';
-import type { Call } from '../api/types';
+import { memo } from 'react';
 import { formatDuration, plural } from '../format/quantities';
 import { formatExact, formatOffset } from '../format/times';
 import { Avatar } from '../ui/agent-name';
 import { StateBadge } from '../ui/badges';
 import { Disclosure } from '../ui/content';
-import { useRevealSelected } from '../ui/selection';
+import { useFirst } from '../ui/use-first';
+import { useVirtualRows } from '../ui/virtual-rows';
 import { CallErrorBox, ExceptionBox } from './fault';
+import { Highlighted } from './highlight';
 import { EvidenceFlag, Outcome, RequestMarks, RoutineIcon } from './moment-label';
 import type { Moment } from './moments';
-import { Notes } from './notes';
+import { Notes, notesOf } from './notes';
 import { OpenWork } from './open-calls';
 import { Parts } from './parts';
-import { type Passage, passagesOf } from './passages';
+import { continues } from './passages';
 import type { ViewProps } from './view';
 import { LOST, operationOf, replyError, routineLabel } from './wording';
 import './transcript.css';
 
-export function Transcript({ moments, selected, ...shared }: ViewProps) {
-  const passages = useMemo(() => passagesOf(moments), [moments]);
-  const pane = useRevealSelected(selected?.id ?? null);
+const USUAL_ENTRY_PX = 72;
+const FOLDED_SHOWN = 20;
+
+export function Transcript({ moments, selected, found, onSelect, ...shared }: ViewProps) {
+  const { pane, drawn, height, measure } = useVirtualRows({
+    rows: moments,
+    rowPx: USUAL_ENTRY_PX,
+    selectedId: selected?.id ?? null,
+    onSelect: ({ id }) => onSelect(id),
+  });
   return (
-    <div className="transcript" ref={pane}>
-      <ol>
-        {passages.map((passage) => (
-          <PassageView
-            key={passage[0].id}
-            passage={passage}
-            selected={selected && passage.includes(selected) ? selected : null}
-            {...shared}
-          />
-        ))}
+    <div className="transcript" {...pane}>
+      <ol className="virtual" style={{ height }}>
+        {drawn.map(({ row: moment, index, top, tabStop }) => {
+          const headed = !continues(moments[index - 1], moment);
+          return (
+            // biome-ignore lint/a11y/useKeyWithClickEvents: the pane takes the arrow keys
+            <li
+              key={moment.id}
+              ref={measure}
+              className="virtual-row passage"
+              style={{ top }}
+              data-index={index}
+              data-id={moment.id}
+              data-kind={moment.kind}
+              data-headed={headed}
+              aria-current={moment === selected}
+              aria-posinset={index + 1}
+              aria-setsize={moments.length}
+              tabIndex={tabStop ? 0 : -1}
+              onClick={(event) => !(event.target as Element).closest('.passage-raw') && onSelect(moment.id)}
+            >
+              <Entry moment={moment} headed={headed} {...shared} />
+            </li>
+          );
+        })}
       </ol>
     </div>
   );
 }
 
-type PassageProps = Omit<ViewProps, 'moments'> & { passage: Passage };
+type EntryProps = Pick<ViewProps, 'startedAt' | 'outsider' | 'evidence' | 'onInspect'> & { moment: Moment };
 
-const PassageView = memo(function PassageView(props: PassageProps) {
-  const { passage, selected, startedAt, outsider, evidence, onSelect, onOpenRaw } = props;
-  const [first] = passage;
-
-  function selectClicked(event: MouseEvent) {
-    const clicked = (event.target as Element).closest<HTMLElement>('[data-id]');
-    onSelect(clicked?.dataset.id ?? first.id);
-  }
-
+const Entry = memo(function Entry({ headed, ...props }: EntryProps & { headed: boolean }) {
+  const { moment, startedAt, outsider, evidence, onInspect } = props;
+  if (moment.kind === 'routine') return <Routine {...props} />;
   return (
-    // biome-ignore lint/a11y/useKeyWithClickEvents: the keyboard selects in the diagram, which has the same rows
-    <li className="passage" data-selected={selected !== null} onClick={selectClicked}>
-      {first.kind === 'routine' ? (
-        <Routine {...props} />
-      ) : (
-        <>
-          <header className="passage-heading">
-            <Avatar name={first.from} />
-            <bdi className="passage-speaker truncate">{first.from ?? outsider}</bdi>
-            <ArrowRight className="faint" aria-label="to" />
-            <bdi className="truncate">{first.to ?? outsider}</bdi>
-            {first.kind === 'request' && <span className="passage-operation truncate">{operationOf(first)}</span>}
-            <EvidenceFlag moment={first} evidence={evidence} />
-            <RequestMarks moment={first} />
-            <time className="passage-time" dateTime={first.at} title={formatExact(first.at)}>
-              {first.kind !== 'unfinished' && formatOffset(first.at, startedAt)}
-            </time>
-            <RawButton onClick={() => onOpenRaw(first.callId)} />
-          </header>
-          {passage.map((moment) => (
-            <div key={moment.id} className="passage-moment" data-id={moment.id} aria-current={moment === selected}>
-              <MomentBody moment={moment} />
-            </div>
-          ))}
-        </>
+    <>
+      {headed && (
+        <header className="passage-heading">
+          <Avatar name={moment.from} />
+          <bdi className="passage-speaker truncate">{moment.from ?? outsider}</bdi>
+          <ArrowRight className="faint" aria-label="to" />
+          <bdi className="truncate">{moment.to ?? outsider}</bdi>
+          {moment.kind === 'request' && <span className="passage-operation truncate">{operationOf(moment)}</span>}
+          <EvidenceFlag moment={moment} evidence={evidence} />
+          <RequestMarks moment={moment} />
+          <time className="passage-time" dateTime={moment.at} title={formatExact(moment.at)}>
+            {moment.kind !== 'unfinished' && formatOffset(moment.at, startedAt)}
+          </time>
+          <RawButton onClick={() => onInspect({ step: moment.id })} />
+        </header>
       )}
-    </li>
+      <div className="passage-moment">
+        <MomentBody moment={moment} />
+      </div>
+    </>
   );
 });
 
@@ -87,7 +97,9 @@ function MomentBody({ moment }: { moment: Moment }) {
       {kind === 'artifact' && (
         <p className="passage-line passage-artifact">
           <Package aria-label="Artifact" />
-          <bdi className="truncate">{moment.name ?? 'Artifact'}</bdi>
+          <bdi className="truncate">
+            <Highlighted text={moment.name ?? 'Artifact'} />
+          </bdi>
         </p>
       )}
       {kind === 'reply' && <Parts parts={parts} />}
@@ -102,7 +114,7 @@ function MomentBody({ moment }: { moment: Moment }) {
       {kind !== 'reply' && <Parts parts={parts} />}
       {kind === 'reply' && call?.error && <CallErrorBox error={call.error} />}
       {exception && <ExceptionBox exception={exception} />}
-      <Notes moment={moment} />
+      <Notes notes={notesOf(moment)} />
     </>
   );
 }
@@ -115,7 +127,8 @@ function replyFacts({ call, root }: Moment): string {
   return `Streamed ${plural(call.chunkCount, 'chunk')} in ${took}${firstChunk}`;
 }
 
-function Routine({ passage: [moment], selected, startedAt, outsider, evidence, onOpenRaw }: PassageProps) {
+function Routine({ moment, startedAt, outsider, evidence, onInspect }: EntryProps) {
+  const [folded, more] = useFirst(moment.folded, FOLDED_SHOWN);
   const summary = (
     <>
       <RoutineIcon moment={moment} />
@@ -127,26 +140,28 @@ function Routine({ passage: [moment], selected, startedAt, outsider, evidence, o
       <span className="passage-time">{formatOffset(moment.at, startedAt)}</span>
     </>
   );
-  const foldedCall = (call: Call) => (
-    <div key={call.id} className="passage-line passage-folded">
-      {call.method}
-      {call.state && <StateBadge state={call.state} />}
-      <span className="faint">{call.open ? 'open' : formatDuration(call.durationMs)}</span>
-      <span className="passage-time">{formatOffset(call.startedAt, startedAt)}</span>
-      <RawButton onClick={() => onOpenRaw(call.id)} />
-    </div>
-  );
   return (
-    <div className="passage-routine" data-id={moment.id} aria-current={moment === selected}>
+    <div className="passage-routine">
       {moment.folded.length > 1 ? (
-        <Disclosure summary={summary}>{moment.folded.map(foldedCall)}</Disclosure>
+        <Disclosure summary={summary}>
+          {folded.map((call) => (
+            <div key={call.id} className="passage-line passage-folded">
+              {call.method}
+              {call.state && <StateBadge state={call.state} />}
+              <span className="faint">{call.open ? 'open' : formatDuration(call.durationMs)}</span>
+              <span className="passage-time">{formatOffset(call.startedAt, startedAt)}</span>
+              <RawButton onClick={() => onInspect({ call: call.id })} />
+            </div>
+          ))}
+          {more}
+        </Disclosure>
       ) : (
         <div className="passage-heading passage-single">
           {summary}
-          <RawButton onClick={() => onOpenRaw(moment.callId)} />
+          <RawButton onClick={() => onInspect({ step: moment.id })} />
         </div>
       )}
-      <Notes moment={moment} />
+      <Notes notes={notesOf(moment)} />
     </div>
   );
 }

@@ -8,7 +8,10 @@ export interface ViewProps {
   outsider: string;
   /** The number of each call that is evidence of a finding. */
   evidence: ReadonlyMap<string, number>;
+  /** The moments that the search found. */
+  found: ReadonlySet<Moment>;
   selected: Moment | null;
   onSelect(momentId: string): void;
-  onOpenRaw(callId: string): void;
+  /** Selects a moment, or one of the calls that it stands for, and shows its details. */
+  onInspect(target: { step: string } | { call: string }): void;
 }

@@ -1,5 +1,6 @@
 import { isCardFetch, isFailure } from '../api/protocol';
 import type { Conversation, Part } from '../api/types';
+import { formatDuration } from '../format/quantities';
 import type { Moment } from './moments';
 
 const EXCERPT_LENGTH = 160;
@@ -24,6 +25,20 @@ export function excerpt(parts: Part[]): string {
 /** What was asked for: `SendMessage`, `POST /prompt`. */
 export function operationOf(moment: Moment): string {
   return moment.call?.method ?? moment.root?.name ?? 'Call';
+}
+
+/** The words on a moment's arrow. */
+export function captionOf(moment: Moment): string {
+  const said = excerpt(moment.parts);
+  if (moment.kind === 'request') return said || operationOf(moment);
+  if (moment.kind === 'artifact') return moment.name ?? said;
+  if (moment.kind !== 'reply') return said;
+  const took = formatDuration((moment.call ?? moment.root)?.durationMs ?? null);
+  return (
+    said ||
+    replyError(moment)?.message.slice(0, 200) ||
+    (moment.states.length > 0 || isFailed(moment) ? took : `Replied in ${took}`)
+  );
 }
 
 export function routineLabel({ call, folded }: Moment): string {

@@ -1,5 +1,5 @@
 import { ArrowRight, Flag } from 'lucide-react';
-import { Link } from 'react-router';
+import { Link, useSearchParams } from 'react-router';
 import type { Evidence } from '../api/types';
 import { paths } from '../shell/paths';
 import { useFirst } from '../ui/use-first';
@@ -25,6 +25,9 @@ interface EvidenceLinksProps {
 /** Each leads to its call, selected in its conversation. */
 export function EvidenceLinks({ evidence, numbers }: EvidenceLinksProps) {
   const [shown, more] = useFirst(evidence, SHOWN);
+  const [search] = useSearchParams();
+  // Within a conversation, the reader stays in the view that they chose.
+  const kept = numbers && { view: search.get('view') ?? undefined, pane: search.get('pane') ?? undefined };
   return (
     <div className="evidence">
       {shown.map(({ callId, traceId, conversationId, caller, callee }) => {
@@ -33,7 +36,7 @@ export function EvidenceLinks({ evidence, numbers }: EvidenceLinksProps) {
           <Link
             key={callId}
             className="evidence-link"
-            to={conversationId ? paths.conversation(conversationId, { call: callId }) : paths.trace(traceId)}
+            to={conversationId ? paths.conversation(conversationId, { ...kept, call: callId }) : paths.trace(traceId)}
             replace={number !== undefined}
             preventScrollReset={number !== undefined}
           >

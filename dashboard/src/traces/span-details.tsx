@@ -1,17 +1,42 @@
-import type { Log, Span } from '../api/types';
+import type { Log, Span, TimelineRow } from '../api/types';
 import { textOf } from '../format/json';
-import { formatDuration } from '../format/quantities';
+import { formatCount, formatDuration } from '../format/quantities';
 import { formatExact, formatOffset } from '../format/times';
+import { formatCost } from '../format/usage';
 import { StateBadge } from '../ui/badges';
 import { Code, Disclosure, Properties, Prose, Section } from '../ui/content';
+import { CopyButton } from '../ui/controls';
+import { useFirst } from '../ui/use-first';
 import './trace-page.css';
 
 /** Longer values get a block of their own. */
 const INLINE_LENGTH = 100;
 
-export function SpanDetails({ span, logs }: { span: Span; logs: Log[] }) {
+const LISTED_AT_FIRST = 50;
+
+export function OpenSpan({ row }: { row: TimelineRow }) {
   return (
-    <div className="trace-details">
+    <p>
+      <bdi>{row.name}</bdi> has not ended. Its attributes will show here when it does.
+    </p>
+  );
+}
+
+export function SpanDetails({ span, usage, logs = [] }: { span: Span; usage: TimelineRow['usage']; logs?: Log[] }) {
+  const [events, moreEvents] = useFirst(span.events, LISTED_AT_FIRST);
+  const tokens =
+    usage &&
+    (usage.uncountedCalls === usage.modelCalls
+      ? 'unknown'
+      : `${formatCount(usage.inputTokens)} in (${formatCount(usage.cachedTokens)} cached), ${formatCount(usage.outputTokens)} out`);
+  return (
+    <>
+      <header className="trace-heading">
+        <h3 className="truncate" dir="auto">
+          {span.name || 'Span'}
+        </h3>
+        <CopyButton caption="JSON" label="Copy as JSON" text={() => JSON.stringify(span, null, 2)} />
+      </header>
       {span.status === 'error' && (
         <div>
           <StateBadge state="failed" />
@@ -24,6 +49,9 @@ export function SpanDetails({ span, logs }: { span: Span; logs: Log[] }) {
           ['Kind', span.kind],
           ['Started', formatExact(span.startedAt)],
           ['Duration', formatDuration(span.durationMs)],
+          ['Model', usage?.model],
+          ['Tokens', tokens],
+          ['Cost', usage && formatCost(usage)],
           ['Span id', <code key="id">{span.spanId}</code>],
           ['Scope', span.scope || null],
         ]}
@@ -33,12 +61,13 @@ export function SpanDetails({ span, logs }: { span: Span; logs: Log[] }) {
       </Section>
       {span.events.length > 0 && (
         <Section title="Events" note={span.events.length}>
-          {span.events.map((event, index) => (
+          {events.map((event, index) => (
             // biome-ignore lint/suspicious/noArrayIndexKey: events have no id, and a finished span's never change
             <Disclosure key={index} summary={`${formatOffset(event.at, span.startedAt)} ${event.name}`}>
               <Attributes attributes={event.attributes} />
             </Disclosure>
           ))}
+          {moreEvents}
         </Section>
       )}
       {span.links.length > 0 && (
@@ -54,12 +83,13 @@ export function SpanDetails({ span, logs }: { span: Span; logs: Log[] }) {
       <Section title="Resource">
         <Attributes attributes={span.resource} />
       </Section>
-    </div>
+    </>
   );
 }
 
 export function Logs({ logs, startedAt }: { logs: Log[]; startedAt: string }) {
-  return logs.map((log, index) => {
+  const [shown, more] = useFirst(logs, LISTED_AT_FIRST);
+  const entries = shown.map((log, index) => {
     const body = log.body == null ? '' : textOf(log.body);
     const summary = (
       <>
@@ -77,6 +107,12 @@ export function Logs({ logs, startedAt }: { logs: Log[]; startedAt: string }) {
       </Disclosure>
     );
   });
+  return (
+    <>
+      {entries}
+      {more}
+    </>
+  );
 }
 
 function Attributes({ attributes }: { attributes: Record<string, unknown> }) {

@@ -2,7 +2,8 @@ import { MessagesSquare, SearchX } from 'lucide-react';
 import { useCallback, useMemo } from 'react';
 import { Link, useParams } from 'react-router';
 import { useTrace } from '../api/queries';
-import type { Trace } from '../api/types';
+import { useTimeline } from '../api/timelines';
+import type { Timeline, TimelineRow, Trace } from '../api/types';
 import { formatDuration, plural } from '../format/quantities';
 import { formatMoment } from '../format/times';
 import { paths } from '../shell/paths';
@@ -10,10 +11,15 @@ import { useUrlState } from '../shell/url-state';
 import { CopyButton, Segments } from '../ui/controls';
 import { Loaded, Notice } from '../ui/notice';
 import { Facts, Page, Panel } from '../ui/page';
-import { Logs, SpanDetails } from './span-details';
+import { Logs, OpenSpan, SpanDetails } from './span-details';
 import { Waterfall } from './waterfall';
-import { layOutWaterfall } from './waterfall-layout';
+import { spansByRow } from './waterfall-layout';
 import './trace-page.css';
+
+/** Of a trace that has only logs so far. */
+const NO_SPANS: Timeline = { startedAt: '', durationMs: 0, rows: [], agents: [] };
+
+const SIDES: Record<string, string> = { client: 'Caller', server: 'Callee', internal: 'Execution' };
 
 export function TracePage() {
   const { id = '' } = useParams();
@@ -25,21 +31,32 @@ export function TracePage() {
       </Link>
     </Notice>
   );
+  const timeline = useTimeline('trace', id);
   return (
     <Loaded query={useTrace(id)} notFound={notFound}>
-      {(trace) => <TraceView trace={trace} />}
+      {(trace) => (
+        <Loaded query={timeline} notFound={<TraceView trace={trace} timeline={NO_SPANS} />}>
+          {(timeline) => <TraceView key={id} trace={trace} timeline={timeline} />}
+        </Loaded>
+      )}
     </Loaded>
   );
 }
 
-function TraceView({ trace }: { trace: Trace }) {
+function TraceView({ trace, timeline }: { trace: Trace; timeline: Timeline }) {
   const [search, update] = useUrlState();
-  const layout = useMemo(() => layOutWaterfall(trace.spans), [trace.spans]);
-  const onSelect = useCallback((span: string) => update({ span, view: null }, { replace: true }), [update]);
-  const root = layout.rows[0]?.span;
-  const span = trace.spans.find(({ spanId }) => spanId === search.get('span')) ?? root;
-  const startedAt = root?.startedAt ?? trace.logs[0]?.at;
-  const showsLogs = !span || search.get('view') === 'logs';
+  const spans = useMemo(() => spansByRow(timeline.rows, trace.spans), [timeline, trace]);
+  const onSelect = useCallback(
+    ({ spanId }: TimelineRow) => update({ span: spanId, view: null }, { replace: true }),
+    [update],
+  );
+  const [root] = timeline.rows;
+  const isWanted = ({ spanId }: { spanId: string }) => spanId === search.get('span');
+  const row = timeline.rows.find((row) => isWanted(row) || spans.get(row.id)?.some(isWanted)) ?? root;
+  const sides = (row && spans.get(row.id)) ?? [];
+  const span = sides.find(isWanted) ?? sides[0];
+  const startedAt = root ? timeline.startedAt : trace.logs[0]?.at;
+  const showsLogs = !row || search.get('view') === 'logs';
 
   return (
     <Page
@@ -48,7 +65,10 @@ function TraceView({ trace }: { trace: Trace }) {
       parent={{ label: 'Traces', to: '/traces' }}
       actions={
         trace.conversationId && (
-          <Link className="button" to={paths.conversation(trace.conversationId)}>
+          <Link
+            className="button"
+            to={paths.conversation(trace.conversationId, { call: (search.has('span') && row?.callId) || undefined })}
+          >
             <MessagesSquare />
             Open the conversation
           </Link>
@@ -57,7 +77,7 @@ function TraceView({ trace }: { trace: Trace }) {
     >
       <Facts>
         {startedAt && <time dateTime={startedAt}>{formatMoment(startedAt)}</time>}
-        <span>{formatDuration(layout.durationMs)}</span>
+        <span>{formatDuration(timeline.durationMs)}</span>
         <span>{plural(trace.spans.length, 'span')}</span>
         <span className="fact faint">
           <code className="truncate">{trace.id}</code>
@@ -66,16 +86,12 @@ function TraceView({ trace }: { trace: Trace }) {
       </Facts>
       <div className="split">
         <section className="panel" aria-label="Waterfall">
-          {span ? (
-            <Waterfall layout={layout} selectedId={span.spanId} onSelect={onSelect} />
-          ) : (
-            <p className="panel-empty">No span of this trace has ended yet.</p>
-          )}
+          <Waterfall timeline={timeline} selectedId={row?.id ?? null} onSelect={onSelect} />
         </section>
         <Panel
-          title={showsLogs ? 'Logs of this trace' : span.name || 'Span'}
+          title={showsLogs ? 'Logs of this trace' : 'Details'}
           aside={
-            span &&
+            row &&
             trace.logs.length > 0 && (
               <Segments
                 label="Details"
@@ -94,7 +110,28 @@ function TraceView({ trace }: { trace: Trace }) {
               {startedAt && <Logs logs={trace.logs} startedAt={startedAt} />}
             </div>
           ) : (
-            <SpanDetails key={span.spanId} span={span} logs={trace.logs.filter((log) => log.spanId === span.spanId)} />
+            <div key={span?.spanId} className="trace-details">
+              {span && sides.length > 1 && (
+                <div className="toolbar">
+                  <span className="faint">As seen by</span>
+                  <Segments
+                    label="As seen by"
+                    value={span.spanId}
+                    options={sides.map(({ spanId, kind }) => ({ value: spanId, label: SIDES[kind] ?? kind }))}
+                    onChange={(span) => update({ span }, { replace: true })}
+                  />
+                </div>
+              )}
+              {span ? (
+                <SpanDetails
+                  span={span}
+                  usage={row.usage}
+                  logs={trace.logs.filter((log) => log.spanId === span.spanId)}
+                />
+              ) : (
+                <OpenSpan row={row} />
+              )}
+            </div>
           )}
         </Panel>
       </div>

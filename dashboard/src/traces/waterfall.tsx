@@ -1,84 +1,123 @@
-import { CircleX } from 'lucide-react';
-import { memo } from 'react';
-import { formatDuration } from '../format/quantities';
-import { Avatar, agentColor } from '../ui/agent-name';
-import { moveAmongSiblings, useRevealSelected } from '../ui/selection';
-import type { Waterfall as Layout, WaterfallRow } from './waterfall-layout';
+import { type KeyboardEvent, useCallback, useMemo, useState } from 'react';
+import type { Timeline, TimelineRow } from '../api/types';
+import { plural } from '../format/quantities';
+import { useUrlState } from '../shell/url-state';
+import { useVirtualRows } from '../ui/virtual-rows';
+import { Axis, axisStyle } from './axis';
+import { criticalPath } from './critical-path';
+import { type Spending, TimeSpentTable } from './time-spent';
+import { descendantCounts, withoutCollapsed, withoutPlumbing } from './waterfall-layout';
+import { WaterfallRow } from './waterfall-row';
 import './waterfall.css';
 
-const TICKS = [0, 0.25, 0.5, 0.75];
-const INDENT_PX = 12;
-const MAX_INDENTS = 12;
+/** As in the style sheet. */
+const [ROW_PX, HEAD_PX] = [30, 42];
 
 interface WaterfallProps {
-  layout: Layout;
+  timeline: Timeline;
+  usage?: Spending;
+  /** The number of each call that is evidence of a finding. */
+  evidence?: ReadonlyMap<string, number>;
   selectedId: string | null;
-  onSelect(spanId: string): void;
+  onSelect(row: TimelineRow): void;
+  /** A double click. */
+  onOpen?(row: TimelineRow): void;
 }
 
-export function Waterfall({ layout, selectedId, onSelect }: WaterfallProps) {
-  const pane = useRevealSelected(selectedId);
+export function Waterfall({ timeline, usage, evidence, selectedId, onSelect, onOpen }: WaterfallProps) {
+  const { durationMs } = timeline;
+  const [search, update] = useUrlState();
+  const showsPlumbing = search.get('plumbing') === 'true';
+  const plumbing = useMemo(
+    () => timeline.rows.filter(({ kind, parentId }) => kind === 'plumbing' && parentId !== null),
+    [timeline],
+  );
+  const kept = plumbing.find(({ id }) => id === selectedId)?.id ?? null;
+  const { all, path, counts, hasUsage } = useMemo(() => {
+    const all = showsPlumbing ? timeline.rows : withoutPlumbing(timeline.rows, kept);
+    const hasUsage = all.some((row) => row.usage);
+    return { all, path: criticalPath(all, timeline.durationMs), counts: descendantCounts(all), hasUsage };
+  }, [timeline, showsPlumbing, kept]);
+  const [collapsed, toggle] = useCollapsed(all, selectedId);
+  const rows = useMemo(() => withoutCollapsed(all, collapsed), [all, collapsed]);
+  const { pane, drawn, height } = useVirtualRows({ rows, rowPx: ROW_PX, headPx: HEAD_PX, selectedId, onSelect });
+
+  function onKeyDown(event: KeyboardEvent) {
+    const isCollapsed = selectedId !== null && collapsed.has(selectedId);
+    if (selectedId && counts.has(selectedId) && event.key === (isCollapsed ? 'ArrowRight' : 'ArrowLeft')) {
+      event.preventDefault();
+      toggle(selectedId);
+    } else pane.onKeyDown(event);
+  }
+
+  if (all.length === 0)
+    return <p className="panel-empty">No span has been reported yet. Each shows here as it arrives.</p>;
   return (
-    <div className="waterfall" ref={pane}>
-      <div className="waterfall-head">
-        <span>Span</span>
-        <span className="waterfall-duration">Duration</span>
-        <span className="waterfall-ticks" aria-hidden="true">
-          {TICKS.map((share) => (
-            <span key={share} className="truncate">
-              {formatDuration(share * layout.durationMs)}
-            </span>
+    <>
+      {/* biome-ignore lint/a11y/noStaticElementInteractions: the keys come from the rows' buttons */}
+      <div className="waterfall" style={axisStyle(durationMs)} data-usage={hasUsage} {...pane} onKeyDown={onKeyDown}>
+        <div className="waterfall-head">
+          <span>Span</span>
+          {hasUsage && (
+            <>
+              <span className="waterfall-figure">Tokens</span>
+              <span className="waterfall-figure">Cost</span>
+            </>
+          )}
+          <span className="waterfall-figure">Duration</span>
+          <Axis durationMs={durationMs} />
+        </div>
+        <div className="virtual waterfall-rows" style={{ height }}>
+          {drawn.map(({ row, top, tabStop }) => (
+            <WaterfallRow
+              key={row.id}
+              {...{ row, top, tabStop, hasUsage, onSelect, onOpen }}
+              totalMs={durationMs}
+              critical={path.get(row.id)}
+              flag={evidence?.get(row.id)}
+              descendants={counts.get(row.id) ?? 0}
+              collapsed={collapsed.has(row.id)}
+              selected={row.id === selectedId}
+              onToggle={toggle}
+            />
           ))}
-        </span>
+        </div>
       </div>
-      <div>
-        {layout.rows.map((row) => (
-          <Row
-            key={row.span.spanId}
-            row={row}
-            totalMs={layout.durationMs || 1}
-            selected={row.span.spanId === selectedId}
-            onSelect={onSelect}
-          />
-        ))}
+      <div className="waterfall-legend">
+        <span data-key="critical">Critical path</span>
+        {all.some(({ call }) => call) && (
+          <>
+            <span data-key="queue">Queued</span>
+            <span data-key="chunk">First chunk</span>
+            <span data-key="background">After the reply</span>
+          </>
+        )}
+        {plumbing.length > 0 && (
+          <button type="button" className="link" onClick={() => update({ plumbing: showsPlumbing ? null : 'true' })}>
+            {showsPlumbing ? 'Fold' : 'Show'} {plural(plumbing.length, 'library span')}
+          </button>
+        )}
       </div>
-    </div>
+      <TimeSpentTable agents={timeline.agents} usage={usage} />
+    </>
   );
 }
 
-interface RowProps extends Pick<WaterfallProps, 'onSelect'> {
-  row: WaterfallRow;
-  totalMs: number;
-  selected: boolean;
+/** The rows that the reader has closed. One opens again when something under it is selected. */
+function useCollapsed(rows: TimelineRow[], selectedId: string | null) {
+  const [collapsed, setCollapsed] = useState<ReadonlySet<string>>(new Set());
+  const [seenId, setSeenId] = useState(selectedId);
+  if (selectedId !== seenId) {
+    setSeenId(selectedId);
+    if (collapsed.size > 0) {
+      const parents = new Map(rows.map(({ id, parentId }) => [id, parentId]));
+      const next = new Set(collapsed);
+      for (let id = parents.get(selectedId ?? ''); id; id = parents.get(id)) next.delete(id);
+      setCollapsed(next);
+    }
+  }
+  const toggle = useCallback((id: string) => {
+    setCollapsed((ids) => new Set(ids.has(id) ? [...ids].filter((other) => other !== id) : [...ids, id]));
+  }, []);
+  return [collapsed, toggle] as const;
 }
-
-const Row = memo(function Row({ row: { span, depth, offsetMs }, totalMs, selected, onSelect }: RowProps) {
-  const percent = (ms: number) => `${(100 * ms) / totalMs}%`;
-  const failed = span.status === 'error';
-  return (
-    <button
-      type="button"
-      className="waterfall-row"
-      data-id={span.spanId}
-      aria-current={selected}
-      tabIndex={selected ? 0 : -1}
-      onClick={() => onSelect(span.spanId)}
-      onKeyDown={moveAmongSiblings}
-    >
-      <span className="waterfall-name" style={{ paddingLeft: Math.min(depth, MAX_INDENTS) * INDENT_PX }}>
-        <Avatar name={span.service} />
-        <bdi className="truncate">{span.name}</bdi>
-        {failed && <CircleX color="var(--bad)" aria-label="Error" />}
-        <bdi className="waterfall-service truncate">{span.service}</bdi>
-      </span>
-      <span className="waterfall-duration">{formatDuration(span.durationMs)}</span>
-      <span className="waterfall-track">
-        <span
-          className="waterfall-bar"
-          data-failed={failed}
-          style={{ ...agentColor(span.service), left: percent(offsetMs), width: percent(span.durationMs) }}
-        />
-      </span>
-    </button>
-  );
-});

@@ -80,8 +80,17 @@ export function SearchBox(props: { label: string; placeholder: string; value: st
 
 const COPIED_FOR_MS = 1500;
 
+interface CopyProps {
+  /** A function, for what is costly to make. */
+  text: string | (() => string);
+  label: string;
+  worded?: boolean;
+  /** A quiet word beside the icon. */
+  caption?: string;
+}
+
 /** An icon, unless `worded`. */
-export function CopyButton({ text, label, worded }: { text: string; label: string; worded?: boolean }) {
+export function CopyButton({ text, label, worded, caption }: CopyProps) {
   const [copied, setCopied] = useState(false);
 
   useEffect(() => {
@@ -93,12 +102,13 @@ export function CopyButton({ text, label, worded }: { text: string; label: strin
   return (
     <button
       type="button"
-      className={worded ? 'button' : 'icon-button'}
+      className={worded ? 'button' : caption ? 'quiet-button' : 'icon-button'}
       title={label}
       aria-label={copied ? 'Copied' : label}
-      onClick={async () => setCopied(await copy(text))}
+      onClick={async () => setCopied(await copy(typeof text === 'string' ? text : text()))}
     >
       {copied ? <Check /> : <Copy />}
+      {caption}
       {worded && label}
     </button>
   );
