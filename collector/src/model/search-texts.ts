@@ -7,8 +7,8 @@ import { textAttribute } from './observations.js';
 
 export interface SearchText {
   text: string;
-  /** The few spans of its trace from which it can be read again. None for the text of ids. */
-  spanIds: string[];
+  /** The few spans from which it can be read again. None for the text of ids. */
+  spans: { traceId: string; spanId: string }[];
 }
 
 /** For each trace, what a search can find: one text for each message, artifact and error, and one for its ids. */
@@ -21,8 +21,7 @@ export function searchTexts({ traces, calls, tasks, steps, outcomes }: Activity)
     const spans = [exchange, ...last].flatMap((one) =>
       isCall(one) ? [one.client, one.server, one.execution] : one.observation,
     );
-    const spanIds = spans.flatMap((span) => (span?.traceId === exchange.traceId ? span.spanId : []));
-    addTo(texts, exchange.traceId, { text, spanIds });
+    addTo(texts, exchange.traceId, { text, spans: unique(spans).map(({ traceId, spanId }) => ({ traceId, spanId })) });
   };
   for (const { exchange, name, parts } of steps) {
     if (parts.length > 0) add(exchange, [name ?? '', ...parts.map(textOf)].join('\n').trim());
@@ -44,7 +43,7 @@ export function searchTexts({ traces, calls, tasks, steps, outcomes }: Activity)
     const taskIds = (callsOf.get(id) ?? []).flatMap((call) => [call.taskId, call.requestTaskId, call.contextId]);
     const messageIds = (stepsOf.get(id) ?? []).map((step) => step.messageId);
     const sessionIds = observations.map((observation) => textAttribute(observation, Attr.sessionId));
-    addTo(texts, id, { text: unique([id, ...sessionIds, ...taskIds, ...messageIds]).join('\n'), spanIds: [] });
+    addTo(texts, id, { text: unique([id, ...sessionIds, ...taskIds, ...messageIds]).join('\n'), spans: [] });
   }
   return texts;
 }

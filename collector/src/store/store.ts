@@ -229,8 +229,7 @@ export interface ListedTrace extends TraceSummary {
 }
 
 export interface TextSource {
-  traceId: string;
-  spanIds: string[];
+  spans: SearchText['spans'];
   /** The phrases that it holds. */
   phraseIndexes: number[];
 }

@@ -1,6 +1,7 @@
+import { groupBy, largest } from '../../model/collections.js';
 import { assembleOne } from '../../model/conversation.js';
 import { Names } from '../../model/names.js';
-import { observeTrace } from '../../model/observations.js';
+import { observeTrace, type Trace } from '../../model/observations.js';
 import { searchTexts } from '../../model/search-texts.js';
 import { snippetOf } from '../../model/snippets.js';
 import type { Phrase } from '../../model/tokeniser.js';
@@ -9,7 +10,7 @@ import type { Snippet } from '../schemas/conversations.js';
 
 /** Rows past either limit go without a snippet. */
 const MAX_ROWS = 200;
-const MAX_CHARACTERS = 2_000_000;
+const MAX_CHARACTERS_READ = 4_000_000;
 
 /** By conversation id. The index holds no text, so each is read again from the few spans that it came from. */
 export async function findSnippets(
@@ -21,28 +22,46 @@ export async function findSnippets(
   const snippets = new Map<string, Snippet>();
   if (phrases.length === 0 || ids.length === 0) return snippets;
   const sources = await store.findTextSources(ids.slice(0, MAX_ROWS), phrases);
-  let unread = MAX_CHARACTERS;
+  let read = 0;
   for (const id of ids) {
     const source = sources.get(id);
-    if (!source) continue;
+    if (!source || read >= MAX_CHARACTERS_READ) continue;
     const matched = phrases.filter((_, index) => source.phraseIndexes.includes(index));
-    const isId = source.spanIds.length === 0;
-    const texts = isId || unread <= 0 ? [] : await textsOf(store, source);
-    let snippet = isId ? idSnippet(query, matched) : undefined;
-    for (const text of texts) {
-      if (snippet || unread <= 0) break;
-      snippet = snippetOf(text.slice(0, unread), matched);
-      unread -= text.length;
-    }
+    const traces = await load(store, source);
+    read += sizeOf(traces);
+    const snippet = traces.length === 0 ? idSnippet(query, matched) : bestSnippet(traces, matched);
     if (snippet) snippets.set(id, snippet);
   }
   return snippets;
 }
 
-async function textsOf(store: Store, { traceId, spanIds }: TextSource): Promise<string[]> {
-  const trace = observeTrace(await store.getSpans(traceId, spanIds));
-  const texts = searchTexts(assembleOne([trace], { names: new Names(), instances: new Map() })).get(traceId) ?? [];
-  return texts.flatMap(({ text, spanIds }) => (spanIds.length > 0 ? text : []));
+async function load(store: Store, { spans }: TextSource): Promise<Trace[]> {
+  const byTrace = [...groupBy(spans, ({ traceId }) => traceId)];
+  const records = byTrace.map(([traceId, own]) =>
+    store.getSpans(
+      traceId,
+      own.map(({ spanId }) => spanId),
+    ),
+  );
+  return (await Promise.all(records)).map(observeTrace);
+}
+
+function sizeOf(traces: Trace[]): number {
+  return traces
+    .flatMap(({ observations }) => observations)
+    .flatMap(({ attributes, chunks }) => [...Object.values(attributes), ...chunks.map(({ body }) => body)])
+    .reduce<number>((sum, value) => sum + (typeof value === 'string' ? value.length : 0), 0);
+}
+
+/** A call has several texts. The one that shows the most different words wins. */
+function bestSnippet(traces: Trace[], phrases: Phrase[]): Snippet | undefined {
+  const activity = assembleOne(traces, { names: new Names(), instances: new Map() });
+  const texts = [...searchTexts(activity).values()].flat().filter(({ spans }) => spans.length > 0);
+  const snippets = texts.map(({ text }) => snippetOf(text, phrases));
+  const scores = snippets.map(
+    (pieces = []) => new Set(pieces.flatMap(({ text, match }) => (match ? text.toLowerCase() : []))).size,
+  );
+  return snippets[scores.indexOf(largest(scores))];
 }
 
 function idSnippet(query: string, phrases: Phrase[]): Snippet | undefined {

@@ -118,9 +118,9 @@ export const MIGRATIONS: readonly string[] = [
 
   -- A text is indexed once, however many traces hold it. search_words.rowid is search_entries.id.
   CREATE TABLE search_entries (id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE) STRICT;
-  -- span_ids is the ids, end to end, of the spans that the text can be read from.
+  -- spans lists those that the text can be read from: span ids, with a trace id before each that is in another trace.
   CREATE TABLE search_links (
-    trace INTEGER NOT NULL, entry INTEGER NOT NULL, span_ids BLOB NOT NULL, PRIMARY KEY (trace, entry)
+    trace INTEGER NOT NULL, entry INTEGER NOT NULL, spans TEXT NOT NULL, PRIMARY KEY (trace, entry)
   ) STRICT, WITHOUT ROWID;
   CREATE INDEX search_links_by_entry ON search_links (entry);
   CREATE VIRTUAL TABLE search_words USING fts5 (words, content = '', contentless_delete = 1, tokenize = 'ascii');

@@ -1,18 +1,18 @@
-import type { SearchText } from '../../model/search-texts.js';
 import { type Phrase, tokenise } from '../../model/tokeniser.js';
-import type { TextSource } from '../store.js';
+import type { DerivedTrace, TextSource } from '../store.js';
 import { type Database, digestOf } from './database.js';
 
-export function saveSearchTexts(database: Database, trace: number, texts: SearchText[]): void {
-  const links = database.all<{ entry: number; spanIds: string }>(
-    'SELECT entry, lower(hex(span_ids)) AS spanIds FROM search_links WHERE trace = ?',
+export function saveSearchTexts(database: Database, trace: number, { id, searchTexts }: DerivedTrace): void {
+  const links = database.all<{ entry: number; spans: string }>(
+    'SELECT entry, spans FROM search_links WHERE trace = ?',
     trace,
   );
-  const stale = new Map(links.map(({ entry, spanIds }) => [entry, spanIds]));
-  for (const [text, spanIds] of new Map(texts.map(({ text, spanIds }) => [text, spanIds.join('')]))) {
+  const stale = new Map(links.map(({ entry, spans }) => [entry, spans]));
+  for (const { text, spans } of new Map(searchTexts.map((one) => [one.text, one])).values()) {
     const entry = saveEntry(database, text);
-    if (stale.get(entry) !== spanIds)
-      database.run('INSERT OR REPLACE INTO search_links VALUES (?, ?, unhex(?))', trace, entry, spanIds);
+    const listed = spans.map(({ traceId, spanId }) => (traceId === id ? spanId : traceId + spanId)).join();
+    if (stale.get(entry) !== listed)
+      database.run('INSERT OR REPLACE INTO search_links VALUES (?, ?, ?)', trace, entry, listed);
     stale.delete(entry);
   }
   for (const entry of stale.keys()) {
@@ -47,11 +47,11 @@ export function findTextSources(
   phrases: Phrase[],
 ): Map<string, TextSource> {
   // With max(), SQLite takes the other columns from the row that has it. Words are worth more than an id.
-  const rows = database.all<{ id: string; traceId: string; spanIds: string; indexes: string }>(
-    `SELECT lower(hex(first.trace_id)) AS id, lower(hex(own.trace_id)) AS traceId, lower(hex(span_ids)) AS spanIds, indexes,
-       max(2 * matches + (length(span_ids) > 0))
+  const rows = database.all<{ id: string; traceId: string; spans: string; indexes: string }>(
+    `SELECT lower(hex(first.trace_id)) AS id, lower(hex(own.trace_id)) AS traceId, spans, indexes,
+       max(2 * matches + (spans != ''))
      FROM (
-       SELECT conversation, trace, span_ids, count(*) AS matches, json_group_array(phrase.key) AS indexes
+       SELECT conversation, trace, spans, count(*) AS matches, json_group_array(phrase.key) AS indexes
        FROM json_each(@phrases) phrase
        CROSS JOIN search_words ON search_words MATCH phrase.value
        CROSS JOIN search_links ON entry = search_words.rowid
@@ -63,10 +63,13 @@ export function findTextSources(
     { phrases: phrasesParameter(phrases), ids: JSON.stringify(conversationIds) },
   );
   return new Map(
-    rows.map(({ id, traceId, spanIds, indexes }) => [
-      id,
-      { traceId, spanIds: spanIds.match(/.{16}/g) ?? [], phraseIndexes: JSON.parse(indexes) },
-    ]),
+    rows.map(({ id, traceId, spans, indexes }) => {
+      const listed = spans
+        .split(',')
+        .filter(Boolean)
+        .map((ids) => ({ traceId: ids.slice(0, -16) || traceId, spanId: ids.slice(-16) }));
+      return [id, { spans: listed, phraseIndexes: JSON.parse(indexes) }];
+    }),
   );
 }
 

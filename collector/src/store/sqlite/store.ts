@@ -99,7 +99,7 @@ function saveDerived(database: Database, derived: Derived[]): void {
       saveTraceSummary(database, key, conversationKey, trace);
       saveKeys(database, key, trace);
       beginJudging(database, key);
-      saveSearchTexts(database, key, trace.searchTexts);
+      saveSearchTexts(database, key, trace);
       saveUsage(database, key, trace.usage);
       return saveCalls(database, key, trace.calls);
     });
