@@ -24,8 +24,12 @@ export function pairs(attributes: Attributes) {
 const clockOf = (emitter: Emitter, ms: number) => ms + (emitter.skewMs ?? 0);
 const nano = (emitter: Emitter, ms: number) => `${Math.round(clockOf(emitter, ms) * 1000)}000`;
 
-const resource = ({ name, instance }: Emitter) => ({
-  attributes: pairs({ 'service.name': name, 'service.instance.id': instance ?? `${name}-1` }),
+const resource = ({ name, instance, version }: Emitter) => ({
+  attributes: pairs({
+    'service.name': name,
+    'service.instance.id': instance ?? `${name}-1`,
+    'service.version': version,
+  }),
 });
 
 const attributesOf = ({ emitter, attributes }: TestSpan) =>
@@ -57,7 +61,7 @@ export function otlpSpan(span: TestSpan) {
 export function spansExport(spans: TestSpan[]): Export {
   const resourceSpans = spans.map((span) => ({
     resource: resource(span.emitter),
-    scopeSpans: [{ spans: [otlpSpan(span)] }],
+    scopeSpans: [{ scope: span.scope && { name: span.scope }, spans: [otlpSpan(span)] }],
   }));
   return { signal: 'traces', body: { resourceSpans } };
 }

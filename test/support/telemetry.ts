@@ -8,6 +8,7 @@ export interface Emitter {
   name: string;
   source?: 'explicit' | 'card' | 'fallback';
   instance?: string;
+  version?: string;
   card?: string;
   port?: number;
   /** How far its clock runs ahead. */
@@ -26,6 +27,7 @@ export interface TestSpan {
   attributes: Attributes;
   chunks: { atMs: number; item: unknown }[];
   thrown?: string;
+  scope?: string;
 }
 
 let lastId = 0;
