@@ -80,6 +80,10 @@ describe("the demo's conversations", () => {
       expect(outcomes(conversation)).toEqual(
         ['coordinator', 'researcher', 'reviewer', 'reviewer', 'writer', 'writer'].map((name) => `${name} completed`),
       );
+      expect(conversation.usage).toMatchObject({ modelCalls: 5, uncountedCalls: 0, unpricedTokens: 0 });
+      expect(conversation.usageByAgent.map(({ agent, costUsd }) => [agent, Number(costUsd) > 0]).sort()).toEqual(
+        ['researcher', 'reviewer', 'writer'].map((agent) => [agent, true]),
+      );
       expect(partsFrom(conversation, 'writer').at(-1)).toEqual({
         kind: 'text',
         text: expect.stringMatching(/^On Tuesday, checkout was unavailable.*before any of them expires\.$/),

@@ -3,7 +3,10 @@
 import { topicOf } from '../data/topics.js';
 import { serveAgent } from '../lib/agent.js';
 import { data, textOf } from '../lib/messages.js';
+import { askModel } from '../lib/model.js';
 import { think } from '../lib/think.js';
+
+const MODEL = { provider: 'gcp.gemini', name: 'gemini-2.5-flash', instructionTokens: 5200 };
 
 await serveAgent({
   name: 'researcher',
@@ -16,7 +19,7 @@ await serveAgent({
     if (!topic) return turn.fail('The archive has nothing on this subject, and I will not make it up.');
 
     turn.working(`Checking ${topic.facts.length} facts against their sources.`);
-    await think(600);
+    await askModel(MODEL, topic.facts, () => think(600).then(() => topic.facts));
     turn.artifact('notes', [data({ title: topic.title, facts: topic.facts })]);
     turn.complete();
   },

@@ -2,7 +2,10 @@
 
 import { TOPICS } from '../data/topics.js';
 import { serveAgent } from '../lib/agent.js';
+import { askModel } from '../lib/model.js';
 import { think } from '../lib/think.js';
+
+const MODEL = { provider: 'openai', name: 'gpt-4o', instructionTokens: 1500 };
 
 const APPROVAL = {
   en: 'Approved. Every figure matches the notes.',
@@ -20,7 +23,7 @@ await serveAgent({
     const draft = new TextDecoder().decode(bytes);
 
     turn.working();
-    await think(700);
+    await askModel(MODEL, draft, () => think(700).then(() => APPROVAL.en));
     if (draft.includes('guaranteed')) {
       return turn.reject('"Guaranteed to be the most generous" is a claim that nothing in the notes supports.');
     }

@@ -4,9 +4,12 @@ import { type Forecast, type Language, languageOf, placesIn, type Sky } from '..
 import { serveAgent } from '../lib/agent.js';
 import { requireUrl } from '../lib/listen.js';
 import { data, text, textOf } from '../lib/messages.js';
+import { askModel } from '../lib/model.js';
 import { think } from '../lib/think.js';
 
 const forecastUrl = requireUrl('FORECAST_URL');
+
+const MODEL = { provider: 'openai', name: 'gpt-4o-mini', instructionTokens: 1100 };
 
 const SKIES: Record<Language, Record<Sky, string>> = {
   en: { sunny: 'sunny', cloudy: 'cloudy', rain: 'rain', snow: 'snow' },
@@ -44,9 +47,12 @@ await serveAgent({
 
     turn.working();
     const forecast = await fetchForecast(place.station);
-    await think(250);
     const name = [place.names[0], place.region].filter(Boolean).join(', ');
-    turn.artifact('forecast', [text(summarise(name, forecast, languageOf(question))), data(forecast)]);
+    const summary = await askModel(MODEL, [question, forecast], async () => {
+      await think(250);
+      return summarise(name, forecast, languageOf(question));
+    });
+    turn.artifact('forecast', [text(summary), data(forecast)]);
     turn.complete();
   },
 });
