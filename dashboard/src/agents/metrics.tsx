@@ -11,7 +11,7 @@ import { useFirst } from '../ui/use-first';
 import './agents.css';
 
 const CHARTS_SHOWN = 6;
-const MEANINGS = { value: 'latest', rate: 'a second, latest', mean: 'latest mean' };
+const MEANINGS = { value: 'latest', rate: 'latest rate', mean: 'latest mean' };
 
 /** The OTLP metrics that an agent sends, by name. */
 export function Metrics({ agent, range }: { agent: string; range: TimeRange }) {
@@ -67,7 +67,7 @@ function MetricChart({ title, series, labels }: { title: string; series: Metric[
   const latest = lines.flatMap(({ readings }) => readings.at(-1)?.value ?? []);
   const extremes = new Set([Math.min(...latest), Math.max(...latest)].map(formatMeasure));
   // In UCUM, 1 is no unit, and braces hold a plain word.
-  const unit = first.unit === '1' ? '' : first.unit.replace(/[{}]/g, '');
+  const unit = first.unit.replace(/^1$|[{}]/g, '').replace(/^By$/, 'bytes') + (meaningOf(first) === 'rate' ? '/s' : '');
   return (
     <ChartCard
       title={title}
@@ -75,7 +75,7 @@ function MetricChart({ title, series, labels }: { title: string; series: Metric[
       figures={[
         {
           value: latest.length > 0 ? [...extremes].join(' to ') : NONE,
-          unit: [unit, MEANINGS[meaningOf(first)]].filter(Boolean).join(meaningOf(first) === 'rate' ? ' ' : ', '),
+          unit: [unit, MEANINGS[meaningOf(first)]].filter(Boolean).join(', '),
         },
       ]}
       steps={steps}

@@ -40,7 +40,7 @@ it('leaves a gap only where an export is missing', () => {
 
 it('tells apart the same series from two instances', () => {
   const from = (id: string, route: string) =>
-    metric({ attributes: { route }, resource: { 'service.instance.id': id } });
+    metric({ attributes: { 'http.route': route, scheme: 'https' }, resource: { 'service.instance.id': id } });
   expect(labelsOf([from('one', '/a'), from('two', '/a'), from('one', '/b')])).toEqual([
     'route=/a #1 one',
     'route=/a #2 two',

@@ -43,11 +43,14 @@ export function readingsOf(metric: Metric): Reading[] {
   return readings.filter(({ value }) => Number.isFinite(value));
 }
 
-/** What tells each series from the others of its name: its attributes, then its instance. */
+/** What tells each series from the others of its name: the attributes that differ, then its instance. */
 export function labelsOf(series: Metric[]): string[] {
   const own = series.map(({ attributes, name }) => {
-    const pairs = Object.entries(attributes).map(([key, value]) => `${key}=${textOf(value)}`);
-    return pairs.join(', ') || name;
+    const telling = Object.entries(attributes).filter(([key, value]) =>
+      series.some((other) => textOf(other.attributes[key]) !== textOf(value)),
+    );
+    // The last word of a key is enough here, and leaves room for its value.
+    return telling.map(([key, value]) => `${key.split('.').at(-1)}=${textOf(value)}`).join(', ') || name;
   });
   return own.map((label, index) => {
     const isShared = own.indexOf(label) !== own.lastIndexOf(label);

@@ -1,5 +1,6 @@
 import { Link } from 'react-router';
 import type { ConversationSummary } from '../api/types';
+import { parseSearch, splitAtMatches } from '../conversation/search';
 import { KindBadges } from '../findings/labels';
 import { formatCount, formatDuration, NONE } from '../format/quantities';
 import { formatCost, formatTokens } from '../format/usage';
@@ -9,7 +10,7 @@ import { ErrorCount, StateBadge } from '../ui/badges';
 import { Age } from '../ui/clock';
 import { StackedTable } from '../ui/stacked-table';
 import type { Column } from '../ui/table';
-import { fromFirstMatch, markMatches, type Piece } from './matches';
+import { fromFirstMatch, type Piece } from './matches';
 import './conversations.css';
 
 export function titleOf(conversation: Pick<ConversationSummary, 'id' | 'title'>): string {
@@ -20,11 +21,11 @@ const columnsFor = (q: string): Column<ConversationSummary>[] => [
   { header: 'Status', width: 118, cell: (row) => <StateBadge state={row.status} /> },
   { header: 'Opening message', cell: (row) => <Opening row={row} q={q} /> },
   { header: 'Findings', width: 150, cell: (row) => <KindBadges kinds={row.findingKinds} /> },
-  { header: 'Agents', width: '21%', optional: true, cell: (row) => <AgentNames names={row.agents} /> },
+  { header: 'Agents', width: '19%', optional: true, cell: (row) => <AgentNames names={row.agents} /> },
   { header: 'Calls', width: 54, numeric: true, optional: true, cell: (row) => formatCount(row.callCount) },
   { header: 'Errors', width: 60, numeric: true, optional: true, cell: (row) => <ErrorCount count={row.errorCount} /> },
   { header: 'Duration', width: 92, numeric: true, cell: (row) => formatDuration(row.durationMs) },
-  { header: 'Cost', width: 116, numeric: true, cell: (row) => <Cost usage={row.usage} /> },
+  { header: 'Cost', width: 112, numeric: true, cell: (row) => <Cost usage={row.usage} /> },
   { header: 'Started', width: 112, numeric: true, cell: (row) => <Age at={row.startedAt} /> },
 ];
 
@@ -49,7 +50,7 @@ function Opening({ row, q }: { row: ConversationSummary; q: string }) {
   return (
     <>
       <Link className="row-link truncate" dir="auto" to={paths.conversation(row.id, { q })}>
-        <Marked pieces={markMatches(title, q)} />
+        <Marked pieces={splitAtMatches(title, parseSearch(q))} />
       </Link>
       {row.snippet && passage !== title && (
         <p className="conversation-passage truncate" dir="auto">

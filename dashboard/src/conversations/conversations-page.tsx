@@ -87,7 +87,7 @@ export function ConversationsPage() {
                 key={end}
                 type="button"
                 className="button filter-chip"
-                aria-label={`Remove the filter by ${end}, ${filters[end]}`}
+                title="Remove this filter"
                 onClick={() => filter({ [end]: null })}
               >
                 {end === 'caller' ? 'Calls from' : 'Calls to'} <bdi className="truncate">{filters[end]}</bdi>

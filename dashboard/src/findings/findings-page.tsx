@@ -39,7 +39,6 @@ export function FindingsPage() {
     <Page title="Findings">
       <search className="toolbar">
         <Segments label="Status" value={filters.status} options={STATUSES} onChange={(status) => filter({ status })} />
-        <span className="toolbar-gap" />
         <Select
           label="Kind"
           value={filters.kind}

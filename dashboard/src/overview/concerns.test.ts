@@ -11,6 +11,7 @@ const alert = (name: string, changes: Partial<Alert> = {}) =>
     status: 'firing',
     severity: 'error',
     since: '',
+    affected: [],
     inhibitedBy: null,
     silencedBy: [],
     ...changes,
@@ -21,13 +22,14 @@ it('puts the worst first, and names each trouble once', () => {
     {
       agents: [
         agent('fine'),
+        agent('caller', { health: 'failing' }),
         agent('shaky', { health: 'degraded' }),
         agent('dead', { health: 'down' }),
         agent('hushed', { health: 'failing' }),
       ],
       alerts: [
         alert('slow', { severity: 'warning' }),
-        alert('dead', { severity: 'critical' }),
+        alert('dead', { severity: 'critical', affected: ['caller'] }),
         alert('caller', { inhibitedBy: 'dead' }),
         alert('hushed', { silencedBy: ['1'] }),
       ],

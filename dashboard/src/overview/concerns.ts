@@ -25,12 +25,12 @@ interface Sources {
 
 const TONES: Tone[] = ['bad', 'warn', 'busy'];
 
-/** What someone should look at, the worst first. An alert stands for its agent, and a cause for its consequences. */
+/** What someone should look at, the worst first. An alert stands for the agents and the alerts that follow from it. */
 export function concernsOf({ agents, alerts, channels }: Sources, range: TimeRange): Concern[] {
   const paging = alerts
     .filter((alert) => !isQuiet(alert))
     .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) || a.since.localeCompare(b.since));
-  const alerted = new Set(paging.map(({ agent }) => agent));
+  const alerted = new Set(paging.flatMap(({ agent, affected }) => [agent, ...affected]));
 
   const concerns: Concern[] = [
     // First, as nobody is paged about anything else while a channel fails.

@@ -1,4 +1,4 @@
-import { MessagesSquare, SearchX, TriangleAlert } from 'lucide-react';
+import { SearchX, TriangleAlert } from 'lucide-react';
 import { Link } from 'react-router';
 import { useTraces } from '../api/queries';
 import type { TraceSummary } from '../api/types';
@@ -33,12 +33,11 @@ const columns: Column<TraceSummary>[] = [
   { header: 'Services', width: '28%', cell: (trace) => <AgentNames names={trace.services} /> },
   {
     header: 'Conversation',
-    width: 130,
+    width: 104,
     cell: ({ conversationId }) =>
       conversationId ? (
-        <Link className="row-action link fact" to={paths.conversation(conversationId)}>
-          <MessagesSquare />
-          Conversation
+        <Link className="row-action link" to={paths.conversation(conversationId)}>
+          Open<span className="visually-hidden"> its conversation</span>
         </Link>
       ) : (
         <span className="faint">{NONE}</span>

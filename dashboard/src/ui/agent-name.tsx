@@ -34,12 +34,16 @@ export function AgentName({ name, unnamed = 'Unknown caller' }: { name: string |
 }
 
 const NAMES_SHOWN = 3;
+/** Three longer names than this would each be cut to a few letters. */
+const ROOM_IN_CHARACTERS = 21;
 
 export function AgentNames({ names }: { names: string[] }) {
-  const rest = names.slice(NAMES_SHOWN);
+  const fit = names.slice(0, NAMES_SHOWN).join('').length <= ROOM_IN_CHARACTERS;
+  const shown = fit ? NAMES_SHOWN : NAMES_SHOWN - 1;
+  const rest = names.slice(shown);
   return (
     <span className="agent-names">
-      {names.slice(0, NAMES_SHOWN).map((name) => (
+      {names.slice(0, shown).map((name) => (
         <AgentName key={name} name={name} />
       ))}
       {rest.length > 0 && (

@@ -8,7 +8,7 @@ import { EdgeLabel, NodeBox } from './parts';
 import { useLayout } from './use-layout';
 
 /** Smaller than this, names are too hard to read, and the map scrolls instead. */
-const MIN_SCALE = 0.8;
+const MIN_SCALE = 0.75;
 
 const LOOKS = ['calls', 'errors', 'waiting', 'ring'] as const;
 
@@ -42,8 +42,10 @@ export function Canvas({ graph, crowded, focus, range }: CanvasProps) {
       const curve = layout && curveOf(layout, edge);
       return curve ? [{ edge, look: lookOf(edge), ...curve }] : [];
     })
-    // Trouble is drawn last, on top.
-    .sort((a, b) => LOOKS.indexOf(a.look) - LOOKS.indexOf(b.look));
+    // Trouble, and what is pointed at, are drawn last and so on top.
+    .sort(
+      (a, b) => Number(isPointed(a.edge)) - Number(isPointed(b.edge)) || LOOKS.indexOf(a.look) - LOOKS.indexOf(b.look),
+    );
 
   function destinationOf(name: string): string {
     if (!compact || name === focus) return paths.agent(name, rangeParams(range));
@@ -107,6 +109,7 @@ export function Canvas({ graph, crowded, focus, range }: CanvasProps) {
                 box={box}
                 to={destinationOf(node.name ?? '')}
                 dimmed={compact && pointed !== undefined && !near.has(node.id)}
+                compact={compact}
                 onPoint={setPointedId}
               />
             );

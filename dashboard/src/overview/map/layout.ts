@@ -26,11 +26,12 @@ export interface Layout {
 
 const AGENT = { width: 148, height: 48 };
 const USER = { width: 26, height: 26 };
-const LABEL = { width: 76, height: 22 };
+const LABEL = { width: 76, height: 24 };
 const COMPACT = { width: 128, height: 26, rowGap: 7, columnGap: 22 };
 const COMPACT_ROWS = 14;
 const MARGIN = 24;
-const GROUP_GAP = { x: 48, y: 26 };
+const GRID_GAP = 14;
+const GROUP_GAP = { x: 56, y: 32 };
 
 /** Past these, full nodes and labelled edges no longer fit a screen, and routing them takes too long. */
 const ROOMY_LIMITS = { agents: 24, edges: 48 };
@@ -43,10 +44,16 @@ export function isCrowded({ nodes, edges }: Graph): boolean {
 export function layOut(graph: Graph, width: number, compact: boolean): Layout {
   const groups = groupsOf(graph).sort((a, b) => b.nodes.length - a.nodes.length);
   const room = width - 2 * MARGIN;
-  const parts = groups.map(({ nodes, edges, tree }) =>
-    compact ? inColumns(nodes, tree, room) : inRanks(nodes, edges),
-  );
-  return pack(parts, room, compact ? { x: COMPACT.columnGap, y: COMPACT.rowGap } : GROUP_GAP);
+  const isAlone = ({ nodes }: Graph) => nodes.length === 1;
+  const parts = groups
+    .filter((group) => !isAlone(group))
+    .map(({ nodes, edges, tree }) => (compact ? inColumns(nodes, tree, room) : inRanks(nodes, edges)));
+
+  const alone = groups.filter(isAlone).flatMap(({ nodes }) => nodes);
+  const size = compact ? COMPACT : AGENT;
+  const beside = room - (parts[0]?.width ?? room) - GROUP_GAP.x;
+  if (alone.length > 0) parts.push(inGrid(alone, size, beside >= 2 * size.width + GRID_GAP ? beside : room));
+  return pack(parts, room);
 }
 
 /** Whether a layout can go on serving. Traffic that comes and goes within a group moves nothing. */
@@ -59,7 +66,7 @@ export function stillFits(laidOut: Graph, graph: Graph): boolean {
 }
 
 function inRanks(nodes: MapNode[], edges: MapEdge[]): Layout {
-  const graph = new dagre.graphlib.Graph().setGraph({ rankdir: 'LR', nodesep: 20, edgesep: 22, ranksep: 30 });
+  const graph = new dagre.graphlib.Graph().setGraph({ rankdir: 'LR', nodesep: 18, edgesep: 28, ranksep: 72 });
   const routed = edges.filter(({ from, to }) => from !== to);
   for (const { id, name } of nodes) graph.setNode(id, { ...(name === null ? USER : AGENT) });
   for (const { from, to } of routed) graph.setEdge(from, to, { ...LABEL, labelpos: 'c' });
@@ -73,8 +80,32 @@ function inRanks(nodes: MapNode[], edges: MapEdge[]): Layout {
     const { points, x, y } = graph.edge(from, to);
     return [id, { points, label: { x, y } }];
   });
-  const { width = 0, height = 0 } = graph.graph();
-  return { width, height, boxes: new Map(boxes), routes: new Map(routes) };
+  // Dagre's own height has room for nodes that it has since removed.
+  const bottoms = [
+    ...boxes.map(([, box]) => box.y + box.height),
+    ...routes.map(([, { label }]) => label.y + LABEL.height),
+  ];
+  return {
+    width: graph.graph().width ?? 0,
+    height: Math.max(...bottoms),
+    boxes: new Map(boxes),
+    routes: new Map(routes),
+  };
+}
+
+/** The agents that had no calls with any other. */
+function inGrid(nodes: MapNode[], { width, height }: Pick<Box, 'width' | 'height'>, room: number): Layout {
+  const across = Math.min(nodes.length, Math.max(1, Math.floor((room + GRID_GAP) / (width + GRID_GAP))));
+  const boxes = nodes.map(({ id }, index): [string, Box] => [
+    id,
+    { x: (index % across) * (width + GRID_GAP), y: Math.floor(index / across) * (height + GRID_GAP), width, height },
+  ]);
+  return {
+    width: across * (width + GRID_GAP) - GRID_GAP,
+    height: Math.ceil(nodes.length / across) * (height + GRID_GAP) - GRID_GAP,
+    boxes: new Map(boxes),
+    routes: new Map(),
+  };
 }
 
 /** A column for each step away from where calls begin. A long one wraps, so that a hub's callees fit a screen. */
@@ -121,7 +152,8 @@ function inColumns(nodes: MapNode[], tree: MapEdge[], room: number): Layout {
 }
 
 /** Puts each part at the highest place that has room for it. */
-function pack(parts: Layout[], room: number, gap: Point): Layout {
+function pack(parts: Layout[], room: number): Layout {
+  const gap = GROUP_GAP;
   const whole: Layout = { width: 0, height: 0, boxes: new Map(), routes: new Map() };
   const limit = Math.max(room, ...parts.map(({ width }) => width));
   const placed: Box[] = [];

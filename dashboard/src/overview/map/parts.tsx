@@ -14,10 +14,11 @@ interface NodeProps {
   box: Box;
   to: string;
   dimmed: boolean;
+  compact: boolean;
   onPoint(id: string | null): void;
 }
 
-export function NodeBox({ node: { id, name, agent, inRing }, box, to, dimmed, onPoint }: NodeProps) {
+export function NodeBox({ node: { id, name, agent, inRing }, box, to, dimmed, compact, onPoint }: NodeProps) {
   const style = { left: box.x, top: box.y, width: box.width, height: box.height };
   if (name === null) {
     return (
@@ -39,7 +40,6 @@ export function NodeBox({ node: { id, name, agent, inRing }, box, to, dimmed, on
       data-tone={inRing ? 'bad' : toneOf(health)}
       data-ring={inRing}
       data-dimmed={dimmed}
-      aria-label={`${name}, ${state}`}
       title={[name, agent?.healthReason].filter(Boolean).join(': ')}
       onPointerEnter={() => onPoint(id)}
       onPointerLeave={() => onPoint(null)}
@@ -50,7 +50,7 @@ export function NodeBox({ node: { id, name, agent, inRing }, box, to, dimmed, on
       <bdi className="map-node-name truncate">{name}</bdi>
       <span className="map-node-state">
         <Icon />
-        <span className="map-node-word truncate">
+        <span className={compact ? 'visually-hidden' : 'truncate'}>
           {state}
           {queued > 0 && !inRing && `, ${formatCompact(queued)} queued`}
         </span>
@@ -70,10 +70,13 @@ export function EdgeLabel({ edge, at, range }: { edge: MapEdge; at: Point; range
         <Link
           className="map-figure"
           to={paths.conversations(filters)}
-          aria-label={`${plural(stats.calls, 'call')} from ${pair}`}
           title={`${plural(stats.calls, 'call')} from ${pair}, p95 ${formatDuration(stats.p95Ms)}`}
         >
           {formatCompact(stats.calls)}
+          <span className="visually-hidden">
+            {' '}
+            {stats.calls === 1 ? 'call' : 'calls'} from {pair}
+          </span>
         </Link>
       )}
       {stats && stats.errors > 0 && (
@@ -81,11 +84,14 @@ export function EdgeLabel({ edge, at, range }: { edge: MapEdge; at: Point; range
           className="map-figure"
           data-tone="bad"
           to={paths.conversations({ ...filters, errors: 'true' })}
-          aria-label={`${plural(stats.errors, 'error')} from ${pair}`}
           title={`${plural(stats.errors, 'error')} from ${pair}`}
         >
           <TriangleAlert />
           {formatCompact(stats.errors)}
+          <span className="visually-hidden">
+            {' '}
+            {stats.errors === 1 ? 'error' : 'errors'} from {pair}
+          </span>
         </Link>
       )}
       {wait && (
@@ -93,11 +99,14 @@ export function EdgeLabel({ edge, at, range }: { edge: MapEdge; at: Point; range
           className="map-figure map-wait"
           data-tone={edge.inRing ? 'bad' : 'busy'}
           to={paths.conversation(wait.traceId)}
-          aria-label={`The oldest wait of ${caller} on ${callee}`}
           title={`${caller} has ${plural(wait.count, 'wait')} on ${callee}`}
         >
           <Hourglass />
           <Elapsed since={wait.since} />
+          <span className="visually-hidden">
+            {' '}
+            waited by {caller} on {callee}
+          </span>
         </Link>
       )}
     </span>
