@@ -9,7 +9,10 @@ import { hostProvider, hostSpanIn } from '../record/host.js';
 import { HostWork } from '../record/host-work.js';
 import { isRecording } from '../record/reporter.js';
 import { currentScope, isServingCall, placeChild } from '../record/scope.js';
+import { isModelOrTool } from '../wire/gen-ai.js';
 import { patch } from './patch.js';
+
+const SERVER_KIND = 1;
 
 const seen = new WeakSet<object>();
 
@@ -35,6 +38,8 @@ export function lookForHostTracer(): void {
 }
 
 function watch(span: Span, name: string, options: SpanOptions | undefined, context: Context | undefined): void {
+  // The host's span for an incoming request starts before ours is placed. Asking for the scope would place it apart.
+  if (options?.kind === SERVER_KIND && !isModelOrTool((key) => options.attributes?.[key])) return;
   const scope = currentScope();
   if (!isRecording() || !isServingCall(scope) || Enclosure.bySpan.has(span) || !Object.isExtensible(span)) return;
   const ids = span.spanContext();
