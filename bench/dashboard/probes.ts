@@ -2,21 +2,25 @@
 
 import type { Page } from 'playwright-core';
 
-/** From the start of navigation to the end of the first frame in which every selector has a match. */
-export async function timeFirstPaint(page: Page, url: string, selectors: string[]): Promise<number> {
-  await page.addInitScript(`
-    window.painted = new Promise((resolve) => {
-      const look = () => {
-        if (!${JSON.stringify(selectors)}.every((selector) => document.querySelector(selector))) requestAnimationFrame(look);
-        else setTimeout(() => resolve(performance.now()));
-      };
+/**
+ * From the start of navigation to the end of the first frame in which every selector has a match, and of the first
+ * such frame in which nothing more is being loaded.
+ */
+export async function timePaints(
+  page: Page,
+  url: string,
+  selectors: string[],
+): Promise<[first: number, whole: number]> {
+  await page.addInitScript(`{
+    const paintOf = (isThere) => new Promise((resolve) => {
+      const look = () => (isThere() ? setTimeout(() => resolve(performance.now())) : requestAnimationFrame(look));
       requestAnimationFrame(look);
-    });`);
+    });
+    const hasContent = () => ${JSON.stringify(selectors)}.every((selector) => document.querySelector(selector));
+    window.painted = Promise.all([paintOf(hasContent), paintOf(() => hasContent() && !document.querySelector('.partial'))]);
+  }`);
   await page.goto(url, { waitUntil: 'commit' });
-  await page
-    .locator(selectors[0] ?? 'body')
-    .first()
-    .waitFor();
+  await page.waitForFunction('window.painted', undefined, { polling: 1000 });
   return page.evaluate('window.painted');
 }
 

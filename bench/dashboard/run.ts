@@ -9,7 +9,7 @@ import { exportSpans, type PreparedSpan } from '../../test/browser/telemetry.js'
 import { launchBrowser } from '../../test/support/browser.js';
 import { cliPath, launch, tempDir } from '../../test/support/processes.js';
 import { AGENTS, CALLS, longConversation, longMessage, MESSAGE_BYTES, manyAgents } from './data.js';
-import { timeFirstPaint, timeFrames } from './probes.js';
+import { timeFrames, timePaints } from './probes.js';
 
 const LOADS = 5;
 const [FRAMES, STEP_PX] = [240, 60];
@@ -39,10 +39,13 @@ let missed = false;
 
 async function measure(url: string, { name, path, content, panes, prepare }: Case) {
   const times: number[] = [];
+  const wholes: number[] = [];
   for (let load = 1; load <= LOADS; load++) {
     const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
     page.setDefaultTimeout(PATIENCE_MS);
-    times.push(Math.round(await timeFirstPaint(page, url + path, content)));
+    const [first, whole] = await timePaints(page, url + path, content);
+    times.push(Math.round(first));
+    wholes.push(Math.round(whole));
     if (load === LOADS) {
       await prepare?.(page);
       for (const [pane, selector] of Object.entries(panes)) {
@@ -54,7 +57,14 @@ async function measure(url: string, { name, path, content, panes, prepare }: Cas
     }
     await page.close();
   }
-  paints.push({ page: name, 'first load': times[0], median: percentile(times, 0.5), worst: Math.max(...times) });
+  paints.push({
+    page: name,
+    'first load': times[0],
+    median: percentile(times, 0.5),
+    worst: Math.max(...times),
+    'whole, first load': wholes[0],
+    'whole, median': percentile(wholes, 0.5),
+  });
   missed ||= percentile(times, 0.5) > FIRST_PAINT_TARGET_MS;
 }
 
@@ -129,7 +139,7 @@ try {
       {
         name: 'Map of 100 agents',
         path: '/',
-        content: [`[aria-label="Agent map"] a[href*="agents/agent-${AGENTS}"]`],
+        content: [`[aria-label="Agent map"] a[href$="focus=agent-${AGENTS}"]`],
         panes: { page: 'html' },
       },
     ],

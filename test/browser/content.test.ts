@@ -31,15 +31,18 @@ describeInBrowser('the dashboard on unusual content', (open) => {
         reply: [{ text: markdown }, { url: 'javascript:alert(4)', filename: '<i>x</i>.png', mediaType: 'image/png' }],
       }),
     );
-    const injected = page.locator('main').locator('img, script, b, i, a:not([href^="/"])');
+    const injected = page.locator('main').locator('img, script, b, i, a[href^="javascript" i]');
 
+    await page.getByRole('img', { name: 'Image, not loaded' }).waitFor();
+    expect(await region(page, 'Transcript').getByRole('link').allInnerTexts()).toEqual([`${elsewhere}/bare`]);
+    expect(await injected.count()).toBe(0);
     const transcript = await region(page, 'Transcript').innerText();
-    for (const text of [markup, markdown, callee, 'javascript:alert(4)']) expect(transcript).toContain(text);
+    for (const text of [markup, 'javascript:alert(3)', '/b.png', callee, 'javascript:alert(4)'])
+      expect(transcript).toContain(text);
     await page.getByRole('button', { name: 'Raw' }).first().click();
     expect(await region(page, 'Request').innerText()).toContain('<script>alert(2)</script>');
     expect(await injected.count()).toBe(0);
 
-    await page.keyboard.press('Escape');
     await page.getByRole('link', { name: callee }).click();
     await page.getByRole('heading', { name: callee }).waitFor();
     expect(await rowsOf(page, 'Conversations').first().innerText()).toContain('<img src=');
@@ -130,7 +133,7 @@ describeInBrowser('the dashboard on unusual content', (open) => {
     await region(page, 'Waterfall')
       .getByRole('button', { name: /SELECT carts/ })
       .click();
-    expect(await region(page, 'SELECT carts').innerText()).toMatch(/db\.system\.name\s+sqlite.*Slow query/s);
+    await expect.poll(() => region(page, 'Details').innerText()).toMatch(/db\.system\.name\s+sqlite.*Slow query/s);
   });
 
   it("follows the system's theme until the reader chooses", async () => {

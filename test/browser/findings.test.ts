@@ -84,9 +84,10 @@ describeInBrowser('findings in the dashboard', (open) => {
 
     const page = await open(`${url}/conversations/${call.traceId}`, { expected: /404/ });
     await region(page, 'Diagnosis').getByRole('heading', { name: 'Dependency cycle' }).waitFor();
+    await region(page, 'Plan').getByRole('img', { name: 'Evidence' }).first().waitFor();
     const shown = await region(page, 'Plan').getByRole('button').allInnerTexts();
     expect(shown.map((text) => text.replace(/\s+/g, ' '))).toEqual([
-      'find completed',
+      'find completed helper',
       'write after find, review blocked',
       'review after write blocked',
     ]);

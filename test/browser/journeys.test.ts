@@ -36,6 +36,7 @@ describeInBrowser('journeys through the demo', (open) => {
       .click();
 
     const transcript = region(page, 'Transcript');
+    await selected(page, 'Transcript').getByRole('mark').getByText('京都').first().waitFor();
     await transcript.getByText(/お持ちください|十分です/).waitFor();
     const lanes = page.getByRole('list', { name: 'Lanes' }).getByRole('listitem');
     await expect.poll(() => lanes.allInnerTexts()).toEqual(['User', 'travel', 'weather']);
@@ -51,9 +52,10 @@ describeInBrowser('journeys through the demo', (open) => {
       .click();
     await region(page, 'Request').getByText('content-type').waitFor();
 
-    await page.keyboard.press('Escape');
-    await page.waitForURL((url) => !url.searchParams.has('raw'));
     await page.goBack();
+    await selected(page, 'Transcript').waitFor();
+    await page.goBack();
+    await rowsOf(page, 'Conversations').first().waitFor();
     expect(await page.getByRole('searchbox').inputValue()).toBe('京都');
   });
 
@@ -90,7 +92,7 @@ describeInBrowser('journeys through the demo', (open) => {
     const rows = region(page, 'Sequence diagram').getByRole('button');
 
     await region(page, 'Transcript').getByText('Gathering the facts.').click();
-    expect(await selected(page, 'Sequence diagram').innerText()).toContain('Gathering the facts.');
+    await expect.poll(() => selected(page, 'Sequence diagram').innerText()).toContain('Gathering the facts.');
 
     await selected(page, 'Sequence diagram').press('Home');
     await page.keyboard.press('ArrowDown');
@@ -98,6 +100,42 @@ describeInBrowser('journeys through the demo', (open) => {
     await expect.poll(() => selectedIn('Transcript')).toBe(second);
     await page.reload();
     expect(await selectedIn('Sequence diagram')).toBe(second);
+  });
+
+  it('marks what a search matched in a reply, and opens the conversation at that message', async () => {
+    const page = await open(`${demo.url}/conversations`);
+    await page.getByRole('searchbox').fill('"gathering the facts"');
+    const row = rowsOf(page, 'Conversations')
+      .filter({ has: page.locator('mark') })
+      .last();
+    expect(await row.locator('mark').first().innerText()).toMatch(/^Gathering/);
+
+    await row.getByRole('link').click();
+    await selected(page, 'Transcript').locator('mark', { hasText: 'Gathering' }).first().waitFor();
+  });
+
+  it("leads from a spike on the overview's chart to its conversations, by pointer and by keyboard", async () => {
+    const page = await open(demo.url);
+    await region(page, 'Cost')
+      .getByRole('link', { name: /\$0\.\d+ cost/ })
+      .waitFor();
+    const spike = region(page, 'Errors').locator('.recharts-bar-rectangle path').first();
+    await spike.hover();
+    await page.getByText('Click for its conversations').waitFor();
+    await spike.click();
+
+    await page.waitForURL(/conversations\?errors=true&from=.*&to=/);
+    await page.getByRole('heading', { name: 'Conversations', exact: true }).waitFor();
+    await rowsOf(page, 'Conversations').first().waitFor();
+    const errorCounts = rowsOf(page, 'Conversations').locator('.error-count');
+    expect(await errorCounts.count()).toBe(await rowsOf(page, 'Conversations').count());
+
+    await page.mouse.move(0, 0);
+    await page.goBack();
+    await region(page, 'Traffic').getByRole('application').press('ArrowRight');
+    await page.getByText('Click for its conversations').waitFor();
+    await page.keyboard.press('Enter');
+    await page.waitForURL(/conversations\?from=.*&to=/);
   });
 
   it("leads from an agent's health, through a bar of its errors, to the conversations behind it", async () => {
@@ -114,7 +152,7 @@ describeInBrowser('journeys through the demo', (open) => {
     await bar.hover();
     await page.getByText('Click for its conversations').waitFor();
     await bar.click();
-    await page.waitForURL(/conversations\?agent=weather&errors=true&from=.*&to=/);
+    await page.waitForURL(/conversations\?callee=weather&errors=true&from=.*&to=/);
     await page
       .getByRole('link', { name: /Reykjavik/ })
       .first()
@@ -126,11 +164,13 @@ describeInBrowser('journeys through the demo', (open) => {
     const conversation = page.url();
     await page.getByRole('link', { name: 'Open the trace' }).click();
     await region(page, 'Waterfall')
-      .getByRole('button', { name: /execute/ })
+      .getByRole('button', { name: /weather.*SendMessage/ })
       .click();
-    expect(await region(page, 'execute').innerText()).toContain('a2a.task.id');
+    await page.getByRole('button', { name: 'Execution' }).click();
+    await expect.poll(() => region(page, 'Details').innerText()).toMatch(/execute.*a2a\.task\.id/s);
     await page.getByRole('link', { name: 'Open the conversation' }).click();
-    await page.waitForURL(conversation);
+    await page.waitForURL((url) => url.pathname === new URL(conversation).pathname);
+    await selected(page, 'Transcript').getByText('The forecast service answered 503').first().waitFor();
   });
 
   async function setOff(fault: string) {
@@ -147,6 +187,11 @@ describeInBrowser('journeys through the demo', (open) => {
     const { page, diagnosed } = await setOff('Deadlock');
     await region(page, 'Open findings').getByText('Deadlock', { exact: true }).waitFor();
     await rowsOf(page, 'Waits').getByRole('link', { name: 'billing waits on booking' }).waitFor();
+    const map = region(page, 'Agent map');
+    for (const name of ['billing deadlocked', 'booking deadlocked', 'waited by billing on booking']) {
+      await map.getByRole('link', { name }).waitFor();
+    }
+    expect(await map.locator('.map-edges .map-edge[data-look="ring"]').count()).toBe(2);
     await diagnosed.click();
     await page.getByRole('link', { name: /^Alerts \d+ firing/ }).click();
     await region(page, 'Firing')
@@ -160,6 +205,13 @@ describeInBrowser('journeys through the demo', (open) => {
     await expect
       .poll(async () => (await members.allInnerTexts()).map((text) => text.replace(/\s\d.*task \w{8}\s/s, ' ')).sort())
       .toEqual(['billing waits on booking', 'booking queued behind booking', 'booking waits on billing']);
+
+    await members.filter({ hasText: 'waits on booking' }).getByRole('link').click();
+    await selected(page, 'Sequence diagram').getByRole('img', { name: 'Evidence' }).waitFor();
+    for (const view of ['Tasks', 'Waterfall']) {
+      await page.getByRole('button', { name: view, exact: true }).click();
+      await region(page, view).getByRole('img', { name: 'Evidence' }).first().waitFor();
+    }
 
     await diagnosis.getByRole('button', { name: 'Break the deadlock' }).click();
     await diagnosis.getByText(/Broken by a user at .*: billing was told to abort its call/).waitFor();

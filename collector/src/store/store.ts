@@ -30,6 +30,10 @@ export interface RecordStore {
   getTraces(traceIds: string[]): Promise<TraceRecords[]>;
   /** These spans of a trace, and their log records. */
   getSpans(traceId: string, spanIds: string[]): Promise<TraceRecords>;
+  /** The ids of a trace's first spans to arrive. */
+  getFirstSpanIds(traceId: string, limit: number): Promise<string[]>;
+  /** How many spans the traces hold, and a text that changes whenever their records do. */
+  measureTraces(traceIds: string[]): Promise<{ spans: number; version: string }>;
   getStatus(): Promise<{ spans: number; backlog: number; judging: number }>;
   /** Newest first. */
   findLogs(filter: { traceId?: string }, page: PageRequest): Promise<Page<Arrived<LogRecord>>>;
@@ -139,15 +143,15 @@ export interface AlertStore {
   findDeliveries(filter: { channel?: string }, page: PageRequest): Promise<Page<Delivery>>;
   /**
    * The findings, not muted, that were open at some time from `openSinceMs` to `toMs`, by signature and confidence.
-   * Those of the kinds that are not live must also have been raised since `raisedSinceMs`.
+   * Those of the kinds that are not live must also have been raised, or gained evidence, since `activeSinceMs`.
    */
   findFaults(filter: {
     kinds: readonly Kind[];
-    raisedSinceMs: number;
+    activeSinceMs: number;
     openSinceMs: number;
     toMs: number;
   }): Promise<Fault[]>;
-  /** Newest first. */
+  /** Those that are over, newest first. */
   findLatestSends(
     filter: { callee: string; callers: (string | null)[]; fromMs: number; toMs: number },
     limit: number,
@@ -169,7 +173,7 @@ export interface Fault {
   causeSignature: string | null;
   firstMs: number;
   lastMs: number;
-  /** How many calls they cite, by caller and callee. */
+  /** How many calls they cite, by caller and callee. Of a finding with many, only the latest count. */
   hops: { caller: string | null; callee: string | null; count: number }[];
 }
 

@@ -1,6 +1,7 @@
 import { keepPreviousData, type Query, skipToken, useQuery } from '@tanstack/react-query';
 import { boundsOf, type TimeRange } from '../format/time-range';
 import { get, type Params } from './client';
+import { openingFirst } from './opening';
 import type {
   Agent,
   CardVersion,
@@ -75,7 +76,7 @@ export const useTrace = (id: string) =>
 export const useConversation = (id: string | null) =>
   useQuery({
     queryKey: ['conversation', id],
-    queryFn: id === null ? skipToken : () => get<Conversation>(`conversations/${segment(id)}`),
+    queryFn: id === null ? skipToken : openingFirst<Conversation>(`conversations/${segment(id)}`),
   });
 
 export const useRawCall = (conversationId: string, callId: string) =>

@@ -2,6 +2,7 @@ import { ChartNoAxesGantt, SearchX } from 'lucide-react';
 import { useMemo } from 'react';
 import { Link, useNavigate, useParams } from 'react-router';
 import { useConversation } from '../api/queries';
+import { useTimeline } from '../api/timelines';
 import type { Conversation } from '../api/types';
 import { titleOf } from '../conversations/conversation-table';
 import { formatDuration, plural } from '../format/quantities';
@@ -32,6 +33,9 @@ import './panes.css';
 
 export function ConversationPage() {
   const { id = '' } = useParams();
+  const [search] = useUrlState();
+  // Asked for at once, rather than after the conversation has come.
+  useTimeline('conversation', id, search.get('view') === 'waterfall');
   const notFound = (
     <Notice icon={SearchX} title="No conversation has this id">
       <p>If it has only just begun, it will appear here by itself. A task, context or message id needs a search.</p>
@@ -49,7 +53,7 @@ export function ConversationPage() {
 
 function ConversationView({ conversation }: { conversation: Conversation }) {
   const [search] = useUrlState();
-  const { findings, plans, calls, usage } = conversation;
+  const { findings, plans, calls, partial } = conversation;
   const { moments, tree, patterns, folds } = useMemo(() => {
     const moments = momentsOf(conversation);
     const tree = callTreeOf(moments);
@@ -81,21 +85,17 @@ function ConversationView({ conversation }: { conversation: Conversation }) {
       fill
       title={titleOf(conversation)}
       parent={{ label: 'Conversations', to: paths.conversations() }}
-      badge={<StateBadge state={conversation.status} />}
-      actions={<TraceLinks traceIds={conversation.traceIds} />}
+      badge={!partial && <StateBadge state={conversation.status} />}
+      actions={!partial && <TraceLinks traceIds={conversation.traceIds} />}
     >
       <Facts>
         <time dateTime={conversation.startedAt} title={formatExact(conversation.startedAt)}>
           {formatMoment(conversation.startedAt)}
         </time>
-        <span>{formatDuration(conversation.durationMs)}</span>
-        <span>{plural(conversation.agents.length, 'agent')}</span>
-        <span>{plural(conversation.callCount, 'call')}</span>
-        {usage.modelCalls > 0 && (
-          <>
-            <span>Tokens: {formatTokens(usage)}</span>
-            <span>Cost: {formatCost(usage)}</span>
-          </>
+        {partial ? (
+          <output className="partial">This is the start of a long conversation. Loading the rest…</output>
+        ) : (
+          <Totals conversation={conversation} />
         )}
         <span className="fact faint">
           <code className="truncate">{conversation.id}</code>
@@ -106,7 +106,7 @@ function ConversationView({ conversation }: { conversation: Conversation }) {
       <Failures moments={moments} evidence={evidence} onSelect={onSelect} />
       <div className="strips">
         <PatternChips patterns={patterns} onSelectCall={onSelectCall} />
-        <Waiting calls={calls} outsider={view.outsider} onSelectCall={onSelectCall} />
+        {!partial && <Waiting calls={calls} outsider={view.outsider} onSelectCall={onSelectCall} />}
       </div>
       <Searched value={phrases}>
         <div className="split">
@@ -115,6 +115,23 @@ function ConversationView({ conversation }: { conversation: Conversation }) {
         </div>
       </Searched>
     </Page>
+  );
+}
+
+function Totals({ conversation }: { conversation: Conversation }) {
+  const { usage } = conversation;
+  return (
+    <>
+      <span>{formatDuration(conversation.durationMs)}</span>
+      <span>{plural(conversation.agents.length, 'agent')}</span>
+      <span>{plural(conversation.callCount, 'call')}</span>
+      {usage.modelCalls > 0 && (
+        <>
+          <span>Tokens: {formatTokens(usage)}</span>
+          <span>Cost: {formatCost(usage)}</span>
+        </>
+      )}
+    </>
   );
 }
 

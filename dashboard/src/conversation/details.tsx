@@ -11,7 +11,7 @@ import { Logs, OpenSpan, SpanDetails } from '../traces/span-details';
 import { StateBadge } from '../ui/badges';
 import { Properties, Section } from '../ui/content';
 import { CopyButton, Segments } from '../ui/controls';
-import { Loaded } from '../ui/notice';
+import { Loaded, Loading } from '../ui/notice';
 import { curlOf } from './curl';
 import { Exchange } from './exchange';
 import { CallErrorBox, ExceptionBox } from './fault';
@@ -114,8 +114,9 @@ function CallFacts({ subject, call }: { subject: Call | Root; call: Call | null 
 export function RowDetails({ conversation, rowId }: { conversation: Conversation; rowId: string }) {
   return (
     <Loaded query={useTimeline('conversation', conversation.id)}>
-      {({ rows }) => {
+      {({ rows, partial }) => {
         const row = rows.find(({ id }) => id === rowId);
+        if (!row && partial) return <Loading />;
         if (!row)
           return <p className="panel-empty">This conversation has no such span. Select one in the waterfall.</p>;
         return (

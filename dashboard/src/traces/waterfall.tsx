@@ -98,7 +98,11 @@ export function Waterfall({ timeline, usage, evidence, selectedId, onSelect, onO
           </button>
         )}
       </div>
-      <TimeSpentTable agents={timeline.agents} usage={usage} />
+      {timeline.partial ? (
+        <output className="waterfall-legend partial">This is only the start. Loading the rest…</output>
+      ) : (
+        <TimeSpentTable agents={timeline.agents} usage={usage} />
+      )}
     </>
   );
 }

@@ -61,12 +61,13 @@ export function useVirtualRows<Row extends { id: string }>(options: Options<Row>
   useEffect(() => {
     cursor.current = selected;
   }, [selected]);
+  const presentId = selected === -1 ? null : selectedId;
   useEffect(() => {
-    if (selectedId === null) return;
+    if (presentId === null) return;
     // By the next frame, the rows that were just drawn have been measured.
     const frame = requestAnimationFrame(() => reveal());
     return () => cancelAnimationFrame(frame);
-  }, [selectedId]);
+  }, [presentId]);
 
   function onKeyDown(event: KeyboardEvent) {
     const from = cursor.current === -1 ? tabStop : cursor.current;

@@ -57,8 +57,12 @@ export async function findConversations(
   });
 }
 
-export async function getConversation(store: Store, traceId: string): Promise<Api.Conversation | null> {
-  const loaded = await loadConversation(store, traceId);
+export async function getConversation(
+  store: Store,
+  traceId: string,
+  opening?: boolean,
+): Promise<Api.Conversation | null> {
+  const loaded = await loadConversation(store, traceId, opening);
   if (!loaded?.activity.overview) return null;
   const { activity, instances } = loaded;
   const traceIds = activity.traces.map((trace) => trace.id);
@@ -72,6 +76,7 @@ export async function getConversation(store: Store, traceId: string): Promise<Ap
     used.has(exchange) ? pricing.total(used.get(exchange)) : null;
   return {
     ...toSummary({ ...loaded.activity.overview, findingKinds }, pricing),
+    ...(loaded.partial && { partial: true }),
     usageByAgent: pricing.byAgent(activity.modelCalls),
     usageByModel: pricing.byModel(activity.modelCalls),
     traceIds,

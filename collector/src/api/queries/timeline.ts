@@ -16,8 +16,12 @@ import { type Loaded, loadConversation, loadTraces } from './activities.js';
 import { roundMs, toTime } from './parameters.js';
 import { type Pricing, pricingOf } from './usage.js';
 
-export async function getConversationTimeline(store: Store, traceId: string): Promise<Timeline | null> {
-  const loaded = await loadConversation(store, traceId);
+export async function getConversationTimeline(
+  store: Store,
+  traceId: string,
+  opening?: boolean,
+): Promise<Timeline | null> {
+  const loaded = await loadConversation(store, traceId, opening);
   return loaded && toTimeline(loaded, await pricingOf(store));
 }
 
@@ -90,7 +94,13 @@ function toTimeline(loaded: Loaded, pricing: Pricing): Timeline | null {
     agent,
     ...(Object.fromEntries(Object.entries(spent).map(([use, ms]) => [use, roundMs(ms)])) as typeof spent),
   }));
-  return { startedAt: toTime(startMs), durationMs: roundMs(endMs - startMs), rows: [...rows.values()], agents };
+  return {
+    startedAt: toTime(startMs),
+    durationMs: roundMs(endMs - startMs),
+    rows: [...rows.values()],
+    agents,
+    ...(loaded.partial && { partial: true }),
+  };
 }
 
 /** The span that stands for the row that this one is in. */

@@ -3,7 +3,7 @@ import { Type } from 'typebox';
 import { ask, type Backend, found } from '../backend.js';
 import { Agent, AgentErrors, AgentHistory, Pair, Series } from '../schemas/agents.js';
 import { CardVersion } from '../schemas/cards.js';
-import { Page, pageQuery, rangeQuery } from '../schemas/common.js';
+import { OpeningQuery, Page, pageQuery, rangeQuery } from '../schemas/common.js';
 import { Conversation, ConversationQuery, ConversationSummary, RawCall } from '../schemas/conversations.js';
 import { Timeline } from '../schemas/timeline.js';
 import { Log, Metric, Span, Trace, TracePage, TraceQuery } from '../schemas/traces.js';
@@ -20,16 +20,24 @@ export const readRoutes: FastifyPluginAsyncTypebox<{ backend: Backend }> = async
   );
   app.get(
     '/conversations/:id',
-    schema('One conversation, by any of its trace ids', Conversation, { params: Type.Object({ id }) }),
-    async ({ params }) => found(await ask(backend, 'getConversation', params.id), 'No conversation has this trace id'),
+    schema('One conversation, by any of its trace ids', Conversation, {
+      params: Type.Object({ id }),
+      querystring: OpeningQuery,
+    }),
+    async ({ params, query }) =>
+      found(await ask(backend, 'getConversation', params.id, query.opening), 'No conversation has this trace id'),
   );
   app.get(
     '/conversations/:id/timeline',
     schema("A conversation's calls and spans over time, and where each agent's time went", Timeline, {
       params: Type.Object({ id }),
+      querystring: OpeningQuery,
     }),
-    async ({ params }) =>
-      found(await ask(backend, 'getConversationTimeline', params.id), 'No conversation has this trace id'),
+    async ({ params, query }) =>
+      found(
+        await ask(backend, 'getConversationTimeline', params.id, query.opening),
+        'No conversation has this trace id',
+      ),
   );
   app.get(
     '/conversations/:id/calls/:callId/raw',

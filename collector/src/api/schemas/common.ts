@@ -34,5 +34,17 @@ export const durationQuery = {
   maxDurationMs: Type.Optional(Type.Number({ minimum: 0 })),
 };
 
+export const OpeningQuery = Type.Object({
+  opening: Type.Optional(
+    Type.Boolean({ description: 'Of a long conversation, only the start, which is quick to read' }),
+  ),
+});
+
+export const partial = Type.Optional(
+  Type.Boolean({
+    description: 'True when `opening` left something out. Totals and states are then of the start alone',
+  }),
+);
+
 export const Problem = Type.Object({ statusCode: Type.Integer(), error: Type.String(), message: Type.String() });
 export type Problem = Static<typeof Problem>;

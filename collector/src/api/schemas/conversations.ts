@@ -1,6 +1,6 @@
 import { type Static, Type } from 'typebox';
 import { TASK_STATES } from '#sdk/wire/model';
-import { durationQuery, Nullable, pageQuery, rangeQuery, Time } from './common.js';
+import { durationQuery, Nullable, pageQuery, partial, rangeQuery, Time } from './common.js';
 import { Finding, FindingKind, Note } from './findings.js';
 import { KINDS } from './kinds.js';
 import { ByModel, Usage } from './usage.js';
@@ -177,6 +177,7 @@ export type Plan = Static<typeof Plan>;
 
 export const Conversation = Type.Object({
   ...overview,
+  partial,
   usageByAgent: Type.Array(Type.Object({ agent: Type.String(), ...Usage.properties }), {
     description: 'The most tokens first',
   }),

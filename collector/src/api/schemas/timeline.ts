@@ -1,5 +1,5 @@
 import { type Static, Type } from 'typebox';
-import { Nullable, Time } from './common.js';
+import { Nullable, partial, Time } from './common.js';
 import { ModelUsage } from './usage.js';
 
 const stretch = {
@@ -52,5 +52,6 @@ export const Timeline = Type.Object({
   durationMs: Type.Number(),
   rows: Type.Array(TimelineRow, { description: 'Depth first, with siblings by start' }),
   agents: Type.Array(TimeSpent),
+  partial,
 });
 export type Timeline = Static<typeof Timeline>;

@@ -149,6 +149,22 @@ export function getSpans(database: Database, traceId: string, spanIds: string[])
   return { traceId, spans: spans.map(load<SpanRecord>), logs: logs.map(load<LogRecord>) };
 }
 
+export function getFirstSpanIds(database: Database, traceId: string, limit: number): string[] {
+  const sql = 'SELECT lower(hex(span_id)) AS spanId FROM spans WHERE trace = ? ORDER BY +id LIMIT ?';
+  return database.all<{ spanId: string }>(sql, traceKey(database, traceId) ?? null, limit).map(({ spanId }) => spanId);
+}
+
+export function measureTraces(database: Database, traceIds: string[]): { spans: number; version: string } {
+  const keys = JSON.stringify(traceIds.flatMap((traceId) => traceKey(database, traceId) ?? []));
+  const [spans, logs] = ['spans', 'logs'].map((table) =>
+    database.get<{ count: number }>(
+      `SELECT count(*) AS count, max(id) AS latest FROM ${table} WHERE trace IN (SELECT value FROM json_each(?))`,
+      keys,
+    ),
+  );
+  return { spans: spans?.count ?? 0, version: JSON.stringify([traceIds, spans, logs]) };
+}
+
 export function findLogs(
   database: Database,
   { traceId }: { traceId?: string },

@@ -11,7 +11,7 @@ import { getInstances, markSilent, saveHeartbeat } from './instances.js';
 import { beginJudging, endJudging, getFacts, getMutes, saveFact, saveMutes } from './memory.js';
 import { findMetrics, saveMetrics } from './metrics.js';
 import { originSaver } from './origins.js';
-import { findLogs, getSpans, getTraces, saveRecords } from './records.js';
+import { findLogs, getFirstSpanIds, getSpans, getTraces, measureTraces, saveRecords } from './records.js';
 import { findFailedCalls, findRollups, getPairs, recomputeRollups, saveCalls } from './rollups.js';
 import { findTextSources, saveSearchTexts } from './search.js';
 import { findTraces } from './traces.js';
@@ -23,6 +23,8 @@ export function openSqliteStore(folder: string, access: 'write' | 'read'): Store
   return {
     append: async (batch, arrivedMs) => db.write(() => append(db, batch, arrivedMs)),
     getTraces: async (traceIds) => db.read(() => getTraces(db, traceIds)),
+    getFirstSpanIds: async (traceId, limit) => db.read(() => getFirstSpanIds(db, traceId, limit)),
+    measureTraces: async (traceIds) => db.read(() => measureTraces(db, traceIds)),
     getSpans: async (traceId, spanIds) => db.read(() => getSpans(db, traceId, spanIds)),
     getStatus: async () =>
       db.get(
