@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { heartbeatExport } from '../support/otlp-json.js';
 import { openTimeline, user, webhook } from './timeline.js';
 
 const weather = { name: 'weather' };
@@ -166,4 +167,48 @@ test('forgetting a retired agent resolves its alerts at once', async () => {
   await timeline.pass(120);
   expect((await timeline.alerts()).map(({ status }) => status)).toEqual(['resolved', 'resolved']);
   expect((await timeline.pipeline.query('findAgents', {})).items.map(({ name }) => name)).toEqual(['user']);
+});
+
+test('an outage that is over does not page again for one more failure', async () => {
+  const timeline = await withWeather();
+  timeline.kill(weather);
+  await timeline.pass(60, () => timeline.ask(user, weather, 'ECONNREFUSED'));
+  const back = comeBack(timeline, 'second');
+  await timeline.pass(120, (second) => timeline.ask(user, back, second === 140 ? 'failed' : 'completed'));
+  expect(timeline.told()).toEqual(['firing: weather is down', 'resolved: weather is down']);
+});
+
+test('an agent whose every call fails after more than a window pages', async () => {
+  const timeline = await openTimeline();
+  for (let calls = 0; calls < 3; calls++) {
+    await timeline.restart(400);
+    await timeline.ask(user, weather, 'failed', { tookMs: 360_000 });
+    await timeline.pass(30);
+  }
+  expect(timeline.told()).toEqual(['firing: weather is failing']);
+});
+
+test('a restart that crashes before it listens does not end a death', async () => {
+  const timeline = await withWeather();
+  timeline.kill(weather);
+  await timeline.pass(15);
+  const starting = heartbeatExport({ ...weather, instance: 'starting' }, 0, { 'a2ascope.served': [] });
+  await timeline.pipeline.ingest(starting, timeline.now());
+  await timeline.pass(60);
+  expect(timeline.told()).toEqual(['firing: weather is down']);
+});
+
+test('a replica that crashes while the silent death of the other is still unnoticed is the last', async () => {
+  const timeline = await withWeather();
+  const replica = comeBack(timeline, 'replica');
+  await timeline.pass(10);
+  timeline.kill(weather);
+  await timeline.pass(4);
+  timeline.kill(replica);
+  await timeline.pipeline.ingest(
+    heartbeatExport(replica, 99, { 'a2ascope.exit': 'crash', 'a2ascope.exit.detail': 'exit code 1' }),
+    timeline.now(),
+  );
+  await timeline.pass(15);
+  expect(timeline.sent).toMatchObject([{ alerts: [{ cause: expect.stringContaining('ended with exit code 1') }] }]);
 });

@@ -48,7 +48,18 @@ test('a channel that hangs or refuses holds up no other', async () => {
   timeline.answers.set('refusing', () => ({ outcome: 'refused', reason: 'HTTP 404' }));
   await timeline.pass(50);
   expect(timeline.told()).toEqual(BOTH);
-  expect(await timeline.channel('refusing')).toMatchObject({ status: 'failing', waiting: 0, failedAttempts: 2 });
+  expect(await timeline.channel('refusing')).toMatchObject({ status: 'failing', waiting: 0, failedAttempts: 1 });
+});
+
+test('a page that was refused goes out once its channel is mended', async () => {
+  const timeline = await firing();
+  timeline.answers.set('ops', () => ({ outcome: 'refused', reason: 'HTTP 404' }));
+  await timeline.pass(10);
+  timeline.answers.clear();
+  await timeline.alerter().configure(timeline.alerter().settings);
+  await timeline.pass(40);
+  expect(timeline.told()).toEqual(BOTH);
+  expect(await timeline.deliveries()).toMatchObject([{ status: 'failed' }, { status: 'sent' }, { status: 'sent' }]);
 });
 
 test('a restart loses no page that was waiting, and announces no alert again', async () => {

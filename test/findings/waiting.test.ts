@@ -156,3 +156,15 @@ test('a suspected ring is withdrawn when its callee turns out to be at work', as
   expect(await world.at(9)).toEqual([]);
   expect((await world.pipeline.query('findFindings', { status: 'withdrawn' })).items).toHaveLength(1);
 });
+
+test('a parent that waits for the push of a running child is not stuck', async () => {
+  const world = openWorld();
+  const parent = await world.send(user, booking, ['working']);
+  const sent = call({ from: booking, to: billing, at: 10, under: parent.executed, taskId: 'child', state: 'working' });
+  const child = execution(sent.server, [statusUpdate('child', 'working')]);
+  await world.pipeline.ingest(spansExport(sent.spans), world.now());
+  await world.begin(child);
+  await world.work(child, 'chat gpt-4o');
+  expect(await world.at(200)).toEqual([]);
+  expect(await world.at(305)).toMatchObject([{ kind: 'task-stuck', agent: 'billing' }]);
+});

@@ -5,7 +5,7 @@ import type { Alert, Delivery, Silence } from '../model/alerts.js';
 import type { Store } from '../store/store.js';
 import type { Notice } from './channels/channel.js';
 import { evaluate, FLAPPING_MS, resolve } from './lifecycle.js';
-import { findDue, markTold, testDelivery } from './notices.js';
+import { findDue, markMissed, markTold, testDelivery } from './notices.js';
 import { Outbox, type OutboxParts } from './outbox.js';
 import type { Reading } from './reading.js';
 import { compileRule, DEFAULT_RULES, type Rule } from './rules.js';
@@ -23,6 +23,8 @@ export interface AlertingSettings {
 
 /** Urgent rules are evaluated on every call. */
 const EVALUATE_EVERY_MS = 5000;
+/** How long after a channel refused a page it is sent again, unless a reload comes first. */
+const RETELL_MS = 5 * 60_000;
 const KEEP_EXPIRED_SILENCES_MS = 7 * 86_400_000;
 
 /** Evaluates the rules, keeps the alerts, and tells the channels. */
@@ -74,7 +76,7 @@ export class Alerter {
     // The time for which the collector was down says nothing about whether a rule held.
     this.#alerts = alerts.map((alert) => (alert.status === 'firing' ? { ...alert, heldMs: parts.now() } : alert));
     this.#saved = new Map(alerts.map((alert) => [alert.id, digest(alert)]));
-    this.outbox = new Outbox(waiting, memory, { ...parts, record: (delivery) => this.save([delivery]) });
+    this.outbox = new Outbox(waiting, memory, { ...parts, record: (delivery) => this.#record(delivery) });
   }
 
   get settings(): AlertingSettings {
@@ -83,6 +85,10 @@ export class Alerter {
 
   async configure(settings: AlertingSettings): Promise<void> {
     this.#settings = settings;
+    this.#alerts = this.#alerts.map((alert) => ({
+      ...alert,
+      told: alert.told.map((told) => ({ ...told, againMs: told.againMs && told.atMs })),
+    }));
     await this.outbox.configure(settings.channels);
     await this.reviseRules();
   }
@@ -168,6 +174,23 @@ export class Alerter {
     return [...this.memory.all(SILENCES).values()];
   }
 
+  /** A rule whose channels have all been removed goes to every channel, and not to none. */
+  #isRouted(alert: Alert, channel: string): boolean {
+    const named = this.#rules.find(({ name }) => name === alert.rule)?.channels;
+    if (!named) return true;
+    return named.includes(channel) || (named.length > 0 && !named.some((name) => this.outbox.channel(name)));
+  }
+
+  #record(delivery: Delivery): Promise<void> {
+    const { status, channel, alertIds, reason, finishedMs } = delivery;
+    if (status === 'failed' && reason === 'firing') {
+      this.#alerts = this.#alerts.map((alert) =>
+        alertIds.includes(alert.id) ? markMissed(alert, channel, (finishedMs as number) + RETELL_MS) : alert,
+      );
+    }
+    return this.save([delivery]);
+  }
+
   async #tell(nowMs: number): Promise<void> {
     const { channels, publicUrl, groupWaitMs, repeatMs } = this.#settings;
     const deliveries: Delivery<Notice>[] = [];
@@ -176,8 +199,7 @@ export class Alerter {
         ...{ channel: name, includesContent, publicUrl, groupWaitMs, repeatMs },
         refreshMs: this.outbox.channel(name)?.refreshMs,
         isBehind: this.outbox.isBehind(name),
-        isRouted: (alert: Alert) =>
-          this.#rules.find((rule) => rule.name === alert.rule)?.channels?.includes(name) ?? true,
+        isRouted: (alert: Alert) => this.#isRouted(alert, name),
       };
       const due = findDue(this.#alerts, audience, nowMs);
       const told = new Set(due.flatMap(({ alerts }) => alerts));

@@ -2,7 +2,6 @@
 
 import type { Usage } from '../api/schemas/usage.js';
 import { duration, plural } from '../findings/wording.js';
-import { largest } from '../model/collections.js';
 import { tokensIn } from '../model/prices.js';
 import { percentileMs, type Tally, total } from '../model/tally.js';
 import type { Rule } from './rules.js';
@@ -18,8 +17,6 @@ export interface Measure {
   volume(tally: Figures): number;
   leastVolume: number;
   holds(tally: Figures, rule: Rule): boolean;
-  /** Whether a part of the window had a share in it. */
-  contributes?(tally: Tally, rule: Rule): boolean;
   /** `calls` is `calls to weather` or `calls from planner to weather`. */
   describe(
     tally: Figures,
@@ -62,7 +59,6 @@ export const MEASURES: Record<Exclude<Rule['type'], 'finding'>, Measure> = {
     volume: (tally) => tally.sends,
     leastVolume: 1,
     holds: (tally, { above }) => tally.failedSends / tally.sends > above,
-    contributes: (tally) => tally.failedSends > 0,
     describe({ failedSends, sends, errorsByType }, rule, { agent, calls }) {
       const [commonest] = [...errorsByType].sort((a, b) => b[1] - a[1]);
       const counted =
@@ -80,7 +76,6 @@ export const MEASURES: Record<Exclude<Rule['type'], 'finding'>, Measure> = {
     volume: (tally) => total(tally.latenciesMs),
     leastVolume: 1,
     holds: (tally, { percentile, above }) => (percentileMs(tally, percentile) ?? 0) > above,
-    contributes: (tally, { above }) => largest(tally.latenciesMs.keys()) > above,
     describe: (tally, rule, { agent, calls }) => ({
       title: `${agent} is slow`,
       summary: `The p${rule.percentile} of ${calls} was ${duration(percentileMs(tally, rule.percentile) ?? 0)} ${lately(rule)}, over the limit of ${duration(rule.above)}.`,

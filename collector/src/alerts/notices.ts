@@ -30,7 +30,10 @@ export function findDue(
   const isAnnounced = (alert: Alert): boolean => toldOf(alert)?.status === 'firing';
   const isChanged = (alert: Alert): boolean =>
     alert.status === 'firing'
-      ? !isAnnounced(alert) && !isSuppressed(alert) && audience.isRouted(alert)
+      ? !isAnnounced(alert) &&
+        nowMs >= (toldOf(alert)?.againMs ?? 0) &&
+        !isSuppressed(alert) &&
+        audience.isRouted(alert)
       : alert.status === 'resolved' && isAnnounced(alert);
   const hasWaited = (alert: Alert, share: number): boolean =>
     alert.urgent || nowMs - (alert.resolvedMs ?? (alert.firedMs as number)) >= audience.groupWaitMs * share;
@@ -75,6 +78,11 @@ export function findDue(
 export function markTold(alert: Alert, channel: string, atMs: number): Alert {
   const status = alert.status === 'resolved' ? 'resolved' : 'firing';
   return { ...alert, told: [...alert.told.filter((told) => told.channel !== channel), { channel, status, atMs }] };
+}
+
+export function markMissed(alert: Alert, channel: string, againMs: number): Alert {
+  const isMissed = (told: Alert['told'][number]): boolean => told.channel === channel && told.status === 'firing';
+  return { ...alert, told: alert.told.map((told) => (isMissed(told) ? { ...told, status: 'missed', againMs } : told)) };
 }
 
 export function testDelivery(channel: string, publicUrl: string, nowMs: number): Delivery<Notice> {

@@ -14,7 +14,7 @@ export async function preview(
   rule: Rule,
   fromMs: number,
   toMs: number,
-): Promise<{ stepMs: number; alerts: Alert[] }> {
+): Promise<{ startMs: number; stepMs: number; alerts: Alert[] }> {
   const pairs = await store.getPairs();
   const listeningSinceMs = smallest([toMs, ...pairs.map(({ firstMs }) => firstMs)]);
   const startMs = Math.max(fromMs, listeningSinceMs);
@@ -34,5 +34,5 @@ export async function preview(
     }
     current = alerts.filter(({ resolvedMs }) => nowMs - (resolvedMs ?? nowMs) <= FLAPPING_MS);
   }
-  return { stepMs, alerts: [...fired.values()] };
+  return { startMs, stepMs, alerts: [...fired.values()] };
 }

@@ -3,17 +3,17 @@
 import { KINDS } from '../findings/finding.js';
 import { callerName, duration } from '../findings/wording.js';
 import { BUCKET_WIDTHS_MS, cover } from '../model/buckets.js';
-import { groupBy, keyOf, largest } from '../model/collections.js';
+import { groupBy, keyOf, largest, smallest } from '../model/collections.js';
 import { fits } from '../model/patterns.js';
 import { usageOf } from '../model/prices.js';
-import { sumTallies } from '../model/tally.js';
+import { sumTallies, total } from '../model/tally.js';
 import { readPrices } from '../store/knowledge.js';
 import type { Fault } from '../store/store.js';
 import { MEASURES } from './measures.js';
 import { callersIn, callsTo, labelsOf, type Occasion, type Reading } from './reading.js';
 import type { Rule } from './rules.js';
 
-/** Up to this, a window is read in the narrowest buckets, which tell when something last went wrong. */
+/** Up to this, a window is read in the narrowest buckets, which tell best what came after a cause. */
 const FINE_WINDOW_MS = 15 * 60_000;
 
 /** After an outage of the collector, agents have sent what they kept by then. */
@@ -39,7 +39,13 @@ export async function readFigures(rule: Rule, occasion: Occasion): Promise<Readi
   const prices = measure.readsUsage ? await readPrices(store) : [];
   const [served, made] = [groupBy(rollups, ({ callee }) => callee), groupBy(rollups, ({ caller }) => caller)];
   const judgesAbsence = rule.type === 'silence' || rule.below > 0 || rule.noData === 'fire';
-  const isCatchingUp = judgesAbsence && nowMs - occasion.listeningSinceMs < Math.min(rule.windowMs, CATCH_UP_MS);
+  const observedSinceMs = judgesAbsence
+    ? smallest([occasion.listeningSinceMs, ...(await store.getPairs()).map(({ firstMs }) => firstMs)])
+    : 0;
+  const isCatchingUp =
+    judgesAbsence &&
+    (nowMs - observedSinceMs < rule.windowMs ||
+      nowMs - occasion.listeningSinceMs < Math.min(rule.windowMs, CATCH_UP_MS));
   let faults: Fault[] | undefined;
 
   const readings: Reading[] = [];
@@ -61,15 +67,15 @@ export async function readFigures(rule: Rule, occasion: Occasion): Promise<Readi
     // Falling volume alone does not end what is still going wrong.
     const hasData = measure.volume(tally) >= Math.max(measure.leastVolume, isFiring ? 0 : rule.minCalls);
     let holds = hasData ? measure.holds(tally, rule) : null;
-    const mayBeStreak = tally.failedSends === tally.sends && (tally.sends > 0 || isFiring);
-    const streakMs = !holds && mayBeStreak ? await findStreak(rule, subject, occasion) : undefined;
+    const hasSuccess = total(tally.latenciesMs) > tally.failedSends;
+    const streakMs = hasSuccess ? undefined : await findStreak(rule, subject, occasion);
     if (streakMs !== undefined) holds = true;
     if (isCatchingUp) holds = isFiring;
 
     if (holds)
       faults ??= await store.findFaults({
         kinds: KINDS,
-        raisedSinceMs: nowMs - rule.windowMs,
+        activeSinceMs: nowMs - rule.windowMs,
         openSinceMs: nowMs - rule.windowMs,
         toMs: nowMs,
       });
@@ -86,9 +92,16 @@ export async function readFigures(rule: Rule, occasion: Occasion): Promise<Readi
           }
         : measure.describe(tally, rule, { agent, calls });
     const cause = rule.type === 'error_rate' && holds ? mainCause(agent, faults ?? []) : undefined;
-    const contributions = own
-      .filter((rollup) => measure.contributes?.(rollup.tally, rule))
-      .map(({ startMs }) => startMs);
+    const holdsAfter = (sinceMs: number): boolean => {
+      const since = {
+        ...sumTallies(own.flatMap(({ startMs, tally: part }) => (startMs > sinceMs ? part : []))),
+        usage,
+      };
+      return (
+        (streakMs ?? 0) > sinceMs ||
+        (measure.volume(since) >= Math.max(measure.leastVolume, rule.minCalls) && measure.holds(since, rule))
+      );
+    };
     readings.push({
       ...{ labels, holds, faults: blaming },
       annotations: {
@@ -99,7 +112,7 @@ export async function readFigures(rule: Rule, occasion: Occasion): Promise<Readi
         findingId: cause?.id ?? null,
         conversationId: cause?.evidence[0]?.conversationId ?? null,
       },
-      latestMs: measure.contributes ? largest([streakMs ?? 0, ...contributions]) : nowMs,
+      holdsAfter,
     });
   }
   return readings;
@@ -135,7 +148,7 @@ async function findSubjects(
   );
 }
 
-/** The time of the latest send, if it and those before it have all failed. */
+/** When the latest `all_of_last` sends began, if all of them have failed. */
 async function findStreak(
   { allOfLast }: Rule,
   { agent, callers }: Subject,
@@ -146,7 +159,7 @@ async function findStreak(
     { callee: agent, callers, fromMs: nowMs - STREAK_MS, toMs: nowMs },
     allOfLast,
   );
-  return sends.length === allOfLast && sends.every(({ failed }) => failed) ? sends[0]?.startMs : undefined;
+  return sends.length === allOfLast && sends.every(({ failed }) => failed) ? sends.at(-1)?.startMs : undefined;
 }
 
 /** The finding behind most of an agent's failures, whoever it blames. */

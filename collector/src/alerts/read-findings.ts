@@ -1,7 +1,7 @@
 /** Rules of type `finding`: one reading for each agent and kind. */
 
 import type { Kind } from '../findings/finding.js';
-import { groupBy, keyOf, largest, smallest, unique } from '../model/collections.js';
+import { groupBy, keyOf, smallest, unique } from '../model/collections.js';
 import { fits } from '../model/patterns.js';
 import type { Fault } from '../store/store.js';
 import { callersIn, callsTo, labelsOf, type Occasion, type Reading } from './reading.js';
@@ -21,7 +21,7 @@ export async function readFindings(rule: Rule, occasion: Occasion): Promise<Read
   const { store, nowMs, beforeMs } = occasion;
   const found = await store.findFaults({
     kinds: rule.kinds,
-    raisedSinceMs: nowMs - rule.windowMs,
+    activeSinceMs: nowMs - rule.windowMs,
     openSinceMs: beforeMs,
     toMs: nowMs,
   });
@@ -38,7 +38,7 @@ export async function readFindings(rule: Rule, occasion: Occasion): Promise<Read
     const labels = labelsOf(rule, { agent, kind });
     return {
       labels,
-      // Once it fires, it goes on until the fault is over, however few calls try again.
+      // Once it fires, one failed call a window keeps it firing.
       holds: calls >= rule.minCalls || occasion.isFiring(labels),
       annotations: {
         title: `${agent ?? 'An unobserved caller'}${TITLES[kind] ? ` ${TITLES[kind]}` : `: ${kind}`}`,
@@ -49,7 +49,7 @@ export async function readFindings(rule: Rule, occasion: Occasion): Promise<Read
         ]).sort(),
       },
       sinceMs: death?.heardMs ?? smallest(group.map(({ firstMs }) => firstMs)),
-      latestMs: largest(group.map(({ lastMs }) => lastMs)),
+      holdsAfter: (sinceMs) => group.some(({ lastMs }) => lastMs > sinceMs),
       faults: group,
     };
   });

@@ -11,8 +11,8 @@ export interface Reading {
   annotations: Annotations;
   /** When the fault began, where that is known to be earlier than now. */
   sinceMs?: number;
-  /** The latest time at which something went wrong. */
-  latestMs: number;
+  /** Whether it would hold on what came after this time alone. */
+  holdsAfter(sinceMs: number): boolean;
   /** The findings that it is about or, for figures, those that blame its agent. */
   faults: Fault[];
 }

@@ -31,7 +31,7 @@ export function suppress(
     const cause =
       reading &&
       [...causes].find((other) => other !== alert && explains(other, readings.get(other.id), alert, reading));
-    const isAccountedFor = (reading?.latestMs ?? 0) <= (alert.inhibition?.untilMs ?? 0);
+    const isAccountedFor = !reading?.holdsAfter(alert.inhibition?.untilMs ?? 0);
     const inhibition = cause
       ? { byId: cause.id, untilMs: cause.heldMs + AFTERMATH_MS }
       : isAccountedFor

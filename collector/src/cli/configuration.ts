@@ -72,7 +72,8 @@ export class Entry {
   fields<Key extends string>(known: readonly Key[]): [Key, Entry][] {
     const fields = this.#pairs();
     for (const [key, entry] of fields) {
-      if (!known.includes(key as Key)) entry.fail(`is not a key here. ${suggest(key, known)}`);
+      if (!known.includes(key as Key))
+        entry.fail(`is not a key here. ${key.includes(':') ? 'Put a space after the colon' : suggest(key, known)}`);
     }
     return fields as [Key, Entry][];
   }
@@ -125,7 +126,9 @@ export class Entry {
   }
 
   #below(key: string): string {
-    return this.#path ? `${this.#path}.${key}` : key;
+    // Without a space after its colon, a secret is part of its key.
+    const shown = key.replace(/[^\w-].*$/s, '…');
+    return this.#path ? `${this.#path}.${shown}` : shown;
   }
 }
 

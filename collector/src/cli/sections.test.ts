@@ -68,6 +68,12 @@ test.each([
   expect(() => read(text)).toThrow(complaint);
 });
 
+test('a secret that has run into its key is not repeated', () => {
+  expect(() => read('channels: [{ name: a, type: pagerduty, routing_key:s3cret }]')).toThrow(
+    /channels\[0\].routing_key… is not a key here. Put a space after the colon$/,
+  );
+});
+
 test.each(['hooks.example/s3cret', 'http://[s3cret'])(
   'the complaint about the address %s does not repeat it',
   (url) => {

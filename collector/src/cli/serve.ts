@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import type { AddressInfo } from 'node:net';
 import { resolve } from 'node:path';
 import { buildApp } from '../api/app.js';
@@ -47,8 +48,12 @@ export async function serve(load: () => Loaded, companion?: Companion): Promise<
     const address = app.server.address() as AddressInfo;
     const endpoint = endpointOf(address);
     await backend.configure(toBackendSettings(loaded, dataFolder, endpoint));
-    stopReloading = onConfigurationChange(loaded.configuration.path, async () => {
+    const { path } = loaded.configuration;
+    let hadFile = existsSync(path);
+    stopReloading = onConfigurationChange(path, async () => {
       try {
+        if (hadFile && !existsSync(path)) throw new UsageError(`${path} is gone`);
+        hadFile = existsSync(path);
         const reloaded = load();
         await backend.configure(toBackendSettings(reloaded, dataFolder, endpoint));
         installation.configurationError = null;

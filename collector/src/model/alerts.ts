@@ -36,8 +36,8 @@ export interface Alert extends Annotations {
   /** Its cause, which also accounts for whatever went wrong up to `untilMs`. */
   inhibition: { byId: string; untilMs: number } | null;
   silencedBy: string[];
-  /** The last that each channel was told. */
-  told: { channel: string; status: 'firing' | 'resolved'; atMs: number }[];
+  /** The last that each channel was told. One that `missed` its page is sent it again at `againMs`. */
+  told: { channel: string; status: 'firing' | 'resolved' | 'missed'; atMs: number; againMs?: number }[];
   /** Nothing more can come of it. */
   archived: boolean;
 }

@@ -106,10 +106,14 @@ export function isAlive(instance: Instance): boolean {
   return instance.exit === null && !instance.silent;
 }
 
+/** False for a script, and for an agent that makes calls before it listens. */
+export function isServing({ served, hosted }: Instance): boolean {
+  return served.length + hosted.length > 0;
+}
+
 /** Whether an instance that has ended did so without a goodbye, and stood for an agent that has served calls. */
 export function isDeath(ended: Instance, ofItsAgent: Instance[]): boolean {
-  const wasServing = ended.served.length + ended.hosted.length > 0;
-  return ended.exit !== 'goodbye' && wasServing && ofItsAgent.some(({ served }) => served.length > 0);
+  return ended.exit !== 'goodbye' && isServing(ended) && ofItsAgent.some(({ served }) => served.length > 0);
 }
 
 /** Whether an unfinished span will never be finished: its process is gone, or no longer has it open. */

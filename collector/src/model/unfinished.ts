@@ -29,8 +29,10 @@ export interface OpenExecution {
   startMs: number;
   /** Its latest new state or content; or the latest start or end of its work and its sends. */
   progressMs: number;
-  /** Its latest poll, card fetch or the like. Those are no progress, but silence only begins when they stop. */
+  /** Its latest poll, card fetch or news of a task that it delegated. Those are no progress, but silence only begins when they stop. */
   askedMs: number;
+  /** Its sends that did not wait, and whose tasks are unsettled. It may be waiting for their pushes. */
+  delegatedIds: string[];
   /** The targets of its open work, oldest first. */
   work: string[];
 }
@@ -90,6 +92,10 @@ export function findUnfinished(activity: Activity, instances: Instances): Unfini
     const errands = ownCalls.filter(({ method, error }) => !isSend(method) && !error);
     // Nothing else accounts for the silence of one that is held up by a card fetch or a cancel.
     const openErrands = waiters.has(exchange) ? [] : errands.filter(({ open }) => open);
+    const delegated = ownCalls.flatMap((send) => {
+      const sent = turns.get(send);
+      return isSend(send.method) && !send.open && !send.error && sent && !isSettled(sent.state) ? sent : [];
+    });
     const state = turn?.state ?? call?.state ?? null;
     const progressMs = largest([
       exchange.startMs,
@@ -113,8 +119,13 @@ export function findUnfinished(activity: Activity, instances: Instances): Unfini
       progressMs: collectorMs(seenIn, progressMs),
       askedMs: collectorMs(
         seenIn,
-        largest([exchange.startMs, ...errands.map(({ startMs, endMs }) => endMs ?? startMs)]),
+        largest([
+          exchange.startMs,
+          ...errands.map(({ startMs, endMs }) => endMs ?? startMs),
+          ...delegated.map(({ news }) => news.at(-1)?.atMs ?? 0),
+        ]),
       ),
+      delegatedIds: delegated.map((sent) => sent.call.id),
       work: [
         ...ownWork.filter(isOpen).map((span) => span.name),
         ...openErrands.map(({ method, callee }) => `${method} of ${callee}`),

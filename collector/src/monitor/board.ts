@@ -46,7 +46,7 @@ export class Board {
     }
     const [executions, waits] = [entries.flatMap((entry) => entry.executions), entries.flatMap((entry) => entry.waits)];
     const graph = buildWaitGraph(executions, waits, habits.publishesWorking);
-    const queueMovedMs = this.#followQueues(graph);
+    const queueMovedMs = this.#followQueues(graph, present.nowMs);
     const changedCalls = this.#changedCalls;
     this.#changedCalls = new Map();
     this.#lastGraph = graph;
@@ -65,8 +65,9 @@ export class Board {
         // Its own side may only be late.
         return Math.min(knownUntilMs(present, observers.get(execution) ?? null), agentKnownUntilMs(agent));
       },
-      patienceMs({ agent, instanceId, hasReturned, work }) {
-        const factor = work.length > 0 ? WORK_FACTOR : instanceId === null && !hasReturned ? OUTSIDE_FACTOR : 1;
+      patienceMs({ agent, instanceId, hasReturned, work, delegatedIds }) {
+        const isUnseen = (instanceId === null && !hasReturned) || delegatedIds.length > 0;
+        const factor = work.length > 0 ? WORK_FACTOR : isUnseen ? OUTSIDE_FACTOR : 1;
         return Math.max(factor * present.stallAfterMs, usualPauseMs(agent));
       },
       latest: (callId) => changedCalls.get(callId),
@@ -74,13 +75,15 @@ export class Board {
   }
 
   /** A queue moves when an execution ends that came earlier, or that had to queue itself. */
-  #followQueues({ byId }: WaitGraph): Map<string, number> {
+  #followQueues({ byId }: WaitGraph, nowMs: number): Map<string, number> {
     const latestBefore = memoise((queue: string) => departureIndex(this.#departures.get(queue) ?? []));
     const movedMs = new Map<string, number>();
+    // A new board has missed what left the queues before it.
+    const unknownMs = this.#lastGraph ? 0 : nowMs;
     for (const { execution } of byId.values()) {
       if (execution.hasStarted) continue;
       const { id, startMs } = execution;
-      movedMs.set(id, Math.max(this.#queueMovedMs.get(id) ?? 0, latestBefore(queueOf(execution))(startMs)));
+      movedMs.set(id, Math.max(this.#queueMovedMs.get(id) ?? unknownMs, latestBefore(queueOf(execution))(startMs)));
     }
     this.#departures = new Map();
     this.#queueMovedMs = movedMs;

@@ -103,7 +103,8 @@ export class Watch {
       names.agentsOf(ended).flatMap((agent) => judgeEnding(agent, ended, present) ?? []),
     );
     for (const death of deaths) {
-      if (!this.#ledger.open('agent-down').some(({ agent }) => agent === death.agent)) this.#ledger.put(death);
+      if (!this.#ledger.get(death.id) && !this.#ledger.open('agent-down').some(({ agent }) => agent === death.agent))
+        this.#ledger.put(death);
     }
     const retold = this.#ledger.open('agent-down').flatMap((death) => this.#put(judgeReturn(death, present) ?? []));
     const healthy = await this.#hearCases(present, judgements);

@@ -31,7 +31,7 @@ function toAlert(alert: Alert): Api.Alert {
     firedAt: timeOrNull(alert.firedMs),
     resolvedAt: timeOrNull(alert.resolvedMs),
     inhibitedBy: alert.inhibition?.byId ?? null,
-    notified: alert.told.map(({ channel }) => channel),
+    notified: alert.told.flatMap(({ channel, status }) => (status === 'missed' ? [] : channel)),
   };
 }
 
@@ -45,11 +45,11 @@ export async function previewRule(store: Store, { rule, ...range }: Api.PreviewR
   const asked = parseRange(range);
   const toMs = Math.min(asked.toMs ?? Date.now(), Date.now());
   const fromMs = Math.min(asked.fromMs ?? toMs - PREVIEW_MS, toMs);
-  const { stepMs, alerts } = await preview(store, compileRule(rule), fromMs, toMs);
+  const { startMs, stepMs, alerts } = await preview(store, compileRule(rule), fromMs, toMs);
   const firings = alerts.slice(0, LISTED_FIRINGS).map(({ labels, summary, firedMs, resolvedMs }) => {
     return { labels, summary, firedAt: toTime(firedMs as number), resolvedAt: timeOrNull(resolvedMs) };
   });
-  return { from: toTime(fromMs), to: toTime(toMs), stepMs, firings, total: alerts.length };
+  return { from: toTime(startMs), to: toTime(toMs), stepMs, firings, total: alerts.length };
 }
 
 /** Those that end last come first. */

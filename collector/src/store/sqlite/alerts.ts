@@ -74,20 +74,25 @@ function findLatest<Item>(
   );
 }
 
+/** A death gains evidence with every refused call, for as long as it lasts. */
+const COUNTED_EVIDENCE = 500;
+
 export function findFaults(database: Database, filter: Parameters<AlertStore['findFaults']>[0]): Fault[] {
   const matches = `f.kind IN (SELECT value FROM json_each(@kinds)) AND f.ended_ms >= @openSinceMs AND f.raised_ms <= @toMs
-    AND (f.raised_ms >= @raisedSinceMs OR f.kind IN (SELECT value FROM json_each(@liveKinds))) AND ${IS_LISTED} AND NOT ${IS_MUTED}`;
+    AND (f.active_ms >= @activeSinceMs OR f.kind IN (SELECT value FROM json_each(@liveKinds))) AND ${IS_LISTED} AND NOT ${IS_MUTED}`;
   const parameters = { ...filter, kinds: JSON.stringify(filter.kinds), liveKinds: JSON.stringify(LIVE_KINDS) };
   const fault = `f.signature || (f.finding ->> 'confidence')`;
   const groups = database.all<{ fault: string; key: number; firstMs: number; lastMs: number }>(
-    `SELECT ${fault} AS fault, max(f.key) AS key, min(f.raised_ms) AS firstMs, max(f.raised_ms) AS lastMs
+    `SELECT ${fault} AS fault, max(f.key) AS key, min(f.raised_ms) AS firstMs, max(f.active_ms) AS lastMs
      FROM findings f INDEXED BY findings_by_kind WHERE ${matches} GROUP BY 1`,
     parameters,
   );
   if (groups.length === 0) return [];
   const hops = database.all<Fault['hops'][number] & { fault: string }>(
     `SELECT ${fault} AS fault, caller, callee, count(*) AS count
-     FROM findings f INDEXED BY findings_by_kind CROSS JOIN evidence ON evidence.finding = f.key WHERE ${matches} GROUP BY 1, 2, 3`,
+     FROM findings f INDEXED BY findings_by_kind CROSS JOIN evidence ON evidence.position IN (
+       SELECT position FROM evidence WHERE finding = f.key ORDER BY position DESC LIMIT ${COUNTED_EVIDENCE})
+     WHERE ${matches} GROUP BY 1, 2, 3`,
     parameters,
   );
   return groups.map(({ fault, key, firstMs, lastMs }) => {
@@ -112,6 +117,7 @@ export function findLatestSends(
     database.all<{ startMs: number; failed: number }>(
       `SELECT start_ms AS startMs, error_type IS NOT NULL AS failed FROM calls
        WHERE callee = @callee AND caller = @caller AND start_ms BETWEEN @fromMs AND @toMs AND is_send
+         AND (duration_ms IS NOT NULL OR error_type IS NOT NULL)
        ORDER BY start_ms DESC LIMIT @limit`,
       { ...filter, caller: caller ?? '', limit },
     ),

@@ -88,11 +88,12 @@ export const MIGRATIONS: readonly string[] = [
     status TEXT AS (finding ->> 'status') STORED, agent TEXT AS (finding ->> 'agent') STORED,
     signature TEXT AS (finding ->> 'signature') STORED, raised_ms INTEGER AS (finding ->> 'raisedMs') STORED,
     ended_ms INTEGER AS (coalesce(finding ->> 'endedMs', 9007199254740991)) STORED,
+    active_ms INTEGER AS (max(finding ->> 'raisedMs', coalesce(finding ->> '$.clearedBy.afterMs', 0))) STORED,
     cleared_by TEXT AS (finding ->> '$.clearedBy.callee') STORED
   ) STRICT;
   CREATE INDEX findings_by_time ON findings (raised_ms) WHERE NOT is_note;
   CREATE INDEX findings_by_signature ON findings (signature, raised_ms);
-  CREATE INDEX findings_by_kind ON findings (kind, ended_ms, raised_ms);
+  CREATE INDEX findings_by_kind ON findings (kind, ended_ms, active_ms);
   CREATE INDEX findings_to_count ON findings (agent, kind, status, finding ->> 'confidence') WHERE NOT is_note;
   CREATE INDEX clearable_findings ON findings (cleared_by) WHERE status = 'open';
   CREATE TABLE evidence (

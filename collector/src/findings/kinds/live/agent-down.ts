@@ -1,7 +1,7 @@
 import type { Call } from '../../../model/calls.js';
 import { unique } from '../../../model/collections.js';
 import type { Activity } from '../../../model/conversation.js';
-import { type Instance, isAlive, isDeath, isLost } from '../../../model/instances.js';
+import { type Instance, isAlive, isDeath, isLost, isServing } from '../../../model/instances.js';
 import { arrivalOf, citeAlso, end, idOf, raise } from '../../citing.js';
 import { failedAncestors } from '../../failures.js';
 import type { Citation, Finding } from '../../finding.js';
@@ -13,15 +13,19 @@ type Death = NonNullable<Finding['death']>;
 /** An instance that falls silent died up to this long after its last heartbeat. */
 const HEARTBEAT_MS = 2000;
 
-/** `ended` has just stopped. That is a finding if it was no goodbye, and left an agent that has served calls with nothing. */
-export function judgeEnding(agent: string, ended: Instance, present: Present): Finding | undefined {
-  if (!isDeath(ended, present.instancesOf(agent))) return undefined;
+/** `gone` has just stopped. That is a finding if it was no goodbye, and left an agent that has served calls with nothing. */
+export function judgeEnding(agent: string, gone: Instance, present: Present): Finding | undefined {
+  const instances = present.instancesOf(agent);
+  const deaths = instances.filter((instance) => !isAlive(instance) && isDeath(instance, instances));
+  if (!isDeath(gone, instances)) return undefined;
+  // A silent death is noticed late, so a replica that crashed after it may have been excused by it.
+  const ended = deaths.reduce((last, other) => (other.heardMs > last.heardMs ? other : last), gone);
   const diedByMs = ended.heardMs + (ended.exit ? 0 : HEARTBEAT_MS);
-  const outlivedIt = (other: Instance): boolean => {
-    if (other.instanceId === ended.instanceId || other.startedMs + (other.offsetMs ?? 0) > diedByMs) return false;
-    return isAlive(other) || other.heardMs > (other.exit === 'goodbye' ? diedByMs : ended.heardMs);
-  };
-  if (present.instancesOf(agent).some(outlivedIt)) return undefined;
+  const outlivedIt = (other: Instance): boolean =>
+    isServing(other) &&
+    other.startedMs + (other.offsetMs ?? 0) <= diedByMs &&
+    (isAlive(other) || other.heardMs > diedByMs);
+  if (instances.some(outlivedIt)) return undefined;
   const how = ended.exit
     ? `ended with ${ended.exitDetail ?? 'a crash'}`
     : 'stopped sending heartbeats without a goodbye';
@@ -53,7 +57,7 @@ export function judgeReturn(finding: Finding, present: Present): Finding | undef
   if (heardSince.some((other) => other.instanceId === instanceId && other.exit !== 'crash')) {
     return end(finding, 'withdrawn', present.nowMs);
   }
-  const isBack = heardSince.some((other) => isAlive(other) || other.exit === 'goodbye');
+  const isBack = heardSince.some((other) => isServing(other) && (isAlive(other) || other.exit === 'goodbye'));
   return isBack ? end(finding, 'resolved', present.nowMs) : undefined;
 }
 

@@ -4,7 +4,7 @@ import type { OpenExecution } from '../../../model/unfinished.js';
 import { currentId, type Edge, findKnots, reach, shortestCycle, type Vertex } from '../../../model/wait-graph.js';
 import { citeAlso, end, idOf, raise } from '../../citing.js';
 import type { Confidence, Finding, RingMember } from '../../finding.js';
-import { heldUpBy, type Outlook, silenceMs } from './outlook.js';
+import { hasLiveDelegate, heldUpBy, type Outlook, silenceMs } from './outlook.js';
 import { describeRing } from './ring.js';
 
 /** Every member must have reported this far past the last change, and news within it is part of the ring's closing. */
@@ -62,9 +62,10 @@ export function judgeDeadlocks(outlook: Outlook, wereOpen: Finding[], wereFormin
 }
 
 /** Work may be silent for long, and so may an execution that waits on nothing. */
-function isAtWork({ execution, out }: Vertex, outlook: Outlook): boolean {
+function isAtWork(vertex: Vertex, outlook: Outlook): boolean {
+  const { execution, out } = vertex;
   if (!execution || (out.length > 0 && execution.work.length === 0)) return false;
-  return silenceMs(outlook, execution) < outlook.patienceMs(execution);
+  return silenceMs(outlook, execution) < outlook.patienceMs(execution) || hasLiveDelegate(outlook, vertex);
 }
 
 /** `forming` will be confirmed, and `unclear` may be suspected, once the members have reported for long enough. */

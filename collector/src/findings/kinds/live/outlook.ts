@@ -25,6 +25,12 @@ export function silenceMs(outlook: Outlook, execution: OpenExecution): number {
   return outlook.knownUntilMs(execution) - Math.max(sinceMs, execution.work.length > 0 ? 0 : execution.askedMs);
 }
 
+/** Whether a task that it sent without waiting is still running, and does not itself wait on it. */
+export function hasLiveDelegate({ graph }: Outlook, vertex: Vertex): boolean {
+  const delegates = vertex.execution?.delegatedIds.flatMap((id) => graph.byId.get(id) ?? []) ?? [];
+  return delegates.some((delegate) => !reach([delegate], 'out').has(vertex));
+}
+
 /** The calls that cannot end until these vertices do: their own, and then those that wait on them. */
 export function heldUpBy(vertices: Iterable<Vertex>): Evidence[] {
   return [...reach(vertices, 'in')].flatMap(({ execution, in: edges }) => [

@@ -5,7 +5,7 @@ import { currentId, type Vertex } from '../../../model/wait-graph.js';
 import { citeAlso, end, idOf, raise } from '../../citing.js';
 import type { Finding } from '../../finding.js';
 import { callerName, duration } from '../../wording.js';
-import { heldUpBy, type Outlook, silenceMs } from './outlook.js';
+import { hasLiveDelegate, heldUpBy, type Outlook, silenceMs } from './outlook.js';
 
 type Leaf = Vertex & { execution: OpenExecution };
 
@@ -18,6 +18,7 @@ export function judgeStuck(outlook: Outlook, open: Finding[], isExplained: (call
     const { execution } = vertex;
     const { id, exchange, state } = execution;
     if (!isCall(exchange) || isSettled(state) || !isLeaf(vertex, graph.queued.has(execution))) continue;
+    if (hasLiveDelegate(outlook, vertex)) continue;
     const known = unmatched.get(id);
     if (known && outlook.movedMs(execution) < known.raisedMs) {
       unmatched.delete(id);
@@ -82,6 +83,13 @@ function explain(outlook: Outlook, execution: OpenExecution): { variant: string;
       variant: 'outside',
       why: '; it is seen only through its caller, so what it is doing is unknown',
       fix: `Run ${agent} with a2ascope to see its work. Have it publish a final state on every path, and give its callers a deadline.`,
+    };
+  }
+  if (execution.delegatedIds.length > 0) {
+    return {
+      variant: 'delegated',
+      why: '; it may be waiting to hear of a task that it sent without waiting, which shows no progress either',
+      fix: `Check that the task which ${agent} delegated can finish while ${agent} waits, and that its pushes arrive. Poll as a fallback, with a deadline.`,
     };
   }
   if (outlook.graph.queued.has(execution)) {

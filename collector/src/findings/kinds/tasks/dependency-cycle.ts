@@ -3,7 +3,7 @@ import type { Activity } from '../../../model/conversation.js';
 import type { Plan, PlanStep } from '../../../model/plans.js';
 import { failedAncestors } from '../../failures.js';
 import { defineRule, type Verdict } from '../../rule.js';
-import { listOf } from '../../wording.js';
+import { listOf, quote } from '../../wording.js';
 import { mergeRepeats } from './repeats.js';
 import { exchangeAround } from './spans.js';
 
@@ -25,7 +25,7 @@ function describe(activity: Activity, plan: Plan): Verdict {
   const { agent, name, steps } = plan;
   const byId = new Map(steps.map((step) => [step.id, step]));
   const blocked = steps.filter((step) => step.blocked);
-  const ring = findRing(blocked, byId);
+  const ring = findRing(blocked, byId)?.map(label);
   const missing = blocked.flatMap((step) => step.dependsOn.filter((id) => !byId.has(id)).map((id) => ({ step, id })));
 
   const faults: string[] = [];
@@ -36,19 +36,26 @@ function describe(activity: Activity, plan: Plan): Verdict {
     fixes.push(`Remove one dependency of the ring, such as that of ${ring.at(-1)} on ${ring[0]}.`);
   }
   if (missing[0]) {
-    faults.push(`${missing[0].step.id} depends on ${missing[0].id}, which is not a step`);
-    fixes.push(`Add ${listOf([...new Set(missing.map(({ id }) => id))])} to the plan, or correct what depends on it.`);
+    faults.push(`${label(missing[0].step.id)} depends on ${label(missing[0].id)}, which is not a step`);
+    fixes.push(
+      `Add ${listOf([...new Set(missing.map(({ id }) => label(id)))])} to the plan, or correct what depends on it.`,
+    );
   }
   const latest = activity.plans.findLast((other) => other.agent === agent && other.name === name) ?? plan;
   return {
     evidence: [plan, ...callsHeldUp(activity, plan)],
     ...{ variant: ring ? 'ring' : 'missing step', agent, level: 'confirmed', resolved: isSound(latest) },
-    summary: `In ${agent}'s plan${name === null ? '' : ` ${name}`}, ${faults.join(' and ')}, so ${listOf(
-      blocked.map((step) => step.id),
+    summary: `In ${agent}'s plan${name === null ? '' : ` ${label(name)}`}, ${faults.join(' and ')}, so ${listOf(
+      blocked.map((step) => label(step.id)),
       MOST_STEPS_SHOWN,
     )} can never start.`,
     fix: `${fixes.join(' ')} Have ${agent} check a plan before it runs it.`,
   };
+}
+
+/** A model may name a step with the words of its task, which are content. */
+function label(id: string): string {
+  return /^[\w.:-]{1,40}$/.test(id) ? id : quote(id, 40);
 }
 
 /** A depth-first search without recursion, since a plan may be of any length. Each step depends on the next. */
