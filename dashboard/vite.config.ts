@@ -22,7 +22,11 @@ export default defineConfig({
   // Relative to the page's <base>, which is then the only thing that a path prefix changes.
   base: './',
   plugins: [react(), precompress],
-  // The Content-Security-Policy refuses data: URLs.
-  build: { assetsInlineLimit: 0 },
+  build: {
+    // The Content-Security-Policy refuses data: URLs.
+    assetsInlineLimit: 0,
+    // One sheet, so that a page looks the same whichever was opened before it.
+    cssCodeSplit: false,
+  },
   server: { proxy: { '/api/v1': process.env.A2ASCOPE_ENDPOINT ?? 'http://127.0.0.1:4318' } },
 });

@@ -5,14 +5,12 @@ import { QueryClientProvider } from '@tanstack/react-query';
 import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
 import { createBrowserRouter, RouterProvider } from 'react-router';
-import { AgentPage } from './agents/agent-page';
 import { AgentsPage } from './agents/agents-page';
 import { queryClient } from './api/client';
 import { ConversationPage } from './conversation/conversation-page';
 import { ConversationsPage } from './conversations/conversations-page';
 import { FindingPage } from './findings/finding-page';
 import { FindingsPage } from './findings/findings-page';
-import { OverviewPage } from './overview/overview-page';
 import { settleBasePath } from './shell/base-path';
 import { CrashPage, NotFoundPage } from './shell/fallback-pages';
 import { Shell } from './shell/shell';
@@ -21,15 +19,16 @@ import { TracePage } from './traces/trace-page';
 import { TracesPage } from './traces/traces-page';
 import { Loading } from './ui/notice';
 
+// Pages with heavy libraries load when they are opened, so that the link in an alert does not wait for them.
 const pages = [
-  { index: true, Component: OverviewPage },
+  { index: true, lazy: async () => ({ Component: (await import('./overview/overview-page')).OverviewPage }) },
   { path: 'findings', Component: FindingsPage },
   { path: 'findings/:id', Component: FindingPage },
   { path: 'alerts', lazy: async () => ({ Component: (await import('./alerts/alerts-page')).AlertsPage }) },
   { path: 'conversations', Component: ConversationsPage },
   { path: 'conversations/:id', Component: ConversationPage },
   { path: 'agents', Component: AgentsPage },
-  { path: 'agents/:name', Component: AgentPage },
+  { path: 'agents/:name', lazy: async () => ({ Component: (await import('./agents/agent-page')).AgentPage }) },
   { path: 'traces', Component: TracesPage },
   { path: 'traces/:id', Component: TracePage },
   { path: '*', Component: NotFoundPage },

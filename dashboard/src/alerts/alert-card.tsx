@@ -1,7 +1,7 @@
 import { BellOff, CornerDownRight, Hourglass, Repeat, UserRoundX } from 'lucide-react';
 import { Link } from 'react-router';
 import { useForgetAgent } from '../api/alerts';
-import type { Alert, Silence } from '../api/types';
+import type { Delivery, Silence } from '../api/types';
 import { formatDayAndMinute } from '../format/times';
 import { paths } from '../shell/paths';
 import { AgentName } from '../ui/agent-name';
@@ -9,15 +9,16 @@ import { Badge } from '../ui/badges';
 import { Elapsed } from '../ui/clock';
 import { Confirm } from '../ui/confirm';
 import { useFirst } from '../ui/use-first';
-import { type Cause, isQuiet } from './causes';
+import { type Cause, describeTold, isQuiet } from './causes';
 import { pathOfAlert, SeverityBadge, toneOfSeverity } from './labels';
 
 interface AlertCardProps extends Cause {
   silences: Silence[];
+  deliveries: Delivery[];
   onSilence(): void;
 }
 
-export function AlertCard({ alert, inhibited, silences, onSilence }: AlertCardProps) {
+export function AlertCard({ alert, inhibited, silences, deliveries, onSilence }: AlertCardProps) {
   const [affected, moreAffected] = useFirst(alert.affected, 8);
   const [followers, moreFollowers] = useFirst(inhibited, 5);
   const quiet = isQuiet(alert);
@@ -68,7 +69,7 @@ export function AlertCard({ alert, inhibited, silences, onSilence }: AlertCardPr
           </>
         )}
         <dt>Told</dt>
-        <dd>{describeTold(alert)}</dd>
+        <dd>{describeTold(alert, deliveries)}</dd>
         {silence && (
           <>
             <dt>Silence</dt>
@@ -108,7 +109,7 @@ export function AlertCard({ alert, inhibited, silences, onSilence }: AlertCardPr
                 <Link className="alerts-strong" to={pathOfAlert(follower)}>
                   <bdi>{follower.title}</bdi>
                 </Link>{' '}
-                <bdi className="faint">{follower.summary}</bdi>
+                <bdi className="faint">{follower.summary.replace(alert.summary, '')}</bdi>
               </p>
             </li>
           ))}
@@ -117,13 +118,6 @@ export function AlertCard({ alert, inhibited, silences, onSilence }: AlertCardPr
       {moreFollowers}
     </article>
   );
-}
-
-function describeTold({ notified, status, silencedBy, inhibitedBy }: Alert): string {
-  if (notified.length > 0) return notified.join(', ');
-  if (status === 'pending') return 'Nobody: it has not held for long enough to fire';
-  if (silencedBy.length > 0) return 'Nobody: it is silenced';
-  return inhibitedBy ? 'Nobody: its cause is over, and nothing new has gone wrong' : 'Nobody yet';
 }
 
 function AgentLink({ name }: { name: string }) {

@@ -3,8 +3,8 @@ import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { DEFAULT_RULES } from '../../../collector/src/alerts/rules';
 import { RuleSpec } from '../../../collector/src/api/schemas/rules';
-import type { Alert } from '../api/types';
-import { groupByCause } from './causes';
+import type { Alert, Delivery } from '../api/types';
+import { describeTold, groupByCause } from './causes';
 import { layOutFirings } from './preview-lanes';
 import { type Draft, findProblems, toDraft, toSpec } from './rule-draft';
 import { describeCondition, describeSource, toYaml } from './rule-wording';
@@ -12,7 +12,7 @@ import { describeCondition, describeSource, toYaml } from './rule-wording';
 const EXAMPLES: [RuleSpec, string][] = [
   [
     { name: 'a', type: 'error_rate', above: 0.07, all_of_last: 3, min_calls: 10, no_data: 'keep', severity: 'error' },
-    'Over 7% of sends fail in 5m, or all of the last 3',
+    'Over 7% of at least 10 sends fail in 5m, or all of the last 3',
   ],
   [
     { name: 'b', type: 'latency', agent: '*', caller: 'plan*', above: '2s', percentile: 99.9, severity: 'info' },
@@ -102,6 +102,20 @@ describe('alerts by cause', () => {
         alert('grave', { severity: 'critical' }),
       ),
     ).toEqual(['grave', 'cause far near', 'silenced', 'aftermath']);
+  });
+
+  it('does not call a channel told while its page is stuck', () => {
+    const page = (channel: string, status: string, id = 'a') => ({ channel, status, alertIds: [id] }) as Delivery;
+    const pages = [
+      page('team', 'waiting'),
+      page('team', 'sent'),
+      page('mail', 'waiting'),
+      page('mail', 'sent', 'b'),
+      page('pager', 'failed'),
+    ];
+    expect(describeTold(alert('a', { notified: ['team', 'mail', 'pager'] }), pages)).toBe(
+      'team, mail (not delivered yet), pager (delivery failed)',
+    );
   });
 
   it('loses none that name each other', () => {

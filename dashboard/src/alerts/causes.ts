@@ -1,4 +1,4 @@
-import type { Alert } from '../api/types';
+import type { Alert, Delivery } from '../api/types';
 import { SEVERITIES } from './labels';
 
 export interface Cause {
@@ -24,4 +24,17 @@ export function groupByCause(alerts: Alert[]): Cause[] {
   }
   const rank = (alert: Alert) => Number(isQuiet(alert)) * SEVERITIES.length + SEVERITIES.indexOf(alert.severity);
   return [...causes].map(([alert, inhibited]) => ({ alert, inhibited })).sort((a, b) => rank(a.alert) - rank(b.alert));
+}
+
+/** The API counts a channel as notified once the page is queued, so this looks at what became of it. */
+export function describeTold({ id, notified, status, silencedBy, inhibitedBy }: Alert, deliveries: Delivery[]): string {
+  const told = notified.map((channel) => {
+    const pages = deliveries.filter((delivery) => delivery.channel === channel && delivery.alertIds.includes(id));
+    if (pages.length === 0 || pages.some((page) => page.status === 'sent')) return channel;
+    return `${channel} (${pages.some((page) => page.status === 'waiting') ? 'not delivered yet' : 'delivery failed'})`;
+  });
+  if (told.length > 0) return told.join(', ');
+  if (status === 'pending') return 'Nobody: it has not held for long enough to fire';
+  if (silencedBy.length > 0) return 'Nobody: it is silenced';
+  return inhibitedBy ? 'Nobody: its cause is over, and nothing new has gone wrong' : 'Nobody yet';
 }

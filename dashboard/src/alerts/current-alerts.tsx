@@ -1,6 +1,6 @@
 import { BellRing } from 'lucide-react';
 import { Link } from 'react-router';
-import { useCurrentAlerts, useRules, useSilences } from '../api/alerts';
+import { useCurrentAlerts, useDeliveries, useRules, useSilences } from '../api/alerts';
 import type { Alert, Page } from '../api/types';
 import { formatCount, plural } from '../format/quantities';
 import { paths } from '../shell/paths';
@@ -10,6 +10,8 @@ import { Panel } from '../ui/page';
 import { useFirst } from '../ui/use-first';
 import { AlertCard } from './alert-card';
 import { groupByCause } from './causes';
+
+const LATEST_DELIVERIES = 300;
 
 export function CurrentAlerts() {
   const pending = useCurrentAlerts('pending').data;
@@ -28,6 +30,7 @@ export function CurrentAlerts() {
 function AlertList({ title, alerts }: { title: string; alerts: Page<Alert> }) {
   const [, update] = useUrlState();
   const silences = useSilences().data?.items ?? [];
+  const deliveries = useDeliveries({ limit: LATEST_DELIVERIES }).data?.items ?? [];
   const [causes, more] = useFirst(groupByCause(alerts.items), 25);
   const inhibited = alerts.items.filter(({ inhibitedBy }) => inhibitedBy !== null).length;
   return (
@@ -45,6 +48,7 @@ function AlertList({ title, alerts }: { title: string; alerts: Page<Alert> }) {
           key={cause.alert.id}
           {...cause}
           silences={silences}
+          deliveries={deliveries}
           onSilence={() => update({ silence: cause.alert.id })}
         />
       ))}

@@ -18,10 +18,10 @@ const STATUSES = {
   failed: { tone: 'bad', icon: CircleX },
 } as const;
 
-function Message({ title, error, status, nextAttemptAt }: Delivery) {
+function Message({ title, channel, error, status, nextAttemptAt }: Delivery) {
   return (
     <div className="alerts-wrapped">
-      <bdi className="alerts-strong">{title}</bdi>
+      <bdi className="alerts-strong">{title}</bdi> <span className="section-note">to {channel}</span>
       {error && status !== 'sent' && <p className="form-complaint">{error}</p>}
       {error && nextAttemptAt && <p className="faint">To be tried again at {formatSecond(nextAttemptAt)}</p>}
     </div>
@@ -32,7 +32,6 @@ const columns: Column<Delivery>[] = [
   { header: 'Status', width: 98, cell: ({ status }) => <Badge {...STATUSES[status]}>{status}</Badge> },
   { header: 'Message', cell: (delivery) => <Message {...delivery} /> },
   { header: 'Reason', width: 100, optional: true, cell: ({ reason }) => reason },
-  { header: 'Channel', width: 150, optional: true, cell: ({ channel }) => channel },
   { header: 'Attempts', width: 80, numeric: true, optional: true, cell: ({ attempts }) => attempts },
   { header: 'Queued', width: 108, numeric: true, cell: ({ createdAt }) => <Age at={createdAt} /> },
 ];

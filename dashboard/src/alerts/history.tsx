@@ -20,7 +20,7 @@ const STATUSES = {
   resolved: { tone: 'good', icon: CircleCheck },
 } as const;
 
-function describeTold({ notified, inhibitedBy, silencedBy }: Alert): string {
+function describeRoute({ notified, inhibitedBy, silencedBy }: Alert): string {
   if (notified.length > 0) return notified.join(', ');
   if (inhibitedBy) return 'Inhibited';
   return silencedBy.length > 0 ? 'Silenced' : NONE;
@@ -43,7 +43,7 @@ const columns: Column<Alert>[] = [
     optional: true,
     cell: ({ severity, status }) => <SeverityBadge severity={severity} quiet={status !== 'firing'} />,
   },
-  { header: 'Told', width: 120, optional: true, cell: describeTold },
+  { header: 'Routed to', width: 120, optional: true, cell: describeRoute },
   {
     header: 'Lasted',
     width: 100,
@@ -71,7 +71,7 @@ export function History() {
               <LiveTable label="History" columns={columns} rows={items} outdated={query.isPlaceholderData} />
             ) : (
               <Notice icon={HistoryIcon} title={agent ? 'No alert has fired for this agent' : 'No alert has fired yet'}>
-                <p>Each one is listed here, with how long it lasted and who was told.</p>
+                <p>Each one is listed here, with how long it lasted and where it was sent.</p>
               </Notice>
             )
           }

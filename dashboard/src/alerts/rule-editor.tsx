@@ -79,7 +79,7 @@ export function RuleEditor({ rule, names, channels, onDone }: RuleEditorProps) {
         <RulePreview rule={isComplete ? spec : undefined} />
         <Panel
           title="In a2ascope.yaml"
-          aside={wrong.length === 0 && <CopyButton worded text={toYaml(spec)} label="Copy as YAML" />}
+          aside={wrong.length === 0 && <CopyButton caption="Copy as YAML" text={toYaml(spec)} label="Copy as YAML" />}
         >
           {wrong.length === 0 ? (
             <pre className="code-text alerts-padded">{toYaml(spec)}</pre>

@@ -1,9 +1,10 @@
-import { useMemo, useState } from 'react';
+import { useMemo } from 'react';
 import { usePreview } from '../api/alerts';
 import type { Preview, RuleSpec } from '../api/types';
 import { formatCount, formatDuration, plural } from '../format/quantities';
 import { PRESETS } from '../format/time-range';
 import { formatDayAndMinute, formatMoment } from '../format/times';
+import { useUrlState } from '../shell/url-state';
 import { Select } from '../ui/controls';
 import { Loaded } from '../ui/notice';
 import { Panel } from '../ui/page';
@@ -15,7 +16,8 @@ const RANGES = (['15m', '1h', '6h', '24h', '7d'] as const).map((value) => ({ val
 
 /** `rule` is undefined while it is incomplete. */
 export function RulePreview({ rule }: { rule: RuleSpec | undefined }) {
-  const [range, setRange] = useState<(typeof RANGES)[number]['value']>('24h');
+  const [search, update] = useUrlState();
+  const range = RANGES.find(({ value }) => value === search.get('range'))?.value ?? '24h';
   // Its name and channels have no bearing on when it fires, so changing them replays nothing.
   const condition = useMemo(() => rule && { ...rule, name: 'preview', channels: undefined, enabled: true }, [rule]);
   const paused = usePaused(condition);
@@ -24,7 +26,14 @@ export function RulePreview({ rule }: { rule: RuleSpec | undefined }) {
   return (
     <Panel
       title="Preview"
-      aside={<Select label="Previewed time" value={range} options={RANGES} onChange={(chosen) => setRange(chosen)} />}
+      aside={
+        <Select
+          label="Previewed time"
+          value={range}
+          options={RANGES}
+          onChange={(chosen) => update({ range: chosen }, { replace: true })}
+        />
+      }
     >
       {rule ? (
         <div aria-busy={isOutdated}>
@@ -90,7 +99,8 @@ function Firings({ preview, isOutdated }: { preview: Preview; isOutdated: boolea
       )}
       {moreFirings}
       <p className="form-hint">
-        Replayed over the stored history every {formatDuration(stepMs)}, before silences and inhibition.
+        Replayed over {formatDuration(Date.parse(to) - Date.parse(from))} of stored history, every{' '}
+        {formatDuration(stepMs)}, before silences and inhibition.
         {total > preview.firings.length && ` Only the first ${formatCount(preview.firings.length)} are shown.`}
       </p>
     </div>

@@ -26,7 +26,8 @@ export function describeCondition(rule: RuleSpec): string {
   if (above === undefined && below === undefined) return RULE_TYPES[type].label;
   if (type === 'error_rate') {
     const streak = rule.all_of_last ? `, or all of the last ${rule.all_of_last}` : '';
-    return `Over ${scaled(Number(above), 100)}% of sends fail in ${window}${streak}`;
+    const volume = rule.min_calls ? `at least ${rule.min_calls} ` : '';
+    return `Over ${scaled(Number(above), 100)}% of ${volume}sends fail in ${window}${streak}`;
   }
   if (type === 'latency') return `p${rule.percentile ?? 95} latency over ${above} in ${window}`;
   if (type === 'cost') return `Cost over $${above} in ${window}`;

@@ -69,7 +69,7 @@ export function Rules() {
   const [search, update] = useUrlState();
   const channels = useChannels().data?.items.map(({ name }) => name) ?? [];
   const name = search.get('rule');
-  const close = () => update({ rule: null, new: null });
+  const close = () => update({ rule: null, new: null, range: null });
   return (
     <Loaded query={useRules()}>
       {({ items }) => {

@@ -41,7 +41,7 @@ export function Shell() {
           {CONNECTIONS[connection].label}
         </span>
         <div className="bar-tools">
-          <button type="button" className="bar-jump" aria-label="Search or jump" onClick={() => show('palette')}>
+          <button type="button" className="bar-jump" onClick={() => show('palette')}>
             <Search />
             <span className="bar-jump-words">
               Search or jump <Keys keys={[MODIFIER, 'K']} />
@@ -88,14 +88,14 @@ function Sections() {
     <nav className="bar-sections" aria-label="Sections">
       {SECTIONS.map(({ to, label, Icon }) => {
         const count = to === '/alerts' ? firing.length : 0;
-        const name = count > 0 ? `${label} ${count} firing${isSilenced ? ', silenced' : ''}` : undefined;
         return (
-          <NavLink key={to} to={to} end={to === '/'} className="bar-section" aria-label={name} title={name}>
+          <NavLink key={to} to={to} end={to === '/'} className="bar-section">
             <Icon />
-            {label}
+            {label}{' '}
             {count > 0 && (
               <span className="bar-count" data-silenced={isSilenced}>
                 {formatCompact(count)}
+                <span className="visually-hidden"> firing{isSilenced && ', silenced'}</span>
               </span>
             )}
           </NavLink>

@@ -15,7 +15,7 @@ export function Warnings() {
       {first && (
         <Warning tone="bad">
           <strong>Alerts are not reaching {failing.map(({ name }) => name).join(', ')}.</strong>{' '}
-          {others.length === 0 && first.lastError}{' '}
+          {others.length === 0 && first.lastError && `The last attempt: ${first.lastError.replace(/\.$/, '')}.`}{' '}
           <Link className="warning-link" to={paths.alerts({ view: 'channels' })}>
             See the channels
           </Link>

@@ -84,13 +84,11 @@ interface CopyProps {
   /** A function, for what is costly to make. */
   text: string | (() => string);
   label: string;
-  worded?: boolean;
   /** A quiet word beside the icon. */
   caption?: string;
 }
 
-/** An icon, unless `worded`. */
-export function CopyButton({ text, label, worded, caption }: CopyProps) {
+export function CopyButton({ text, label, caption }: CopyProps) {
   const [copied, setCopied] = useState(false);
 
   useEffect(() => {
@@ -102,14 +100,13 @@ export function CopyButton({ text, label, worded, caption }: CopyProps) {
   return (
     <button
       type="button"
-      className={worded ? 'button' : caption ? 'quiet-button' : 'icon-button'}
+      className={caption ? 'quiet-button' : 'icon-button'}
       title={label}
       aria-label={copied ? 'Copied' : label}
       onClick={async () => setCopied(await copy(typeof text === 'string' ? text : text()))}
     >
       {copied ? <Check /> : <Copy />}
       {caption}
-      {worded && label}
     </button>
   );
 }

@@ -29,7 +29,9 @@ export const Alert = Type.Object(
     flapping: Type.Boolean({ description: 'It came back soon after it resolved, so it is slow to resolve again' }),
     inhibitedBy: Nullable(Type.String({ description: 'The alert that is its cause, and pages in its place' })),
     silencedBy: Type.Array(Type.String()),
-    notified: Type.Array(Type.String(), { description: 'The channels that were told' }),
+    notified: Type.Array(Type.String(), {
+      description: 'The channels that its page was queued for. `/deliveries` says whether it arrived',
+    }),
   },
   { description: 'One stretch of time for which a rule held for an agent' },
 );
@@ -57,7 +59,7 @@ export const PreviewRequest = Type.Object(
 export type PreviewRequest = Static<typeof PreviewRequest>;
 
 export const Preview = Type.Object({
-  from: Time,
+  from: Type.String({ format: 'date-time', description: 'Later than was asked, if the stored history is shorter' }),
   to: Time,
   stepMs: Type.Integer({ description: 'How often the rule was evaluated' }),
   firings: Type.Array(
