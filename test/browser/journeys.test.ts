@@ -145,7 +145,7 @@ describeInBrowser('journeys through the demo', (open) => {
     await weather.getByRole('link').click();
 
     await region(page, 'Task outcomes').getByText('failed').waitFor();
-    await expect.poll(() => rowsOf(page, 'Callers').getByRole('link').allInnerTexts()).toEqual(['travel']);
+    await expect.poll(() => rowsOf(page, 'Callers').locator('.row-link').allInnerTexts()).toEqual(['travel']);
     await region(page, 'Latency of sends').locator('.recharts-line-dot').first().waitFor();
 
     const bar = region(page, 'Errors').locator('.recharts-bar-rectangle path').first();
