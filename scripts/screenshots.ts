@@ -35,9 +35,18 @@ async function openDeadlock(page: Page, url: string) {
     .waitFor();
 }
 
+/** While the deadlock of the picture before it lasts. */
+async function openOverview(page: Page, url: string) {
+  await page.goto(`${url}/?range=5m`);
+  await page.getByRole('region', { name: 'Agent map' }).getByRole('link', { name: 'billing deadlocked' }).waitFor();
+  await page.getByRole('region', { name: 'Needs attention' }).getByText('critical').first().waitFor();
+  await page.getByRole('region', { name: 'Cost' }).getByRole('application').waitFor();
+}
+
 const PICTURES = [
   { path: 'docs/images/conversation.png', height: 1110, open: openConversation },
   { path: 'docs/images/deadlock.png', height: 1000, open: openDeadlock },
+  { path: 'docs/images/overview.png', height: 1360, open: openOverview },
 ];
 
 const browser = await launchBrowser();
