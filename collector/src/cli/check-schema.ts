@@ -26,7 +26,7 @@ function read(entry: Entry, shape: Shape): unknown {
   const variants = shape.anyOf?.filter((variant) => variant.properties) ?? [];
   if (variants.length > 0) {
     const types = variants.map((variant) => variant.properties?.type?.const as string);
-    return read(entry, variants[types.indexOf(entry.get('type').oneOf(types, 'a type'))] as Shape);
+    return read(entry, variants[types.indexOf(entry.get('type').oneOf(types, `one of ${types.join(', ')}`))] as Shape);
   }
   const { properties, items } = shape;
   if (properties) {

@@ -19,7 +19,7 @@ channels:
   - { name: pager, type: pagerduty, routing_key: 01234567890123456789012345678901 }
 rules:
   - { name: slow, type: latency, above: 2s, for: 0, urgent: false, channels: ops }
-  - { name: idle, type: calls, below: 1, min_calls: 0 }`;
+  - { name: météo au repos, type: calls, below: 1, min_calls: 0 }`;
   expect(read(text, ['http://127.0.0.1:9/flag'])).toEqual({
     thresholds: { 'delegation-loop': { loopVisits: 5 }, 'task-failed': { retryWaitMs: 1500 } },
     mutes: [{ kind: 'trace-broken', agent: 'gateway' }],
@@ -30,7 +30,7 @@ rules:
     ],
     rules: [
       { name: 'slow', type: 'latency', above: '2s', for: '0', urgent: false, channels: ['ops'] },
-      { name: 'idle', type: 'calls', below: 1, min_calls: 0 },
+      { name: 'météo au repos', type: 'calls', below: 1, min_calls: 0 },
     ],
   });
 });

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import type { AddressInfo } from 'node:net';
 import { resolve } from 'node:path';
 import { buildApp } from '../api/app.js';
@@ -49,11 +49,13 @@ export async function serve(load: () => Loaded, companion?: Companion): Promise<
     const endpoint = endpointOf(address);
     await backend.configure(toBackendSettings(loaded, dataFolder, endpoint));
     const { path } = loaded.configuration;
-    let hadFile = existsSync(path);
+    const hasFile = (): boolean => Boolean(statSync(path, { throwIfNoEntry: false })?.size);
+    let hadFile = hasFile();
     stopReloading = onConfigurationChange(path, async () => {
       try {
-        if (hadFile && !existsSync(path)) throw new UsageError(`${path} is gone`);
-        hadFile = existsSync(path);
+        // An editor or a checkout may be half-way through replacing it.
+        if (hadFile && !hasFile()) throw new UsageError(`${path} is gone or empty`);
+        hadFile = hasFile();
         const reloaded = load();
         await backend.configure(toBackendSettings(reloaded, dataFolder, endpoint));
         installation.configurationError = null;

@@ -11,8 +11,8 @@ export const Duration = (description: string) =>
   });
 
 const Name = Type.String({
-  pattern: '^[\\w.-]{1,100}$',
-  title: 'a name of letters, digits, dots, dashes and underscores',
+  pattern: '^[^\\s./\\\\][^/\\\\\\x00-\\x1f]{0,99}$',
+  title: 'a name of up to 100 characters, without slashes or a leading dot',
 });
 const Pattern = (description: string) =>
   Type.String({ minLength: 1, maxLength: 1000, description: `${description}; * matches anything` });

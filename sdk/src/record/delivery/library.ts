@@ -8,17 +8,22 @@ export interface Library extends OpenTelemetry {
 }
 
 /**
- * Loads @opentelemetry/sdk-node and the trace exporter, as `file` would resolve them. It pauses between packages, so
- * that deliveries go on, and gives up at the next file once they are no longer wanted: one package can take a busy
+ * Loads @opentelemetry/sdk-node and the trace exporter, as `file` would resolve them. It awaits `turn` before each package,
+ * so that deliveries go on, and gives up at the next file once they are no longer wanted: one package can take a busy
  * machine longer than an exit has.
  * It runs in the delivery thread, so it may use only its arguments.
  */
-export async function loadLibrary(load: NodeJS.Require, file: string, isWanted: () => boolean): Promise<Library> {
+export async function loadLibrary(
+  load: NodeJS.Require,
+  file: string,
+  isWanted: () => boolean,
+  turn: () => Promise<unknown>,
+): Promise<Library> {
   const Module: typeof import('node:module') = load('node:module');
   const loadPackage = Module.createRequire(file);
   const requireFile = Module.prototype.require;
   async function step<Exports>(name: string): Promise<Exports> {
-    await new Promise((resolve) => setImmediate(resolve));
+    await turn();
     // This thread has a module system of its own, so the agent's is untouched.
     Module.prototype.require = function (id) {
       if (!isWanted()) throw new Error('no longer wanted');

@@ -17,7 +17,12 @@ const OPTIONAL = /^(dropped\w+Count|flags|links|description|observedTimeUnixNano
 const read = (json: string) => JSON.parse(json, (key, value) => (OPTIONAL.test(key) ? undefined : value));
 
 test('writes what OpenTelemetry writes, for each signal', async () => {
-  const library = await loadLibrary(createRequire(import.meta.url), fileURLToPath(import.meta.url), () => true);
+  const library = await loadLibrary(
+    createRequire(import.meta.url),
+    fileURLToPath(import.meta.url),
+    () => true,
+    async () => {},
+  );
   const encoder = createEncoder(library, names);
   const placement = { ids: newSpanIds(), parentId: 'ab'.repeat(8), lineage: NO_LINEAGE, agent: {} };
   const call = new Recording('call', 'client', 'SendMessage', placement, 1_700_000_000_000.25);

@@ -30,6 +30,7 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
   const earlyHeartbeatMs = 1000;
   const commandsEveryMs = 1000;
   const loadLibraryAfterMs = 2000;
+  const lookEveryMs = 50;
   const requestTimeoutMs = 10_000;
   const firstRetryMs = 250;
   const maxRetryAfterMs = 5000;
@@ -47,6 +48,7 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
   let loaded: { library: Library; encoder: Encoder } | undefined;
   let beatAt = 0;
   let heartbeatAt = Number.NEGATIVE_INFINITY;
+  let heartbeatEndedAt = Number.NEGATIVE_INFINITY;
   let sequence = 0;
   let closing = false;
   let libraryFrom = data.libraryFrom;
@@ -170,6 +172,7 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
       inFlight = { batches, done };
       const outcome = await done;
       inFlight = undefined;
+      if (isHeartbeat) heartbeatEndedAt = performance.now();
       if (outcome.kind === 'accepted' && !isHeartbeat && batches[0]?.signal !== 'metrics')
         deliveredAt = performance.now();
       if (outcome.kind === 'retry') await pause(Math.min(outcome.afterMs ?? retryMs, maxRetryAfterMs), false);
@@ -190,11 +193,22 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
     }
   }
 
+  /** Loading blocks this thread, and on a starved machine all of it at once would pass for a death. */
+  async function freshHeartbeat(): Promise<void> {
+    do await pause(lookEveryMs, false);
+    while (!closing && performance.now() - heartbeatEndedAt > earlyHeartbeatMs);
+  }
+
   /** Not at once, since a script may be over in less time than this takes. */
   async function prepare(file: string): Promise<void> {
     await pause(loadLibraryAfterMs, false);
     try {
-      const library = await parts.loadLibrary(load, file, () => Atomics.load(data.flags.ending, 0) === 0);
+      const library = await parts.loadLibrary(
+        load,
+        file,
+        () => Atomics.load(data.flags.ending, 0) === 0,
+        freshHeartbeat,
+      );
       loaded = { library, encoder: parts.createEncoder(library, data.names) };
     } catch {
       // Batches go on being encoded plainly.
