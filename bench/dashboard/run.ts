@@ -17,6 +17,8 @@ const FIRST_PAINT_TARGET_MS = 1000;
 /** Smooth: 19 frames in 20 come no more than one refresh late, at 60 Hz. */
 const FRAME_TARGET_MS = 34;
 const SPANS_PER_EXPORT = 1000;
+/** For a new window to finish opening, and the collector to finish with the last one. */
+const SETTLE_MS = 2000;
 const PATIENCE_MS = 300_000;
 
 interface Case {
@@ -43,6 +45,7 @@ async function measure(url: string, { name, path, content, panes, prepare }: Cas
   for (let load = 1; load <= LOADS; load++) {
     const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
     page.setDefaultTimeout(PATIENCE_MS);
+    await pause(SETTLE_MS);
     const [first, whole] = await timePaints(page, url + path, content);
     times.push(Math.round(first));
     wholes.push(Math.round(whole));

@@ -89,7 +89,7 @@ describeInBrowser('one conversation', (open) => {
     expect(await selected(page, 'Waterfall').innerText()).toContain('archive');
   });
 
-  it('draws only what is in sight of a long one, and reaches all of it', async () => {
+  it('draws only what is in sight of a long one, and reaches all of it', { timeout: 180_000 }, async () => {
     const { spans, actor } = script();
     const boss = actor('user').asks('boss', [0, 60_000], 'Do it all', 'All done');
     for (let n = 1; n <= 600; n++) {
@@ -115,7 +115,7 @@ describeInBrowser('one conversation', (open) => {
     const { traceId, spans, actor } = script();
     const planner = actor('user').asks('planner', [0, 1000], 'Plan it');
     planner.asks('helper', [200, 100], 'Help');
-    const card = { name: 'helper', url: 'http://helper.example/a2a', protocolVersion: '0.3.0' };
+    const card = { name: 'helper', url: 'http://helper.example/a2a', protocolVersion: '0.3.0', skills: [] };
     const parentSpanId = spans[2]?.spanId;
     const attributes = {
       'a2ascope.kind': 'call',

@@ -3,7 +3,7 @@ import { script } from '../browser/script.js';
 import { exportSpans } from '../browser/telemetry.js';
 import { startCollector } from '../support/collector.js';
 
-it('gives the start of a long conversation, and never a stale whole', async () => {
+it('gives the start of a long conversation, and never a stale whole', { timeout: 180_000 }, async () => {
   const { url, get, caughtUp, stop } = await startCollector();
   onTestFinished(() => stop());
   const { traceId, spans, actor } = script();

@@ -33,6 +33,7 @@ describe('patterns', () => {
   it.each([
     ['abc', ['sequential: boss → a → b → c']],
     ['abac', ['supervisor: boss directs a, b, c']],
+    ['ababcdefghijklmnopqrstuvw', ['supervisor: boss directs a, b, c, d and 19 more']],
     ['wcwc', ['writer-critic: 2 rounds of w ⇄ c']],
     ['wcwcw', ['writer-critic: 3 rounds of w ⇄ c']],
     ['aaaa', ['loop: 4 rounds of a']],
@@ -101,8 +102,9 @@ describe('the diagram', () => {
     const chain = Array.from({ length: 5000 }, (_, n) =>
       call(`${n}`, n % 2 ? 'b' : 'a', n % 2 ? 'a' : 'b', { parentId: n ? `${n - 1}` : null }),
     );
-    expect(described(nested(chain))).toEqual(['loop: 2,500 rounds of b → a → b']);
-    expect(draw(nested(chain)).lines.slice(0, 6)).toEqual([
+    const moments = nested(chain);
+    expect(described(moments)).toEqual(['loop: 2,500 rounds of b → a → b']);
+    expect(draw(moments).lines.slice(0, 6)).toEqual([
       'loop',
       'request 0',
       'request 1',

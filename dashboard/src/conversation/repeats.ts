@@ -1,5 +1,7 @@
 /** Longer rounds are not looked for. */
 const MAX_PERIOD = 8;
+/** In a long list a short repeat comes by chance, so it needs this many rounds, or this share of the list. */
+const [SURE_ROUNDS, SURE_SHARE] = [8, 0.2];
 
 export interface Repeat<Item> {
   period: number;
@@ -16,7 +18,8 @@ export function repeatsOf<Item>(items: Item[], keyOf: (item: Item) => string): R
     for (let period = 1; period <= MAX_PERIOD; period++) {
       let length = period;
       while (start + length < keys.length && keys[start + length] === keys[start + length - period]) length++;
-      if (length >= Math.max(3, 2 * period) && length > best.length) best = { period, length };
+      const isSure = length >= Math.min(SURE_ROUNDS * period, SURE_SHARE * keys.length);
+      if (isSure && length >= Math.max(3, 2 * period) && length > best.length) best = { period, length };
     }
     const { period, length } = best;
     if (length > 0) {

@@ -91,7 +91,7 @@ export function useVirtualRows<Row extends { id: string }>(options: Options<Row>
     .map(({ index, start }) => ({ row: rows[index] as Row, index, top: start - headPx, tabStop: index === tabStop }));
   const { startIndex = 0, endIndex = 0 } = virtualizer.range ?? {};
   return {
-    pane: { ref: pane, onKeyDown },
+    pane: { ref: pane, onKeyDown, 'data-virtual-pane': true },
     drawn,
     height: virtualizer.getTotalSize(),
     /** Whether something that runs from one row to another is near enough to be drawn. */
