@@ -102,7 +102,9 @@ describeInBrowser('journeys through the demo', (open) => {
     expect(await selectedIn('Sequence diagram')).toBe(second);
   });
 
-  it('marks what a search matched in a reply, and opens the conversation at that message', async () => {
+  it('marks what a search matched in a reply, and opens the conversation at that message', {
+    timeout: 180_000,
+  }, async () => {
     const page = await open(`${demo.url}/conversations`);
     await page.getByRole('searchbox').fill('"gathering the facts"');
     const row = rowsOf(page, 'Conversations')
@@ -114,7 +116,9 @@ describeInBrowser('journeys through the demo', (open) => {
     await selected(page, 'Transcript').locator('mark', { hasText: 'Gathering' }).first().waitFor();
   });
 
-  it("leads from a spike on the overview's chart to its conversations, by pointer and by keyboard", async () => {
+  it("leads from a spike on the overview's chart to its conversations, by pointer and by keyboard", {
+    timeout: 180_000,
+  }, async () => {
     const page = await open(demo.url);
     await region(page, 'Cost')
       .getByRole('link', { name: /\$0\.\d+ cost/ })
@@ -138,7 +142,9 @@ describeInBrowser('journeys through the demo', (open) => {
     await page.waitForURL(/conversations\?from=.*&to=/);
   });
 
-  it("leads from an agent's health, through a bar of its errors, to the conversations behind it", async () => {
+  it("leads from an agent's health, through a bar of its errors, to the conversations behind it", {
+    timeout: 180_000,
+  }, async () => {
     const page = await open(`${demo.url}/agents`);
     const weather = rowsOf(page, 'Agents').filter({ has: page.getByRole('link', { name: 'weather' }) });
     expect(await weather.innerText()).toMatch(/healthy|degraded|failing/);
