@@ -1,4 +1,4 @@
-import { useRef } from 'react';
+import { memo, useCallback, useLayoutEffect, useRef } from 'react';
 import { Bar, CartesianGrid, ComposedChart, Line, ReferenceLine, Tooltip, XAxis, YAxis } from 'recharts';
 import { formatCompact, formatCount, formatDuration, formatMeasure } from '../format/quantities';
 import { formatDay, formatMinute, formatMoment, formatSecond } from '../format/times';
@@ -30,7 +30,19 @@ const TICK_FORMATS = { second: formatSecond, minute: formatMinute, day: formatDa
 const tick = { fill: 'var(--text-faint)', fontSize: 11 };
 const MARK_PITCH = 11;
 
-export default function TimeChart({ title, steps, plots, marks = [], unit, lines = false, onPick }: TimeChartProps) {
+/** Recharts replaces every bar when it renders, even under a click, so it renders only when what it shows has changed. */
+const StillChart = memo(Chart, (before, after) => JSON.stringify(before) === JSON.stringify(after));
+
+export default function TimeChart({ onPick, ...shown }: TimeChartProps) {
+  const latestPick = useRef(onPick);
+  useLayoutEffect(() => {
+    latestPick.current = onPick;
+  });
+  const pick = useCallback((step: { from: string; to: string }) => latestPick.current?.(step), []);
+  return <StillChart {...shown} onPick={onPick && pick} />;
+}
+
+function Chart({ title, steps, plots, marks = [], unit, lines = false, onPick }: TimeChartProps) {
   const tooltip = useRef<HTMLDivElement>(null);
   const rows = steps.starts.map((at, index) => ({ at, index }));
   const { ticks, precision } = timeTicks(steps.starts, steps.stepMs, -new Date().getTimezoneOffset() * 60_000);
