@@ -6,6 +6,8 @@ export default defineConfig({
     // Most tests start real processes, so the limits allow for a small, busy machine.
     testTimeout: 60_000,
     maxConcurrency: 4,
+    // They mostly wait on heartbeats, so a file for each core does not crowd the machine.
+    maxWorkers: '100%',
     hookTimeout: 90_000,
     expect: { poll: { timeout: 30_000, interval: 100 } },
   },

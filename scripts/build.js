@@ -14,7 +14,7 @@ const PARTS = [
   { name: 'sdk', uses: [], build: compile },
   { name: 'collector', uses: ['sdk'], build: compile },
   { name: 'examples', uses: [], build: compile },
-  { name: 'dashboard', uses: ['sdk', 'collector/src/api/schemas'], build: bundle },
+  { name: 'dashboard', uses: ['sdk', 'collector/src'], build: bundle },
 ];
 
 function compile(name) {

@@ -75,17 +75,19 @@ async function post(url: string, body: object) {
 }
 
 export function exportSpans(endpoint: string, ...spans: PreparedSpan[]) {
-  const resourceSpans = spans.map(({ service, kind, startMs, durationMs = DURATION_MS, scope, attributes, ...identity }) => {
-    const span = {
-      ...identity,
-      kind: SPAN_KINDS[kind],
-      startTimeUnixNano: nanos(startMs),
-      endTimeUnixNano: nanos(startMs + durationMs),
-      attributes: encode(attributes),
-      status: { code: attributes['error.type'] ? 2 : 0 },
-    };
-    return { resource: resourceOf(service), scopeSpans: [{ scope: { name: scope }, spans: [span] }] };
-  });
+  const resourceSpans = spans.map(
+    ({ service, kind, startMs, durationMs = DURATION_MS, scope, attributes, ...identity }) => {
+      const span = {
+        ...identity,
+        kind: SPAN_KINDS[kind],
+        startTimeUnixNano: nanos(startMs),
+        endTimeUnixNano: nanos(startMs + durationMs),
+        attributes: encode(attributes),
+        status: { code: attributes['error.type'] ? 2 : 0 },
+      };
+      return { resource: resourceOf(service), scopeSpans: [{ scope: { name: scope }, spans: [span] }] };
+    },
+  );
   return post(`${endpoint}/v1/traces`, { resourceSpans });
 }
 

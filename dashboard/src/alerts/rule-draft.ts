@@ -1,6 +1,7 @@
 /** A rule as the editor's fields hold it, to and from the rule as the API takes it. */
 
 import { findProblem, OWN_KEYS } from '../../../collector/src/alerts/rules';
+import { NAME } from '../../../collector/src/api/schemas/names';
 import { parseDuration } from '../../../collector/src/model/durations';
 import type { RuleSpec, Severity } from '../api/types';
 
@@ -111,9 +112,7 @@ export function findProblems(draft: Draft, known: { channels: string[]; takenNam
   const spec = toSpec(draft);
   const problem = Object.keys(problems).length === 0 && findProblem({ ...spec, enabled: true }, known.channels);
   if (problem) problems[problem.key] = problem.key === 'above' ? 'Give a limit' : `This ${problem.complaint}`;
-  // A browser would read a name of dots alone as a step in the path.
-  if (!/^[\w.-]{1,100}$/.test(spec.name) || /^\.\.?$/.test(spec.name))
-    problems.name = 'Give it a name of letters, digits, dots, dashes and underscores';
+  if (!new RegExp(NAME.pattern).test(spec.name)) problems.name = `Give it ${NAME.title}`;
   else if (known.takenNames.includes(spec.name)) problems.name = 'Another rule has this name';
   return problems;
 }

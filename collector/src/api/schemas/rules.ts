@@ -2,6 +2,7 @@
 
 import { type Static, Type } from 'typebox';
 import { KINDS } from './kinds.js';
+import { NAME } from './names.js';
 
 export const Duration = (description: string) =>
   Type.String({
@@ -10,10 +11,7 @@ export const Duration = (description: string) =>
     description,
   });
 
-const Name = Type.String({
-  pattern: '^[^\\s./\\\\][^/\\\\\\x00-\\x1f]{0,99}$',
-  title: 'a name of up to 100 characters, without slashes or a leading dot',
-});
+const Name = Type.String(NAME);
 const Pattern = (description: string) =>
   Type.String({ minLength: 1, maxLength: 1000, description: `${description}; * matches anything` });
 
