@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { Client } from '../client/client.js';
 import type { Configuration } from './configuration.js';
 import {
   readConfiguration,
@@ -9,11 +10,17 @@ import {
   variableOf,
 } from './settings.js';
 
+interface Help {
+  description: string;
+  /** Without the leading `a2ascope`. */
+  example: string | string[];
+}
+
 /** Each action imports what it needs, so that `run` loads neither Fastify nor SQLite. */
 export function addCommand<Name extends SettingName>(
   program: Command,
   usage: string,
-  help: { description: string; example: string },
+  help: Help,
   names: readonly Name[],
   action: (
     load: () => { settings: Pick<Settings, Name>; configuration: Configuration },
@@ -21,7 +28,7 @@ export function addCommand<Name extends SettingName>(
   ) => Promise<void>,
 ): Command {
   const command = program.command(usage).description(help.description);
-  command.addHelpText('after', `\nExample:\n  a2ascope ${help.example}`);
+  command.addHelpText('after', describeExamples([help.example].flat()));
   const options = names.map((name) => {
     const { argument, help, fallback, shown = String(fallback ?? '') } = SETTINGS[name];
     const notes = [shown && `default ${shown}`, variableOf(name)].filter(Boolean).join('; ');
@@ -45,4 +52,39 @@ export function addCommand<Name extends SettingName>(
     };
     return action(load, command.args);
   });
+}
+
+function describeExamples(examples: string[]): string {
+  return `\nExample${examples.length > 1 ? 's' : ''}:${examples.map((example) => `\n  a2ascope ${example}`).join('')}`;
+}
+
+export interface Invocation<Options> {
+  client: Client;
+  args: string[];
+  /** The flags that were added to the command, by their names in camel case. */
+  options: Options & { json?: boolean };
+}
+
+/** A client of a running collector, with `--endpoint` and `--json`. Add its own flags to what is returned. */
+export function addClientCommand<Options>(
+  program: Command,
+  usage: string,
+  help: Help,
+  load: () => Promise<(invocation: Invocation<Options>) => Promise<void>>,
+): Command {
+  const command: Command = addCommand(program, usage, help, ['endpoint'], async (loadSettings, args) => {
+    // Whoever closed the pipe, as `head` does, has read all that it wants.
+    process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+      if (error.code !== 'EPIPE') throw error;
+      process.exit();
+    });
+    const client = connect(loadSettings().settings.endpoint);
+    const action = await load();
+    await action({ client, args, options: command.opts() as Invocation<Options>['options'] });
+  });
+  return command.option('--json', 'print JSON');
+}
+
+export function connect(endpoint: string): Client {
+  return new Client(endpoint, process.env.A2ASCOPE_TOKEN);
 }

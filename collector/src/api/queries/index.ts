@@ -5,6 +5,7 @@ import { findAlerts, findChannels, findDeliveries, findRules, findSilences, prev
 import { findCards } from './cards.js';
 import { findConversations, getConversation, getRawCall } from './conversations.js';
 import { findCommands, findFindings, findMutes, getFinding } from './findings.js';
+import { lookUp } from './lookup.js';
 import { InvalidQuery } from './parameters.js';
 import { getReadings } from './readings.js';
 import { findLogs, findMetrics, findTraces, getSpan, getTrace } from './telemetry.js';
@@ -12,7 +13,7 @@ import { getConversationTimeline, getTraceTimeline } from './timeline.js';
 
 const QUERIES = {
   getStatus: (store: Store) => store.getStatus(),
-  ...{ findConversations, getConversation, getConversationTimeline, getRawCall },
+  ...{ findConversations, getConversation, getConversationTimeline, getRawCall, lookUp },
   ...{ allAgents, findAgents, getAgent, getAgentErrors, getAgentHistory, findCards, findPairs, getSeries },
   getReadings,
   ...{ findFindings, getFinding, findMutes, findCommands },

@@ -5,6 +5,7 @@ import { Agent, AgentErrors, AgentHistory, Pair, Series } from '../schemas/agent
 import { CardVersion } from '../schemas/cards.js';
 import { OpeningQuery, Page, pageQuery, rangeQuery } from '../schemas/common.js';
 import { Conversation, ConversationQuery, ConversationSummary, RawCall } from '../schemas/conversations.js';
+import { Lookup, LookupQuery } from '../schemas/lookup.js';
 import { Timeline } from '../schemas/timeline.js';
 import { Log, Metric, Span, Trace, TracePage, TraceQuery } from '../schemas/traces.js';
 import { schema } from './schema.js';
@@ -44,6 +45,11 @@ export const readRoutes: FastifyPluginAsyncTypebox<{ backend: Backend }> = async
     schema("A call's request and reply, as each side saw them", RawCall, { params: Type.Object({ id, callId: id }) }),
     async ({ params }) =>
       found(await ask(backend, 'getRawCall', params.id, params.callId), 'The conversation has no such call'),
+  );
+  app.get(
+    '/lookup',
+    schema('The conversations that an id, or the start of one, belongs to', Lookup, { querystring: LookupQuery }),
+    ({ query }) => ask(backend, 'lookUp', query.id),
   );
 
   app.get(
