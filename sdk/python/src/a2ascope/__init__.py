@@ -1,0 +1,1 @@
+"""Records what A2A agents say to each other, for a2ascope."""

@@ -1,0 +1,1 @@
+"""Calls to spans, progress records and metrics; redaction."""
