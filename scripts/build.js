@@ -7,6 +7,8 @@ import { join } from 'node:path';
 import { root, runTool } from './commands.js';
 
 const SHARED_INPUTS = ['package-lock.json', 'tsconfig.base.json'];
+// Outputs, and what only Python reads or writes.
+const NOT_INPUTS = /^(dist|node_modules|python|__pycache__|\.?venv|\.\w+_cache|.*\.py)$/;
 const STAMPS = join(root, 'node_modules/.cache/a2ascope');
 
 // In build order: the collector compiles against the SDK's declarations.
@@ -35,7 +37,7 @@ function filesIn(path) {
   const stats = statSync(join(root, path), { throwIfNoEntry: false });
   if (!stats?.isDirectory()) return stats ? [path] : [];
   return readdirSync(join(root, path))
-    .filter((name) => name !== 'dist' && name !== 'node_modules')
+    .filter((name) => !NOT_INPUTS.test(name))
     .sort()
     .flatMap((name) => filesIn(join(path, name)));
 }

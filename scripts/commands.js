@@ -10,7 +10,7 @@ export function readJson(path) {
 }
 
 /** Ends this process if the command fails. Output goes to standard error, which leaves `npm pack --json` readable. */
-function run(command, args, options = {}) {
+export function run(command, args, options = {}) {
   const { status, error } = spawnSync(command, args, { cwd: root, stdio: ['ignore', 2, 2], ...options });
   if (status === 0) return;
   console.error(`Failed: ${[command, ...args].join(' ')}${error ? ` (${error.message})` : ''}`);
