@@ -46,7 +46,7 @@ function versionsOf(key: string, { fetchedFrom, editions }: History, cards: Reco
   });
 }
 
-function problemsOf(json: JsonObject, card: Card, from: URL | null): CardVersion['problems'] {
+export function problemsOf(json: JsonObject, card: Card, from: URL | null): CardVersion['problems'] {
   const { missing, omitted } = checkFields(json, card);
   const required = `which A2A ${card.dialect} requires`;
   const endpoints = new Map(card.endpoints.map((endpoint) => [endpoint.url, endpoint]));

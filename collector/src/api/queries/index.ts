@@ -4,6 +4,7 @@ import { allAgents, findAgents, findPairs, getAgent, getSeries } from './agents.
 import { findAlerts, findChannels, findDeliveries, findRules, findSilences, previewRule } from './alerts.js';
 import { findCards } from './cards.js';
 import { findConversations, getConversation, getRawCall } from './conversations.js';
+import { getDiff } from './diff.js';
 import { findCommands, findFindings, findMutes, getFinding } from './findings.js';
 import { lookUp } from './lookup.js';
 import { InvalidQuery } from './parameters.js';
@@ -13,7 +14,7 @@ import { getConversationTimeline, getTraceTimeline } from './timeline.js';
 
 const QUERIES = {
   getStatus: (store: Store) => store.getStatus(),
-  ...{ findConversations, getConversation, getConversationTimeline, getRawCall, lookUp },
+  ...{ findConversations, getConversation, getConversationTimeline, getRawCall, lookUp, getDiff },
   ...{ allAgents, findAgents, getAgent, getAgentErrors, getAgentHistory, findCards, findPairs, getSeries },
   getReadings,
   ...{ findFindings, getFinding, findMutes, findCommands },

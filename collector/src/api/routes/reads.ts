@@ -5,6 +5,7 @@ import { Agent, AgentErrors, AgentHistory, Pair, Series } from '../schemas/agent
 import { CardVersion } from '../schemas/cards.js';
 import { OpeningQuery, Page, pageQuery, rangeQuery } from '../schemas/common.js';
 import { Conversation, ConversationQuery, ConversationSummary, RawCall } from '../schemas/conversations.js';
+import { Diff } from '../schemas/diff.js';
 import { Lookup, LookupQuery } from '../schemas/lookup.js';
 import { Timeline } from '../schemas/timeline.js';
 import { Log, Metric, Span, Trace, TracePage, TraceQuery } from '../schemas/traces.js';
@@ -50,6 +51,13 @@ export const readRoutes: FastifyPluginAsyncTypebox<{ backend: Backend }> = async
     '/lookup',
     schema('The conversations that an id, or the start of one, belongs to', Lookup, { querystring: LookupQuery }),
     ({ query }) => ask(backend, 'lookUp', query.id),
+  );
+  app.get(
+    '/diff',
+    schema('Two conversations aligned call by call, each by any of its trace ids', Diff, {
+      querystring: Type.Object({ a: id, b: id }),
+    }),
+    async ({ query }) => found(await ask(backend, 'getDiff', query.a, query.b), 'No conversation has this trace id'),
   );
 
   app.get(

@@ -20,6 +20,8 @@ export const DiffCall = Type.Object({
   state: Nullable(TaskState),
   states: Type.Array(TaskState, { description: 'Those that its task went through in this turn' }),
   error: Nullable(CallError),
+  outcome: Type.String({ description: 'How it stands, in a word or two: `completed`, `HTTP 429`, `lost`' }),
+  failed: Type.Boolean(),
   request: Type.String({ description: 'What was said, as text' }),
   reply: Type.String({ description: 'The messages and artifacts that came back, as text' }),
   durationMs: Nullable(Type.Number({ description: 'Null while open' })),
