@@ -1,4 +1,4 @@
-import { ChevronDown, ChevronRight, CircleX, Cog, Dot, Globe, Sparkles, Wrench } from 'lucide-react';
+import { Bot, ChevronDown, ChevronRight, CircleX, Cog, Dot, Globe, Sparkles, Wrench } from 'lucide-react';
 import { memo } from 'react';
 import type { TimelineRow } from '../api/types';
 import { EvidenceMark } from '../findings/evidence-links';
@@ -13,8 +13,15 @@ const MAX_INDENTS = 8;
 /** More stretches than this are each thinner than a pixel. */
 const MAX_STRETCHES = 40;
 
-const ICONS = { model: Sparkles, tool: Wrench, http: Globe, plumbing: Cog, other: Dot };
-const KIND_NAMES = { model: 'Model call', tool: 'Tool', http: 'HTTP request', plumbing: 'Library span', other: 'Span' };
+const ICONS = { agent: Bot, model: Sparkles, tool: Wrench, http: Globe, plumbing: Cog, other: Dot };
+const KIND_NAMES = {
+  agent: 'Inner agent',
+  model: 'Model call',
+  tool: 'Tool',
+  http: 'HTTP request',
+  plumbing: 'Library span',
+  other: 'Span',
+};
 
 interface RowProps {
   row: TimelineRow;
