@@ -22,6 +22,8 @@ export default defineConfig({
   // Relative to the page's <base>, which is then the only thing that a path prefix changes.
   base: './',
   plugins: [react(), precompress],
+  // What it shares with the collector takes the SDK from source too, so that it builds without the SDK's output.
+  resolve: { alias: { '#sdk': join(import.meta.dirname, '../sdk/src') } },
   build: {
     // The Content-Security-Policy refuses data: URLs.
     assetsInlineLimit: 0,

@@ -6,7 +6,9 @@ import { alertRoutes } from './routes/alerts.js';
 import { dashboardRoutes } from './routes/dashboard.js';
 import { type DemoFault, demoRoutes } from './routes/demo.js';
 import { eventRoutes } from './routes/events.js';
+import { exportRoutes } from './routes/exports.js';
 import { findingRoutes } from './routes/findings.js';
+import { importRoutes } from './routes/imports.js';
 import { addMetrics } from './routes/metrics.js';
 import { otlpRoutes } from './routes/otlp.js';
 import { readRoutes } from './routes/reads.js';
@@ -52,6 +54,8 @@ export async function buildApp(
   await app.register(readRoutes, { backend, prefix: '/api/v1' });
   await app.register(findingRoutes, { backend, prefix: '/api/v1' });
   await app.register(alertRoutes, { backend, prefix: '/api/v1' });
+  await app.register(exportRoutes, { backend, prefix: '/api/v1' });
+  await app.register(importRoutes, { backend, prefix: '/api/v1' });
   await app.register(demoRoutes, { faults: demoFaults, prefix: '/api/v1' });
   await app.register(eventRoutes, { backend, prefix: '/api/v1' });
   await app.register(dashboardRoutes, { folder: installation.dashboardFolder });

@@ -1,3 +1,4 @@
+import type { Imported } from '../import/import-file.js';
 import type { ExportRequest } from '../otlp/decode.js';
 import type { Refusals } from '../otlp/reply.js';
 import type { Outcome } from './actions/desk.js';
@@ -12,6 +13,8 @@ export type Ingested =
 export interface Backend {
   /** Resolves after the commit; rejects if the store could not take it. */
   ingest(request: ExportRequest): Promise<Ingested>;
+  /** Reads `file` no faster than it can be stored, and may leave the rest of a damaged one unread. */
+  import(file: AsyncIterator<Uint8Array>): Promise<Imported>;
   query(name: QueryName, args: unknown[]): Promise<Answer>;
   act(name: ActionName, args: unknown[]): Promise<Outcome>;
   /** Returns a function that stops the listening. */

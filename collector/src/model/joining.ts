@@ -5,6 +5,7 @@ import { Attr } from '#sdk/wire/telemetry';
 import type { Call } from './calls.js';
 import { DisjointSets, groupBy, keyOf, memoise, unique } from './collections.js';
 import { enclosing, isSide, type Observation, type Trace, textAttribute } from './observations.js';
+import { replayOf } from './replays.js';
 
 /** Traces can only be in one conversation if a chain of shared keys connects them. */
 export function joinKeys(trace: Trace): string[] {
@@ -41,9 +42,10 @@ export function joinTraces(traces: Trace[], calls: Call[]): Trace[][] {
   const sets = new DisjointSets<string>();
   const join = (members: { traceId: string }[]): void => sets.join(members.map(({ traceId }) => traceId));
 
-  const sessions = traces.flatMap((trace) => trace.observations);
-  for (const group of groupBy(sessions, (observation) => textAttribute(observation, Attr.sessionId)).values()) {
-    join(group);
+  // An agent may give a replay the session id of its original, and they are two conversations all the same.
+  for (const ofRun of groupBy(traces, (trace) => replayOf(trace)?.run ?? null).values()) {
+    const spans = ofRun.flatMap((trace) => trace.observations);
+    for (const group of groupBy(spans, (span) => textAttribute(span, Attr.sessionId)).values()) join(group);
   }
   const turns = groupBy(calls, ({ entry, method, callee, contextId }) =>
     entry && isSend(method) && contextId ? keyOf(callee, contextId) : undefined,

@@ -7,7 +7,7 @@ import type { Memory } from '../findings/memory.js';
 import type { Present } from '../findings/present.js';
 import type { Scene } from '../findings/rule.js';
 import type { Call } from '../model/calls.js';
-import { largest } from '../model/collections.js';
+import { groupBy, largest, unique } from '../model/collections.js';
 import type { Activity } from '../model/conversation.js';
 
 /** An activity that is waiting to be judged. */
@@ -42,13 +42,7 @@ export class Docket {
 
   /** Replaces the cases that held any of its traces. */
   add(activity: Activity, callsAboutTask: Case['callsAboutTask']): void {
-    for (const rule of this.#bench.rules) {
-      try {
-        rule.learn?.(activity, this.#memory);
-      } catch (error) {
-        this.#bench.onRuleFailure(rule.kind, error);
-      }
-    }
+    learnFrom(activity, this.#bench, this.#memory);
     const earlier = new Set(activity.traces.flatMap((trace) => this.#byTrace.get(trace.id) ?? []));
     const proposedMs = new Map([...earlier].flatMap((other) => [...other.proposedMs]));
     for (const other of earlier) this.#remove(other);
@@ -113,6 +107,26 @@ export class Docket {
   #remove({ activity }: Case): void {
     for (const trace of activity.traces) this.#byTrace.delete(trace.id);
   }
+}
+
+export function learnFrom(activity: Activity, bench: Bench, memory: Memory): void {
+  for (const rule of bench.rules) {
+    try {
+      rule.learn?.(activity, memory);
+    } catch (error) {
+      bench.onRuleFailure(rule.kind, error);
+    }
+  }
+}
+
+/** For activities that were assembled together. */
+export function taskIndex(activities: Activity[]): Scene['callsAboutTask'] {
+  const calls = activities.flatMap((activity) => activity.calls).sort((a, b) => a.startMs - b.startMs);
+  const mentions = calls.flatMap((call) =>
+    unique([call.requestTaskId, call.taskId]).map((taskId) => ({ taskId, call })),
+  );
+  const byTask = groupBy(mentions, ({ taskId }) => taskId);
+  return (taskId) => byTask.get(taskId)?.map(({ call }) => call) ?? [];
 }
 
 /** The finding after a new verdict, or nothing if that changes nothing. What later traffic cleared stays cleared. */

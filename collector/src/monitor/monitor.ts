@@ -3,13 +3,12 @@ import type { Knowledge } from '../model/calls.js';
 import { unique } from '../model/collections.js';
 import { assemble } from '../model/conversation.js';
 import { joinKeys } from '../model/joining.js';
-import { type Claim, claimsOf, Names } from '../model/names.js';
+import { Names } from '../model/names.js';
 import { observeTrace, type Trace } from '../model/observations.js';
-import { searchTexts } from '../model/search-texts.js';
-import { callFigures, usageFigures } from '../model/tally.js';
-import { summariseTrace } from '../model/trace-summary.js';
 import { instancesBehind } from '../store/knowledge.js';
-import type { Derived, Store } from '../store/store.js';
+import type { Derived, ImportMark, Store } from '../store/store.js';
+import { DerivationError, learnNames, pure, toDerived } from './derive.js';
+import { History, type ImportedTrace, importedJoinKeys } from './history.js';
 import { OpenWork } from './open-work.js';
 import { Roster } from './roster.js';
 import { type Moment, Watch, type WatchSettings } from './watch.js';
@@ -19,19 +18,31 @@ const RECORDS_PER_STEP = 1000;
 
 const CACHED_CHARACTERS = 32 * 1024 * 1024;
 
-class DerivationError extends Error {}
+type MarkedTrace = Trace & { mark: ImportMark | null };
+
+const isImported = (trace: MarkedTrace): trace is ImportedTrace => trace.mark !== null;
+const isLive = (trace: MarkedTrace): boolean => trace.mark === null;
+
+interface State {
+  names: Names;
+  watch: Watch;
+  history?: History;
+}
 
 /** Follows the store's feed, derives conversations, figures and the search index from raw records, and has them judged. */
 export class Monitor {
   readonly roster: Roster;
   /** The latest moment of which every finding is stored. */
   judged: Moment | undefined;
+  /** How much of the feed it has read since it was made. */
+  recordsRead = 0;
   readonly #store: Store;
   readonly #warn: (message: string) => void;
   readonly #openWork: OpenWork;
-  readonly #traces = new LRUCache<string, Trace>({ maxSize: CACHED_CHARACTERS, sizeCalculation: sizeOf });
+  readonly #traces = new LRUCache<string, MarkedTrace>({ maxSize: CACHED_CHARACTERS, sizeCalculation: sizeOf });
   #settings: WatchSettings;
-  #state: { names: Names; watch: Watch } | undefined;
+  #imports = 0;
+  #state: State | undefined;
   /** The moment that is to be judged next, and how much of the backlog lies before it. */
   #pending: { moment: Moment; unread: number } | undefined;
 
@@ -66,6 +77,7 @@ export class Monitor {
       if (feed) {
         const replaced = await this.#updateWhatCanBe(feed.traceIds);
         await this.#store.saveCursor(feed.cursor);
+        this.recordsRead += feed.records;
         if (pending) pending.unread -= feed.records;
         return replaced;
       }
@@ -80,6 +92,17 @@ export class Monitor {
     return this.#orStartAfresh(({ watch }) => work(watch));
   }
 
+  /** Holds back the verdicts on imported calls until `read` has stored them all. */
+  async whileImporting<Result>(read: () => Promise<Result>): Promise<Result> {
+    this.#imports++;
+    try {
+      return await read();
+    } finally {
+      this.#imports--;
+      await this.#store.requeue('unfinished');
+    }
+  }
+
   /** What is open is judged again by the new settings. */
   configure(settings: WatchSettings): void {
     this.#settings = settings;
@@ -87,7 +110,7 @@ export class Monitor {
   }
 
   /** After a failure, memory may hold claims and findings that the store never got. */
-  async #orStartAfresh<Result>(work: (state: { names: Names; watch: Watch }) => Promise<Result>): Promise<Result> {
+  async #orStartAfresh<Result>(work: (state: State) => Promise<Result>): Promise<Result> {
     try {
       return await work(await this.#resume());
     } catch (error) {
@@ -102,7 +125,7 @@ export class Monitor {
   }
 
   /** Open work and verdicts to come are held in memory, so a new start has to read them again. */
-  async #resume(): Promise<{ names: Names; watch: Watch }> {
+  async #resume(): Promise<State> {
     if (this.#state) return this.#state;
     await this.#store.requeue('unfinished');
     const names = new Names(await this.#store.getClaims());
@@ -131,84 +154,66 @@ export class Monitor {
   async #update(traceIds: string[]): Promise<string[]> {
     for (const id of traceIds) this.#traces.delete(id);
     const changed = await this.#load(traceIds);
-    const { names, watch } = await this.#resume();
-    await this.#learnNames(
-      names,
-      pure(() => changed.flatMap(claimsOf)),
-    );
+    const state = await this.#resume();
+    const { names, watch } = state;
+    await this.#learnNames(names, changed.filter(isLive));
     const traces = await this.#withRelated(changed);
-    const instances = await instancesBehind(this.#store, traces);
-    await this.#store.saveDerived(pure(() => this.#derive(traces, { names, instances }, watch)));
+    const [live, imported] = [traces.filter(isLive), traces.filter(isImported)];
+    const instances = await instancesBehind(this.#store, live);
+    if (live.length > 0) await this.#store.saveDerived(pure(() => this.#derive(live, { names, instances }, watch)));
+    if (imported.length > 0) {
+      state.history ??= await History.open(this.#store, watch.bench, this.#settings.stallAfterMs);
+      await state.history.update(imported, this.#imports > 0);
+    }
     return traces.map((trace) => trace.id);
   }
 
-  async #load(traceIds: string[]): Promise<Trace[]> {
+  async #load(traceIds: string[]): Promise<MarkedTrace[]> {
     const cached = traceIds.flatMap((id) => this.#traces.get(id) ?? []);
-    const records = await this.#store.getTraces(traceIds.filter((id) => !this.#traces.has(id)));
-    const loaded = pure(() => records.map(observeTrace));
+    const missing = traceIds.filter((id) => !this.#traces.has(id));
+    const records = await this.#store.getTraces(missing);
+    // After the records, since a mark is stored before them.
+    const marks = await this.#store.getImportMarks(missing);
+    const loaded = pure(() => records.map((one) => ({ ...observeTrace(one), mark: marks.get(one.traceId) ?? null })));
     for (const trace of loaded) this.#traces.set(trace.id, trace);
     return [...cached, ...loaded];
   }
 
-  async #withRelated(changed: Trace[]): Promise<Trace[]> {
-    const found = new Map<string, Trace>();
+  async #withRelated(changed: MarkedTrace[]): Promise<MarkedTrace[]> {
+    const found = new Map<string, MarkedTrace>();
     for (let fresh = changed; fresh.length > 0; ) {
       for (const trace of fresh) found.set(trace.id, trace);
       const ids = fresh.map((trace) => trace.id);
-      const related = await this.#store.findRelatedTraces(ids, unique(fresh.flatMap(joinKeys)));
+      const keys = fresh.flatMap((trace) => (isImported(trace) ? importedJoinKeys(trace) : joinKeys(trace)));
+      const related = await this.#store.findRelatedTraces(ids, unique(keys));
       fresh = await this.#load(related.filter((id) => !found.has(id)));
     }
     return [...found.values()];
   }
 
   /** Earlier calls that knew an agent by another name go back on the feed. */
-  async #learnNames(names: Names, claims: Claim[]): Promise<void> {
-    const before = unique(claims.map((claim) => claim.alias)).map((alias) => ({
-      alias,
-      was: names.fingerprint(alias),
-    }));
-    const news = claims.filter((claim) => names.learn(claim));
+  async #learnNames(names: Names, traces: Trace[]): Promise<void> {
+    const { news, changedAliases } = learnNames(names, traces);
     if (news.length === 0) return;
     // In this order, a crash between the two only repeats the work.
-    await this.#store.requeue({
-      usingAliases: before.filter(({ alias, was }) => names.fingerprint(alias) !== was).map(({ alias }) => alias),
-    });
+    await this.#store.requeue({ usingAliases: changedAliases });
     await this.#store.saveClaims(news);
   }
 
   #derive(traces: Trace[], knowledge: Knowledge, watch: Watch): Derived[] {
     const { activities, aliasesUsed } = assemble(traces, knowledge);
     const awaited = watch.take(activities, knowledge.instances);
-    return activities.map((activity) => {
-      const figures = callFigures(activity);
-      const usage = usageFigures(activity);
-      const texts = activity.overview && searchTexts(activity);
-      return {
-        conversation: activity.overview,
-        traces: activity.traces.map((trace) => {
-          const { unfinished, aliases } = this.#openWork.track(trace, knowledge.instances);
-          return {
-            id: trace.id,
-            summary: summariseTrace(trace),
-            unfinished: unfinished || awaited.has(activity),
-            joinKeys: joinKeys(trace),
-            aliasesUsed: [...(aliasesUsed.get(trace.id) ?? []), ...aliases],
-            calls: figures.get(trace.id) ?? [],
-            usage: usage.get(trace.id) ?? [],
-            searchTexts: texts?.get(trace.id) ?? [],
-          };
-        }),
-      };
-    });
-  }
-}
-
-/** Tells a fault of the model, which would happen again, from a fault of the store, which may pass. */
-function pure<Result>(work: () => Result): Result {
-  try {
-    return work();
-  } catch (error) {
-    throw new DerivationError(String(error), { cause: error });
+    return activities.map((activity) =>
+      toDerived(activity, (trace) => {
+        const { unfinished, aliases } = this.#openWork.track(trace, knowledge.instances);
+        return {
+          imported: false,
+          unfinished: unfinished || awaited.has(activity),
+          joinKeys: joinKeys(trace),
+          aliasesUsed: [...(aliasesUsed.get(trace.id) ?? []), ...aliases],
+        };
+      }),
+    );
   }
 }
 

@@ -3,6 +3,7 @@ import { RULES } from '../findings/catalogue.js';
 import { arrivalOf, end } from '../findings/citing.js';
 import { type Finding, type Intervention, type Kind, LIVE_KINDS } from '../findings/finding.js';
 import { Habits } from '../findings/habits.js';
+import type { Bench } from '../findings/judge.js';
 import { judgeEnding, judgeReturn, withCasualties } from '../findings/kinds/live/agent-down.js';
 import { judgeDeadlocks } from '../findings/kinds/live/deadlock.js';
 import { chooseIntervention } from '../findings/kinds/live/ring.js';
@@ -11,14 +12,14 @@ import { DOING, Memory } from '../findings/memory.js';
 import type { Present } from '../findings/present.js';
 import type { Thresholds } from '../findings/rule.js';
 import type { Call } from '../model/calls.js';
-import { groupBy, keyOf, unique } from '../model/collections.js';
+import { keyOf, unique } from '../model/collections.js';
 import type { Activity } from '../model/conversation.js';
 import { findDoings } from '../model/doing.js';
 import type { Instance, Instances } from '../model/instances.js';
 import type { Names } from '../model/names.js';
 import type { Judgements, Store } from '../store/store.js';
 import { Board } from './board.js';
-import { Docket } from './docket.js';
+import { Docket, taskIndex } from './docket.js';
 import { Ledger } from './ledger.js';
 
 export interface WatchSettings {
@@ -37,6 +38,7 @@ const REMEMBER_HABITS_MS = 30_000;
 
 /** Turns activities and the passing of time into findings. After a failure of the store, start a new one. */
 export class Watch {
+  readonly bench: Bench;
   readonly #store: Store;
   readonly #settings: WatchSettings;
   readonly #memory: Memory;
@@ -71,17 +73,13 @@ export class Watch {
     this.#memory = memory;
     this.#ledger = ledger;
     this.#habits = new Habits(memory);
-    this.#docket = new Docket({ rules: RULES, thresholds: settings.thresholds, onRuleFailure }, memory);
+    this.bench = { rules: RULES, thresholds: settings.thresholds, onRuleFailure };
+    this.#docket = new Docket(this.bench, memory);
   }
 
   /** Takes activities that were assembled together, and returns those in which something is open or waited for. */
   take(activities: Activity[], instances: Instances): Set<Activity> {
-    const calls = activities.flatMap((activity) => activity.calls).sort((a, b) => a.startMs - b.startMs);
-    const mentions = calls.flatMap((call) =>
-      unique([call.requestTaskId, call.taskId]).map((taskId) => ({ taskId, call })),
-    );
-    const byTask = groupBy(mentions, ({ taskId }) => taskId);
-    const callsAboutTask = (taskId: string): Call[] => byTask.get(taskId)?.map(({ call }) => call) ?? [];
+    const callsAboutTask = taskIndex(activities);
     for (const activity of activities) {
       this.#habits.learn(activity);
       this.#docket.add(activity, callsAboutTask);

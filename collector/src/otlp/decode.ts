@@ -19,7 +19,7 @@ export interface ExportRequest {
 export type Decoded =
   { outcome: 'decoded'; batch: Batch; refusals: Refusals } | { outcome: 'invalid' | 'too-large'; message: string };
 
-const NESTING: Record<Signal, { resources: string; scopes: string; items: string }> = {
+export const NESTING: Record<Signal, { resources: string; scopes: string; items: string }> = {
   traces: { resources: 'resourceSpans', scopes: 'scopeSpans', items: 'spans' },
   logs: { resources: 'resourceLogs', scopes: 'scopeLogs', items: 'logRecords' },
   metrics: { resources: 'resourceMetrics', scopes: 'scopeMetrics', items: 'metrics' },
@@ -83,7 +83,8 @@ function parseProtobuf(body: Uint8Array, signal: Signal): Fields {
   }
 }
 
-function readBatch(message: Fields, signal: Signal): { batch: Batch; refusals: Refusals } {
+/** `firstIndex` is where the message's resources stood in a longer list. */
+export function readBatch(message: Fields, signal: Signal, firstIndex = 0): { batch: Batch; refusals: Refusals } {
   const batch: Batch = { spans: [], logs: [], metrics: [] };
   const refusals: Refusals = { count: 0, reason: '' };
   const attempt = (where: string, read: () => void): void => {
@@ -96,7 +97,7 @@ function readBatch(message: Fields, signal: Signal): { batch: Batch; refusals: R
     }
   };
 
-  for (const { origin, items, path } of scopesOf(message, signal)) {
+  for (const { origin, items, path } of scopesOf(message, signal, firstIndex)) {
     for (const [index, item] of items.entries()) {
       const where = `${path}[${index}]`;
       attempt(where, () => {
@@ -114,10 +115,14 @@ function readBatch(message: Fields, signal: Signal): { batch: Batch; refusals: R
   return { batch, refusals };
 }
 
-function* scopesOf(message: Fields, signal: Signal): Generator<{ origin: Origin; items: unknown[]; path: string }> {
+function* scopesOf(
+  message: Fields,
+  signal: Signal,
+  firstIndex: number,
+): Generator<{ origin: Origin; items: unknown[]; path: string }> {
   const names = NESTING[signal];
   for (const [resourceIndex, resourceItem] of list(message[names.resources], names.resources).entries()) {
-    const resourcePath = `${names.resources}[${resourceIndex}]`;
+    const resourcePath = `${names.resources}[${firstIndex + resourceIndex}]`;
     const group = object(resourceItem, resourcePath);
     const resource = attributes(object(group.resource, `${resourcePath}.resource`).attributes);
     for (const [scopeIndex, scopeItem] of list(group[names.scopes], `${resourcePath}.${names.scopes}`).entries()) {

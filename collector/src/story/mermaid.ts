@@ -1,19 +1,18 @@
-import type { Moment } from './moments';
-import { layOutSequence } from './sequence-layout';
-import { captionOf, isFailed, replyError, routineLabel } from './wording';
+import { isNote, lanesOf } from './lanes.js';
+import type { Moment } from './moments.js';
+import { captionOf, isFailed, replyError, routineLabel } from './wording.js';
 
 /** All but plain words become entities, so that no text can end its line or begin a directive. */
 const escaped = (text: string) =>
   text.replace(/[^\p{L}\p{N}\p{M} .,?!'/_·…-]/gu, (character) => `#${character.codePointAt(0)};`);
 
 export function mermaidOf(moments: Moment[], outsider: string): string {
-  const { lanes, rows } = layOutSequence(moments);
+  const lanes = lanesOf(moments);
   const participants = lanes.map((name, lane) => `participant a${lane} as ${escaped(name ?? outsider)}`);
-  const lines = rows.flatMap((row) => {
-    if (row.type !== 'moment') return [];
-    const { moment, fromLane, toLane, shape } = row;
+  const lines = moments.map((moment) => {
+    const [fromLane, toLane] = [lanes.indexOf(moment.from), lanes.indexOf(moment.to)];
     const label = escaped(labelOf(moment));
-    if (shape === 'note' || moment.kind === 'unfinished') return `Note over a${fromLane}: ${label}`;
+    if (isNote(moment) || moment.kind === 'unfinished') return `Note over a${fromLane}: ${label}`;
     const isAsking = moment.kind === 'request' || moment.kind === 'routine';
     return `a${fromLane}${isAsking ? '->>' : isFailed(moment) ? '--x' : '-->>'}a${toLane}: ${label}`;
   });

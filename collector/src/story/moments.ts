@@ -1,5 +1,5 @@
-import { isCardFetch, isFailure, isSettled } from '../api/protocol';
-import type { Call, Conversation, Part, Root, Step, TaskState } from '../api/types';
+import { isCardFetch, isFailure, isSettled } from '#sdk/wire/model';
+import type { Call, Conversation, Part, Root, Step, TaskState } from '../api/schemas/conversations.js';
 
 /** One row of the diagram and one entry of the transcript. Its id is what the two share as their selection. */
 export interface Moment {

@@ -1,7 +1,7 @@
-import { isCardFetch, isFailure } from '../api/protocol';
-import type { Conversation, Part } from '../api/types';
-import { formatDuration } from '../format/quantities';
-import type { Moment } from './moments';
+import { isCardFetch, isFailure } from '#sdk/wire/model';
+import type { Conversation, Part } from '../api/schemas/conversations.js';
+import { formatDuration } from '../format/quantities.js';
+import type { Moment } from './moments.js';
 
 const EXCERPT_LENGTH = 160;
 

@@ -1,9 +1,8 @@
 import type { Backend } from '../api/backend.js';
 import type { Change } from '../api/schemas/status.js';
-import type { MonitorEvents } from '../monitor/schedule.js';
 import type { Reader } from './reader.js';
 import { type BackendSettings, Thread } from './thread.js';
-import type { Writer } from './writer.js';
+import type { Main, Writer } from './writer.js';
 
 export async function startBackend(
   initial: BackendSettings,
@@ -13,8 +12,11 @@ export async function startBackend(
 > {
   let settings = initial;
   const listeners = new Set<(change: Change) => void>();
-  const events: MonitorEvents = {
+  const uploads = new Map<number, AsyncIterator<Uint8Array>>();
+  let uploadCount = 0;
+  const events: Main = {
     warn,
+    readUpload: async (id) => (await uploads.get(id)?.next())?.value,
     changed(traceIds) {
       for (const listener of listeners) listener({ traceIds });
     },
@@ -26,6 +28,11 @@ export async function startBackend(
   await reader.use(async () => {});
   return {
     ingest: (request) => writer.use((remote) => remote.ingest(request)),
+    import(file) {
+      const id = ++uploadCount;
+      uploads.set(id, file);
+      return writer.use((remote) => remote.import(id)).finally(() => uploads.delete(id));
+    },
     query: (name, args) => reader.use((remote) => remote.query(name, args)),
     act: (name, args) => writer.use((remote) => remote.act(name, args)),
     onChange(listener) {

@@ -4,6 +4,7 @@ import { Alerting } from '../alerts/schedule.js';
 import type { Outcome } from '../api/actions/desk.js';
 import { type ActionName, runAction } from '../api/actions/index.js';
 import type { Ingested } from '../api/backend.js';
+import type { Imported } from '../import/import-file.js';
 import { Monitor } from '../monitor/monitor.js';
 import { type MonitorEvents, runMonitor } from '../monitor/schedule.js';
 import { decodeRequest, type ExportRequest } from '../otlp/decode.js';
@@ -14,8 +15,15 @@ import { type BackendSettings, type Lifecycle, serveThread } from './thread.js';
 
 export interface Writer extends Lifecycle {
   ingest(request: ExportRequest): Promise<Ingested>;
+  import(uploadId: number): Promise<Imported>;
   act(name: ActionName, args: unknown[]): Promise<Outcome>;
   configure(settings: BackendSettings): Promise<void>;
+}
+
+/** What the main thread offers. */
+export interface Main extends MonitorEvents {
+  /** Its next bytes; undefined at the end. */
+  readUpload(id: number): Promise<Uint8Array | undefined>;
 }
 
 let store: Store;
@@ -31,7 +39,11 @@ async function configure(settings: BackendSettings): Promise<void> {
   main.changed([]);
 }
 
-const main: MonitorEvents = serveThread<MonitorEvents, Writer>({
+async function* upload(id: number): AsyncGenerator<Uint8Array> {
+  for (let bytes = await main.readUpload(id); bytes; bytes = await main.readUpload(id)) yield bytes;
+}
+
+const main: Main = serveThread<Main, Writer>({
   async open(settings) {
     store = openSqliteStore(settings.dataFolder, 'write');
     monitor = new Monitor(store, settings, main.warn);
@@ -52,6 +64,11 @@ const main: MonitorEvents = serveThread<MonitorEvents, Writer>({
       throw error;
     }
     return { outcome: 'stored', refusals: decoded.refusals };
+  },
+
+  async import(uploadId) {
+    const { importFile } = await import('../import/import-file.js');
+    return importFile(store, monitor, upload(uploadId));
   },
 
   async act(name, args) {

@@ -1,6 +1,6 @@
+import type { Moment } from '../../../collector/src/story/moments';
 import { isSettled } from '../api/protocol';
 import type { Call } from '../api/types';
-import type { Moment } from './moments';
 
 /** A call, with its place among the moments and the calls that were made while serving it. */
 export interface CallNode {

@@ -1,6 +1,8 @@
 import { ChartNoAxesGantt, SearchX } from 'lucide-react';
 import { useMemo } from 'react';
 import { Link, useNavigate, useParams } from 'react-router';
+import { momentsOf } from '../../../collector/src/story/moments';
+import { outsiderOf } from '../../../collector/src/story/wording';
 import { useConversation } from '../api/queries';
 import { useTimeline } from '../api/timelines';
 import type { Conversation } from '../api/types';
@@ -20,7 +22,6 @@ import { callIdsOf, numberEvidence } from './evidence';
 import { foldsOf } from './folds';
 import { Searched } from './highlight';
 import { MainPane } from './main-pane';
-import { momentsOf } from './moments';
 import { Waiting } from './open-calls';
 import { PatternChips } from './pattern-chips';
 import { patternsOf } from './patterns';
@@ -28,7 +29,6 @@ import { findMoments, parseSearch } from './search';
 import { useSelection } from './selection';
 import { SidePane } from './side-pane';
 import { Failures } from './summary';
-import { outsiderOf } from './wording';
 import './panes.css';
 
 export function ConversationPage() {

@@ -1,5 +1,6 @@
 import { useState } from 'react';
 import { Link } from 'react-router';
+import { INFERRED, LOST, outsiderOf } from '../../../collector/src/story/wording';
 import { useRawCall } from '../api/queries';
 import { useSpan, useTimeline, useTraceLogs } from '../api/timelines';
 import type { Call, Conversation, Root, TimelineRow } from '../api/types';
@@ -16,7 +17,6 @@ import { curlOf } from './curl';
 import { Exchange } from './exchange';
 import { CallErrorBox, ExceptionBox } from './fault';
 import { Notes } from './notes';
-import { INFERRED, LOST, outsiderOf } from './wording';
 import './details.css';
 
 const SIDE_LABELS = { client: 'Caller', server: 'Callee', execution: 'Execution' };

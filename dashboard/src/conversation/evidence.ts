@@ -1,6 +1,6 @@
+import type { Moment } from '../../../collector/src/story/moments';
+import { isFailed } from '../../../collector/src/story/wording';
 import type { Finding } from '../api/types';
-import type { Moment } from './moments';
-import { isFailed } from './wording';
 
 /** A number for each call, root or plan that proves a finding, in the order of `ids`. */
 export function numberEvidence(findings: Pick<Finding, 'evidence'>[], ids: string[]): Map<string, number> {

@@ -1,6 +1,6 @@
+import type { Moment } from '../../../collector/src/story/moments';
+import { excerpt, isFailed, LOST, operationOf, replyError } from '../../../collector/src/story/wording';
 import { isFailure } from '../api/protocol';
-import type { Moment } from './moments';
-import { excerpt, isFailed, LOST, operationOf, replyError } from './wording';
 
 export interface Failure {
   momentId: string;

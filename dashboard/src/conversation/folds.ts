@@ -1,5 +1,5 @@
+import type { Moment } from '../../../collector/src/story/moments';
 import type { CallNode } from './call-tree';
-import type { Moment } from './moments';
 import type { Pattern } from './patterns';
 
 /** Retries or rounds of a loop that take one row of the diagram. */

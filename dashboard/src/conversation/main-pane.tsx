@@ -1,4 +1,5 @@
 import { lazy, Suspense, useCallback } from 'react';
+import { mermaidOf } from '../../../collector/src/story/mermaid';
 import { useTimeline } from '../api/timelines';
 import type { Conversation, TimelineRow } from '../api/types';
 import { useUrlState } from '../shell/url-state';
@@ -6,7 +7,6 @@ import { Waterfall } from '../traces/waterfall';
 import { CopyButton, Segments } from '../ui/controls';
 import { Loaded, Loading } from '../ui/notice';
 import type { Fold } from './folds';
-import { mermaidOf } from './mermaid';
 import type { Pattern } from './patterns';
 import type { Selection } from './selection';
 import { SequenceDiagram } from './sequence-diagram';

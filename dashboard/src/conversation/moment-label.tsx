@@ -10,16 +10,16 @@ import {
   Unplug,
 } from 'lucide-react';
 import { Fragment } from 'react';
+import type { Moment } from '../../../collector/src/story/moments';
+import { INFERRED, LOST, replyError } from '../../../collector/src/story/wording';
 import { isCardFetch } from '../api/protocol';
 import type { TaskState } from '../api/types';
 import { EvidenceMark } from '../findings/evidence-links';
 import { Badge, StateBadge } from '../ui/badges';
 import { Elapsed } from '../ui/clock';
 import { callIdsOf } from './evidence';
-import type { Moment } from './moments';
 import { notesOf } from './notes';
 import type { ViewProps } from './view';
-import { INFERRED, LOST, replyError } from './wording';
 
 export function States({ states }: { states: TaskState[] }) {
   return states.map((state, index) => (

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
+import type { Moment } from '../../../collector/src/story/moments';
 import type { Call } from '../api/types';
-import type { Moment } from './moments';
 import { continues } from './passages';
 import { call, exchange, story } from './story.test-support';
 

@@ -1,6 +1,6 @@
 import { Lightbulb } from 'lucide-react';
+import type { Moment } from '../../../collector/src/story/moments';
 import type { Note } from '../api/types';
-import type { Moment } from './moments';
 import './fault.css';
 
 /** A call's notes show at its request, and those of folded calls once for the fold. */

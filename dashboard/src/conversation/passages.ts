@@ -1,4 +1,4 @@
-import type { Moment } from './moments';
+import type { Moment } from '../../../collector/src/story/moments';
 
 /** Whether one agent goes on speaking to another without interruption, so that no new heading is needed. */
 export function continues(last: Moment | undefined, next: Moment): boolean {

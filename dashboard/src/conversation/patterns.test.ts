@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
+import type { Moment } from '../../../collector/src/story/moments';
 import type { Call } from '../api/types';
 import { callTreeOf } from './call-tree';
 import { foldsOf } from './folds';
-import type { Moment } from './moments';
 import { patternsOf } from './patterns';
 import { layOutSequence } from './sequence-layout';
 import { type Beat, call, exchange, story } from './story.test-support';

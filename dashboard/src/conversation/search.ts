@@ -1,8 +1,8 @@
 // The collector's own matching, so that what found a conversation in the list is found in it too.
 import { firstMatches } from '../../../collector/src/model/snippets';
 import type { Phrase } from '../../../collector/src/model/tokeniser';
+import type { Moment } from '../../../collector/src/story/moments';
 import type { Part } from '../api/types';
-import type { Moment } from './moments';
 
 export { type Phrase, parseSearch } from '../../../collector/src/model/tokeniser';
 

@@ -1,7 +1,7 @@
 import { useCallback, useMemo } from 'react';
+import type { Moment } from '../../../collector/src/story/moments';
 import { useUrlState } from '../shell/url-state';
 import { momentOfCall } from './evidence';
-import type { Moment } from './moments';
 
 /** A moment; a call; or a row of the waterfall, with the call that it lies in. */
 export type Target = { step: string } | { call: string } | { span: string; call: string | null };

@@ -1,10 +1,10 @@
 import { useMemo, useState } from 'react';
 import { Link } from 'react-router';
+import type { Moment } from '../../../collector/src/story/moments';
 import { paths } from '../shell/paths';
 import { AgentName, agentColor } from '../ui/agent-name';
 import { useVirtualRows } from '../ui/virtual-rows';
 import type { Fold } from './folds';
-import type { Moment } from './moments';
 import type { Pattern } from './patterns';
 import { layOutSequence } from './sequence-layout';
 import { Arrow, FoldButton, FrameTitle, variables } from './sequence-rows';

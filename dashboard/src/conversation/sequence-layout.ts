@@ -1,5 +1,6 @@
+import { lanesOf as agentLanesOf, isNote } from '../../../collector/src/story/lanes';
+import type { Moment } from '../../../collector/src/story/moments';
 import type { Fold } from './folds';
-import type { Moment } from './moments';
 import type { Pattern, PatternKind } from './patterns';
 
 /** Beyond this many calls at once, bars overlap instead of leaving their lane. */
@@ -69,8 +70,7 @@ interface Structure {
 
 export function layOutSequence(moments: Moment[], structure: Structure = {}): SequenceLayout {
   const { patterns = [], folds = [], isOpen = () => false } = structure;
-  const names = [...new Set(moments.flatMap(({ from, to }) => [from, to]))];
-  const lanes = names.includes(null) ? [null, ...names.filter((name) => name !== null)] : names;
+  const lanes = agentLanesOf(moments);
   const laneByName = new Map(lanes.map((name, lane) => [name, lane]));
   const laneOf = (name: string | null) => laneByName.get(name) ?? 0;
   const lanesOf = ({ sends }: Pattern): Lanes => {
@@ -119,11 +119,6 @@ export function layOutSequence(moments: Moment[], structure: Structure = {}): Se
   });
   for (const [frame, end] of framed) frame.lastRow = rowOfMoment[end] ?? frame.firstRow;
   return { lanes, rows, bars: barsOf(rows), frames: [...framed.keys()] };
-}
-
-/** A change of state with nothing said is a fact about one agent, not a message between two. */
-function isNote({ kind, parts }: Moment): boolean {
-  return kind === 'state' && parts.length === 0;
 }
 
 /** A bar runs from a request to the last that was heard of it, which for work in the background is after its reply. */

@@ -1,5 +1,7 @@
 import { ChevronsDownUp, ChevronsUpDown, CircleX, Package, Rss, Search } from 'lucide-react';
 import { type CSSProperties, memo, useMemo } from 'react';
+import type { Moment } from '../../../collector/src/story/moments';
+import { captionOf, isFailed, routineLabel } from '../../../collector/src/story/wording';
 import { EvidenceMark } from '../findings/evidence-links';
 import { formatCount } from '../format/quantities';
 import { formatOffset } from '../format/times';
@@ -8,13 +10,11 @@ import { callIdsOf } from './evidence';
 import type { Fold } from './folds';
 import { Highlighted } from './highlight';
 import { EvidenceFlag, NoteMark, Outcome, RequestMarks, RoutineIcon } from './moment-label';
-import type { Moment } from './moments';
 import { OpenWork } from './open-calls';
 import { PATTERN_ICONS } from './pattern-chips';
 import { PATTERN_TITLES } from './patterns';
 import type { FoldRow, Frame, MomentRow } from './sequence-layout';
 import type { ViewProps } from './view';
-import { captionOf, isFailed, routineLabel } from './wording';
 
 export const variables = (values: Record<`--${string}`, number>) => values as CSSProperties;
 

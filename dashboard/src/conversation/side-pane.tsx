@@ -1,5 +1,6 @@
 import { ChevronDown, ChevronUp } from 'lucide-react';
 import { useEffect, useRef } from 'react';
+import { mermaidOf } from '../../../collector/src/story/mermaid';
 import type { Conversation } from '../api/types';
 import { formatCount } from '../format/quantities';
 import { useUrlState } from '../shell/url-state';
@@ -7,7 +8,6 @@ import { SearchBox, Segments } from '../ui/controls';
 import { type CallNode, withDescendants } from './call-tree';
 import { CallDetails, RowDetails } from './details';
 import { callIdsOf } from './evidence';
-import { mermaidOf } from './mermaid';
 import { NO_SELECTION, type Selection } from './selection';
 import { Transcript } from './transcript';
 import type { ViewProps } from './view';

@@ -1,6 +1,6 @@
+import { momentsOf } from '../../../collector/src/story/moments';
 import type { Call, Conversation, Step } from '../api/types';
 import { NO_USAGE } from '../api/usage.test-support';
-import { momentsOf } from './moments';
 
 const AT = '2026-01-01T00:00:00.000Z';
 
@@ -72,6 +72,7 @@ export function story(...beats: Beat[]) {
     callCount: 0,
     errorCount: 0,
     traceIds: ['trace'],
+    replayOf: null,
     roots: [],
     calls: [...new Set(beats.map(([, call]) => call))],
     tasks: [],

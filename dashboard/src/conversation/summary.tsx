@@ -1,9 +1,9 @@
 import { CircleX } from 'lucide-react';
 import { useMemo } from 'react';
+import type { Moment } from '../../../collector/src/story/moments';
 import { useFirst } from '../ui/use-first';
 import { unexplained } from './evidence';
 import { failuresOf } from './failures';
-import type { Moment } from './moments';
 import type { ViewProps } from './view';
 import './summary.css';
 

@@ -1,5 +1,7 @@
 import { ArrowRight, Braces, Package } from 'lucide-react';
 import { memo } from 'react';
+import type { Moment } from '../../../collector/src/story/moments';
+import { LOST, operationOf, replyError, routineLabel } from '../../../collector/src/story/wording';
 import { formatDuration, plural } from '../format/quantities';
 import { formatExact, formatOffset } from '../format/times';
 import { Avatar } from '../ui/agent-name';
@@ -10,13 +12,11 @@ import { useVirtualRows } from '../ui/virtual-rows';
 import { CallErrorBox, ExceptionBox } from './fault';
 import { Highlighted } from './highlight';
 import { EvidenceFlag, Outcome, RequestMarks, RoutineIcon } from './moment-label';
-import type { Moment } from './moments';
 import { Notes, notesOf } from './notes';
 import { OpenWork } from './open-calls';
 import { Parts } from './parts';
 import { continues } from './passages';
 import type { ViewProps } from './view';
-import { LOST, operationOf, replyError, routineLabel } from './wording';
 import './transcript.css';
 
 const USUAL_ENTRY_PX = 72;

@@ -1,4 +1,4 @@
-import type { Moment } from './moments';
+import type { Moment } from '../../../collector/src/story/moments';
 
 /** What each view of a conversation is given. */
 export interface ViewProps {

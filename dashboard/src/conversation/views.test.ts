@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { mermaidOf } from './mermaid';
+import { mermaidOf } from '../../../collector/src/story/mermaid';
 import { layOutPlan, STEP_SIZE } from './plan-layout';
 import { findMoments, parseSearch, splitAtMatches } from './search';
 import { call, story } from './story.test-support';

@@ -1,15 +1,25 @@
+import { arrivalOf } from '../../findings/citing.js';
+import type { Knowledge } from '../../model/calls.js';
 import { type Activity, assembleOne } from '../../model/conversation.js';
-import type { Instances } from '../../model/instances.js';
-import { Names } from '../../model/names.js';
-import { observeTrace } from '../../model/observations.js';
+import { type Claim, Names } from '../../model/names.js';
+import { observeTrace, type Trace } from '../../model/observations.js';
 import type { TraceRecords } from '../../model/records.js';
+import type { Wait } from '../../model/waits.js';
+import { importedInstancesBehind, knowledgeInSnapshot, readImportedClaims } from '../../store/history.js';
 import { instancesBehind } from '../../store/knowledge.js';
-import type { Store } from '../../store/store.js';
+import type { ImportMark, Snapshot, Store } from '../../store/store.js';
 
-export interface Loaded {
+/** Where traces came from, and so by which claims their agents are named. */
+interface Source {
+  mark: ImportMark | null;
+  snapshot: Snapshot | null;
+  claims: Claim[];
+}
+
+export interface Loaded extends Knowledge, Source {
   activity: Activity;
-  instances: Instances;
-  names: Names;
+  /** Whether the caller is waiting now or, in an exported conversation, was when it was exported. */
+  isCurrent(wait: Wait): boolean;
   partial?: true;
 }
 
@@ -32,16 +42,17 @@ export async function loadConversation(store: Store, traceId: string, opening = 
 /** With `opening`, only the start of what is large. */
 export async function loadTraces(store: Store, traceIds: string[], opening = false): Promise<Loaded> {
   const { spans, version } = await store.measureTraces(traceIds);
-  if (spans < LARGE_SPANS) return assemble(store, await store.getTraces(traceIds));
+  const source = await sourceOf(store, traceIds[0] ?? '');
+  if (spans < LARGE_SPANS) return assemble(store, source, await store.getTraces(traceIds));
   if (opening) {
-    const start = await assemble(store, await readOpening(store, traceIds));
+    const start = await assemble(store, source, await readOpening(store, traceIds));
     if (start.activity.overview) return { ...start, partial: true };
   }
 
-  const key = JSON.stringify([version, await store.getClaims()]);
+  const key = JSON.stringify([version, source]);
   const kept = latest.get(store);
   if (kept?.key === key) return kept.loaded;
-  const loaded = await assemble(store, await store.getTraces(traceIds));
+  const loaded = await assemble(store, source, await store.getTraces(traceIds));
   // An open span can be lost with no new record.
   if (loaded.activity.traces.every(({ observations }) => observations.every(({ endMs }) => endMs !== null))) {
     clearTimeout(latest.get(store)?.expiry);
@@ -50,11 +61,25 @@ export async function loadTraces(store: Store, traceIds: string[], opening = fal
   return loaded;
 }
 
-async function assemble(store: Store, records: TraceRecords[]): Promise<Loaded> {
+async function sourceOf(store: Store, traceId: string): Promise<Source> {
+  const mark = (await store.getImportMarks([traceId])).get(traceId) ?? null;
+  const snapshot = mark?.snapshotId ? await store.getSnapshot(mark.snapshotId) : null;
+  const claims = snapshot?.claims ?? (await (mark ? readImportedClaims(store) : store.getClaims()));
+  return { mark, snapshot, claims };
+}
+
+async function assemble(store: Store, source: Source, records: TraceRecords[]): Promise<Loaded> {
   const traces = records.map(observeTrace);
-  const names = new Names(await store.getClaims());
-  const instances = await instancesBehind(store, traces);
-  return { activity: assembleOne(traces, { names, instances }), instances, names };
+  const knowledge = await knowledgeOf(store, source, traces);
+  const isCurrent = ({ call, lapsesMs }: Wait): boolean =>
+    source.snapshot?.awaitedIds.includes(call.id) ?? Date.now() - arrivalOf(call) <= lapsesMs - call.startMs;
+  return { ...source, ...knowledge, activity: assembleOne(traces, knowledge), isCurrent };
+}
+
+async function knowledgeOf(store: Store, { mark, snapshot, claims }: Source, traces: Trace[]): Promise<Knowledge> {
+  if (snapshot) return knowledgeInSnapshot(snapshot, traces);
+  const instances = await (mark ? importedInstancesBehind : instancesBehind)(store, traces);
+  return { names: new Names(claims), instances };
 }
 
 /** The first spans to arrive, and those that they lie in, which end later and so arrive later. */

@@ -7,24 +7,27 @@ import { isAlive } from '../../model/instances.js';
 import { Names } from '../../model/names.js';
 import { percentileMs, sumTallies, type Tally, total, type UsageRollup } from '../../model/tally.js';
 import { readShelf } from '../../store/knowledge.js';
-import type { Page, PageRequest, Rollup, Store } from '../../store/store.js';
+import type { FigureFilter, Page, PageRequest, Rollup, Store } from '../../store/store.js';
 import type { Agent, Pair, Series, Stats } from '../schemas/agents.js';
 import { findDeadlocks, findTroubles } from './findings.js';
 import { listInstances, toDoing } from './instances.js';
 import { boundedRange, pageByKey, parseRange, type Range, toTime } from './parameters.js';
 import { pricingOf } from './usage.js';
 
+/** Imported calls count in figures, but never in health. */
+const WITH_HISTORY: FigureFilter = { withImported: true };
+
 export async function findAgents(store: Store, query: Range & Partial<PageRequest>): Promise<Page<Agent>> {
-  return pageByKey(await allAgents(store, query), (agent) => agent.name, query);
+  return pageByKey(await allAgents(store, query, WITH_HISTORY), (agent) => agent.name, query);
 }
 
 export async function getAgent(store: Store, name: string, range: Range): Promise<Agent | null> {
-  return (await allAgents(store, range)).find((agent) => agent.name === name) ?? null;
+  return (await allAgents(store, range, WITH_HISTORY)).find((agent) => agent.name === name) ?? null;
 }
 
-export async function allAgents(store: Store, range: Range): Promise<Agent[]> {
+export async function allAgents(store: Store, range: Range, filter: FigureFilter = {}): Promise<Agent[]> {
   const seenMs = new Map<string, number[]>();
-  for (const { caller, callee, lastMs } of await store.getPairs()) {
+  for (const { caller, callee, lastMs } of await store.getPairs(filter)) {
     for (const name of caller === null ? [callee] : [caller, callee]) addTo(seenMs, name, lastMs);
   }
   const names = new Names(await store.getClaims());
@@ -40,7 +43,7 @@ export async function allAgents(store: Store, range: Range): Promise<Agent[]> {
   const troubles = await findTroubles(store);
   const deadlocks = await findDeadlocks(store, range);
 
-  const rollups = await rollupsIn(store, range);
+  const rollups = await rollupsIn(store, range, filter);
   const [served, made] = [groupBy(rollups, ({ callee }) => callee), groupBy(rollups, ({ caller }) => caller)];
   // Open at the far end, so that an agent whose clock runs ahead is still judged.
   const recent = groupBy(
@@ -48,7 +51,7 @@ export async function allAgents(store: Store, range: Range): Promise<Agent[]> {
     ({ callee }) => callee,
   );
   const pricing = await pricingOf(store);
-  const used = groupBy(await usageIn(store, range), ({ agent }) => agent);
+  const used = groupBy(await usageIn(store, range, filter), ({ agent }) => agent);
   const forgotten = await readShelf(store, FORGOTTEN);
   return [...seenMs].flatMap(([name, callTimes]) => {
     const own = instances.get(name) ?? [];
@@ -75,12 +78,12 @@ export async function findPairs(
   query: Range & Partial<PageRequest> & { agent?: string },
 ): Promise<Page<Pair>> {
   const pairKey = ({ caller, callee }: Pick<Pair, 'caller' | 'callee'>): string => keyOf(caller, callee);
-  const rollups = groupBy(await rollupsIn(store, query), pairKey);
+  const rollups = groupBy(await rollupsIn(store, query, WITH_HISTORY), pairKey);
   const pricing = await pricingOf(store);
-  const used = groupBy(await usageIn(store, query), ({ inCall, caller, agent }) =>
+  const used = groupBy(await usageIn(store, query, WITH_HISTORY), ({ inCall, caller, agent }) =>
     inCall ? keyOf(caller, agent) : undefined,
   );
-  const pairs = (await store.getPairs())
+  const pairs = (await store.getPairs(WITH_HISTORY))
     .filter((pair) => rollups.has(pairKey(pair)) && (!query.agent || [pair.caller, pair.callee].includes(query.agent)))
     .map(({ caller, callee, lastMs }) => {
       const stats = toStats(sum(rollups.get(pairKey({ caller, callee }))));
@@ -97,13 +100,14 @@ export async function findPairs(
 
 export async function getSeries(store: Store, query: Range & { caller?: string; callee?: string }): Promise<Series> {
   const asked = parseRange(query);
-  const pairs = await store.getPairs();
+  const pairs = await store.getPairs(WITH_HISTORY);
   const toMs = asked.toMs ?? largest([Date.now(), asked.fromMs ?? 0, ...pairs.map((pair) => pair.lastMs + 1)]);
   const fromMs = asked.fromMs ?? smallest([toMs - HEALTH_WINDOW_MS, ...pairs.map((pair) => pair.firstMs)]);
   const { stepMs, range } = chartSteps(Math.max(0, fromMs), toMs);
-  const rollups = await store.findRollups([range], { caller: query.caller, callee: query.callee });
+  const filter = { ...WITH_HISTORY, caller: query.caller, callee: query.callee };
+  const rollups = await store.findRollups([range], filter);
   const pricing = await pricingOf(store);
-  const used = await store.findUsage([range], { caller: query.caller, callee: query.callee });
+  const used = await store.findUsage([range], filter);
   const usedByStep = groupBy(used, ({ startMs }) => floorTo(startMs, stepMs));
   const byStep = groupBy(rollups, (rollup) => floorTo(rollup.startMs, stepMs));
   const deadlocks = (await findDeadlocks(store, { from: toTime(range.fromMs), to: toTime(range.toMs - 1) })).filter(
@@ -123,14 +127,14 @@ export async function getSeries(store: Store, query: Range & { caller?: string; 
   return { stepMs, total: toStats(sum(rollups)), ...spent, deadlocks: deadlocks.length, points };
 }
 
-function rollupsIn(store: Store, range: Range): Promise<Rollup[]> {
+function rollupsIn(store: Store, range: Range, filter?: FigureFilter): Promise<Rollup[]> {
   const { fromMs, toMs } = boundedRange(range);
-  return store.findRollups(cover(fromMs, toMs));
+  return store.findRollups(cover(fromMs, toMs), filter);
 }
 
-function usageIn(store: Store, range: Range): Promise<UsageRollup[]> {
+function usageIn(store: Store, range: Range, filter: FigureFilter): Promise<UsageRollup[]> {
   const { fromMs, toMs } = boundedRange(range);
-  return store.findUsage(cover(fromMs, toMs));
+  return store.findUsage(cover(fromMs, toMs), filter);
 }
 
 function sum(rollups: Rollup[] = []): Tally {

@@ -7,18 +7,47 @@ import { checkFields, protocolVersionOf } from '../../findings/cards/fields.js';
 import { CARDS, HISTORIES, type History } from '../../findings/cards/history.js';
 import { Memory } from '../../findings/memory.js';
 import { compareText, keyOf } from '../../model/collections.js';
+import { IMPORTED, IMPORTED_CARDS, memoryOfHistory } from '../../store/history.js';
+import { readShelf } from '../../store/knowledge.js';
 import type { Page, Store } from '../../store/store.js';
 import type { CardVersion } from '../schemas/cards.js';
+import type { AgentCard } from '../schemas/sharing.js';
+import { allAgents } from './agents.js';
 import { toTime } from './parameters.js';
 
-/** Newest first, on one page: each address keeps only so many. */
+/** Newest first, on one page: each address keeps only so many. Imported cards are for agents never seen live. */
 export async function findCards(store: Store, agentName: string): Promise<Page<CardVersion>> {
-  const memory = new Memory([...(await store.getFacts(HISTORIES.name)), ...(await store.getFacts(CARDS.name))]);
-  const items = [...memory.all(HISTORIES)]
-    .filter(([, history]) => history.agent === agentName)
-    .flatMap(([key, history]) => versionsOf(key, history, memory.get(CARDS, key) ?? {}))
-    .sort((a, b) => compareText(b.firstSeenAt, a.firstSeenAt) || compareText(a.id, b.id));
-  return { items, next: null };
+  const isIts = (agent: string): boolean => agent === agentName;
+  const live = await readCards(store, 'live', isIts);
+  const cards = live.length > 0 ? live : await importedCardsOf(store, isIts);
+  return { items: cards.sort(newestFirst).map(({ agent: _, ...version }) => version), next: null };
+}
+
+async function importedCardsOf(store: Store, isIts: (agent: string) => boolean): Promise<AgentCard[]> {
+  const exported = [...(await readShelf(store, IMPORTED_CARDS)).values()].flat().filter(({ agent }) => isIts(agent));
+  const cards = [...exported, ...(await readCards(store, 'imported', isIts))];
+  const live = cards.length > 0 ? await allAgents(store, { from: toTime(Date.now()) }) : [];
+  return live.some(({ name }) => isIts(name)) ? [] : [...new Map(cards.map((card) => [card.id, card])).values()];
+}
+
+/** Those that were fetched in live traffic, or in imported telemetry. */
+export async function readCards(
+  store: Store,
+  source: 'live' | 'imported',
+  isWanted: (agent: string) => boolean,
+): Promise<AgentCard[]> {
+  const prefix = source === 'live' ? '' : IMPORTED;
+  const facts = [...(await store.getFacts(prefix + HISTORIES.name)), ...(await store.getFacts(prefix + CARDS.name))];
+  const memory = source === 'live' ? new Memory(facts) : memoryOfHistory(facts);
+  return [...memory.all(HISTORIES)]
+    .filter(([, { agent }]) => isWanted(agent))
+    .flatMap(([key, history]) =>
+      versionsOf(key, history, memory.get(CARDS, key) ?? {}).map((version) => ({ agent: history.agent, ...version })),
+    );
+}
+
+function newestFirst(a: CardVersion, b: CardVersion): number {
+  return compareText(b.firstSeenAt, a.firstSeenAt) || compareText(a.id, b.id);
 }
 
 function versionsOf(key: string, { fetchedFrom, editions }: History, cards: Record<string, unknown>): CardVersion[] {

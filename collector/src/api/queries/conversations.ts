@@ -1,19 +1,18 @@
 import { parseJson } from '#sdk/wire/payload';
 import { Attr } from '#sdk/wire/telemetry';
-import { arrivalOf } from '../../findings/citing.js';
 import { type Call, callAttribute, type Exchange, type Root } from '../../model/calls.js';
 import { groupBy, unique } from '../../model/collections.js';
-import type { Activity } from '../../model/conversation.js';
-import { type Instances, isLost } from '../../model/instances.js';
+import { isLost } from '../../model/instances.js';
 import { type Observation, textAttribute } from '../../model/observations.js';
 import { asNumber, isObject } from '../../model/records.js';
+import { replayOf } from '../../model/replays.js';
 import { droppedChunks } from '../../model/sightings.js';
 import type { Task } from '../../model/tasks.js';
 import { parseSearch } from '../../model/tokeniser.js';
-import { findWaits, findWork, type Wait } from '../../model/waits.js';
+import { findWaits, findWork } from '../../model/waits.js';
 import type { ListedConversation, Page, Store, StoredFinding } from '../../store/store.js';
 import type * as Api from '../schemas/conversations.js';
-import { loadConversation } from './activities.js';
+import { type Loaded, loadConversation } from './activities.js';
 import { toFinding } from './findings.js';
 import { mapPage, pageOf, parseDurations, parseRange, roundMs, toTime } from './parameters.js';
 import { findSnippets } from './snippets.js';
@@ -64,12 +63,12 @@ export async function getConversation(
 ): Promise<Api.Conversation | null> {
   const loaded = await loadConversation(store, traceId, opening);
   if (!loaded?.activity.overview) return null;
-  const { activity, instances } = loaded;
+  const { activity } = loaded;
   const traceIds = activity.traces.map((trace) => trace.id);
   const judged = (await store.getFindings({ traceIds })).filter(({ status }) => status !== 'withdrawn');
   const findings = judged.filter(({ isNote }) => !isNote);
   const findingKinds = unique(findings.flatMap(({ kind, muted }) => (muted ? [] : kind))).sort();
-  const standingOf = standings(activity, instances, judged);
+  const standingOf = standings(loaded, judged);
   const pricing = await pricingOf(store);
   const used = groupBy(activity.modelCalls, ({ serves }) => serves);
   const usageOf = (exchange: Call | Root): Api.Call['usage'] =>
@@ -80,6 +79,7 @@ export async function getConversation(
     usageByAgent: pricing.byAgent(activity.modelCalls),
     usageByModel: pricing.byModel(activity.modelCalls),
     traceIds,
+    replayOf: activity.traces.map(replayOf).find(Boolean)?.of ?? null,
     roots: activity.roots.map((root) => ({
       ...toExchange(root),
       agent: root.agent,
@@ -105,9 +105,8 @@ export async function getConversation(
 
 type Standing = Pick<Api.Call, 'waiting' | 'work' | 'notes'>;
 
-function standings(activity: Activity, instances: Instances, judged: StoredFinding[]): (call: Call) => Standing {
+function standings({ activity, instances, isCurrent }: Loaded, judged: StoredFinding[]): (call: Call) => Standing {
   const waits = findWaits(activity, instances);
-  const isCurrent = ({ call, lapsesMs }: Wait): boolean => Date.now() - arrivalOf(call) <= lapsesMs - call.startMs;
   const awaited = new Set(waits.filter(isCurrent).map(({ by, call, target }) => (by === 'poll' ? target : call)));
   const work = findWork(activity, waits);
   const notes = groupBy(judged, ({ isNote, evidence }) => (isNote ? evidence[0]?.id : undefined));

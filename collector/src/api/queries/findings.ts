@@ -17,10 +17,12 @@ export async function findFindings(store: Store, query: Api.FindingQuery): Promi
     statuses: query.status ? [query.status] : ['open', 'resolved'],
     withMuted: query.muted,
     grouped: query.grouped ?? true,
+    source: query.imported === undefined ? 'any' : query.imported ? 'imported' : 'live',
   };
   const { items, next } = await store.findFindings(filter, pageOf(query));
   const groups = items.map(async ({ finding, count, openCount, firstMs, lastMs, examples }) => ({
     ...(await toFinding(store, finding)),
+    imported: finding.imported !== undefined,
     ...{ count, openCount, firstAt: toTime(firstMs), lastAt: toTime(lastMs) },
     examples: examples.map(({ atMs, ...example }) => ({ ...example, at: toTime(atMs) })),
   }));
@@ -36,18 +38,19 @@ export async function getFinding(store: Store, id: string): Promise<Api.Finding 
 
 export async function toFinding(store: Store, finding: StoredFinding): Promise<Api.Finding> {
   const { id, kind, status, confidence, causeId, agent, summary, fix, muted, endedMs, ring, intervention } = finding;
-  const members = ring?.map(async ({ agent, taskId, callId, waitsBy, sinceMs }) => ({
+  const conversationIds = await findRingConversations(store, finding);
+  const members = ring?.map(({ agent, taskId, callId, waitsBy, sinceMs }, index) => ({
     ...{ agent, taskId, callId, waitsBy },
-    conversationId: (await store.getConversationTraces(traceOf(callId)))?.id ?? null,
+    conversationId: conversationIds[index] ?? null,
     waitingSince: toTime(sinceMs),
-    waitedMs: Math.max(0, (endedMs ?? Date.now()) - sinceMs),
+    waitedMs: Math.max(0, (endedMs ?? finding.imported?.asOfMs ?? Date.now()) - sinceMs),
   }));
   return {
     ...{ id, kind, status, confidence, causeId, agent, summary, fix, muted },
     raisedAt: toTime(finding.raisedMs),
     endedAt: endedMs === null ? null : toTime(endedMs),
     evidence: finding.evidence.map(({ id: callId, lost: _, ...citation }) => ({ callId, ...citation })),
-    ring: members ? await Promise.all(members) : null,
+    ring: members ?? null,
     breakable: status === 'open' && (ring?.some((member) => member.breakable) ?? false),
     intervention: intervention && {
       by: intervention.by,
@@ -56,6 +59,15 @@ export async function toFinding(store: Store, finding: StoredFinding): Promise<A
       callId: intervention.callId,
     },
   };
+}
+
+export async function findRingConversations(
+  store: Store,
+  { ring, imported }: StoredFinding,
+): Promise<(string | null)[]> {
+  if (imported) return imported.ringConversationIds;
+  const found = await Promise.all((ring ?? []).map(({ callId }) => store.getConversationTraces(traceOf(callId))));
+  return found.map((conversation) => conversation?.id ?? null);
 }
 
 function traceOf(callId: string): string {

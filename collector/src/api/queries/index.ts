@@ -5,6 +5,7 @@ import { findAlerts, findChannels, findDeliveries, findRules, findSilences, prev
 import { findCards } from './cards.js';
 import { findConversations, getConversation, getRawCall } from './conversations.js';
 import { getDiff } from './diff.js';
+import { exportConversation, findConversationCards, getProvenance } from './exports.js';
 import { findCommands, findFindings, findMutes, getFinding } from './findings.js';
 import { lookUp } from './lookup.js';
 import { InvalidQuery } from './parameters.js';
@@ -17,6 +18,7 @@ const QUERIES = {
   ...{ findConversations, getConversation, getConversationTimeline, getRawCall, lookUp, getDiff },
   ...{ allAgents, findAgents, getAgent, getAgentErrors, getAgentHistory, findCards, findPairs, getSeries },
   getReadings,
+  ...{ exportConversation, findConversationCards, getProvenance },
   ...{ findFindings, getFinding, findMutes, findCommands },
   ...{ findAlerts, findRules, previewRule, findSilences, findChannels, findDeliveries },
   ...{ findTraces, getTrace, getTraceTimeline, getSpan, findLogs, findMetrics },

@@ -183,6 +183,9 @@ export const Conversation = Type.Object({
   }),
   usageByModel: ByModel,
   traceIds: Type.Array(Type.String()),
+  replayOf: Nullable(
+    Type.String({ description: 'The conversation that `a2ascope replay` sent again to make this one' }),
+  ),
   roots: Type.Array(Root),
   calls: Type.Array(Call),
   tasks: Type.Array(Task),

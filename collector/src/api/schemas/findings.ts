@@ -62,6 +62,7 @@ export type Finding = Static<typeof Finding>;
 export const FindingGroup = Type.Object(
   {
     ...finding,
+    imported: Type.Boolean({ description: 'It is history, and says nothing of any agent now' }),
     count: Type.Integer(),
     openCount: Type.Integer(),
     firstAt: Time,
@@ -81,6 +82,7 @@ export const FindingQuery = Type.Object({
   grouped: Type.Optional(Type.Boolean({ default: true, description: 'False makes each occurrence a row of its own' })),
   sameAs: Type.Optional(Type.String({ description: "Only the occurrences of this finding's fault" })),
   muted: Type.Optional(Type.Boolean({ description: 'Include muted findings' })),
+  imported: Type.Optional(Type.Boolean({ description: 'Only imported (true) or live (false) findings' })),
   ...rangeQuery,
   ...pageQuery,
 });

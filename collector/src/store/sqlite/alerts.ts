@@ -79,7 +79,8 @@ const COUNTED_EVIDENCE = 500;
 
 export function findFaults(database: Database, filter: Parameters<AlertStore['findFaults']>[0]): Fault[] {
   const matches = `f.kind IN (SELECT value FROM json_each(@kinds)) AND f.ended_ms >= @openSinceMs AND f.raised_ms <= @toMs
-    AND (f.active_ms >= @activeSinceMs OR f.kind IN (SELECT value FROM json_each(@liveKinds))) AND ${IS_LISTED} AND NOT ${IS_MUTED}`;
+    AND (f.active_ms >= @activeSinceMs OR f.kind IN (SELECT value FROM json_each(@liveKinds)))
+    AND ${IS_LISTED} AND NOT ${IS_MUTED} AND NOT f.imported`;
   const parameters = { ...filter, kinds: JSON.stringify(filter.kinds), liveKinds: JSON.stringify(LIVE_KINDS) };
   const fault = `f.signature || (f.finding ->> 'confidence')`;
   const groups = database.all<{ fault: string; key: number; firstMs: number; lastMs: number }>(
@@ -116,7 +117,7 @@ export function findLatestSends(
   const rows = callers.flatMap((caller) =>
     database.all<{ startMs: number; failed: number }>(
       `SELECT start_ms AS startMs, error_type IS NOT NULL AS failed FROM calls
-       WHERE callee = @callee AND caller = @caller AND start_ms BETWEEN @fromMs AND @toMs AND is_send
+       WHERE callee = @callee AND caller = @caller AND imported = 0 AND start_ms BETWEEN @fromMs AND @toMs AND is_send
          AND (duration_ms IS NOT NULL OR error_type IS NOT NULL)
        ORDER BY start_ms DESC LIMIT @limit`,
       { ...filter, caller: caller ?? '', limit },

@@ -1,7 +1,7 @@
 /** The rows behind the list of conversations, and each trace's summary. */
 
 import type { Overview } from '../../model/conversation.js';
-import type { ConversationFilter, DerivedTrace, ListedConversation, Page, PageRequest } from '../store.js';
+import type { ConversationFilter, DerivedTrace, ListedConversation, Page, PageRequest, QueryStore } from '../store.js';
 import { type Database, traceKey } from './database.js';
 import { IS_LISTED, IS_MUTED } from './findings.js';
 import { END, positionOf, toPage } from './paging.js';
@@ -12,14 +12,22 @@ export function saveTraceSummary(
   database: Database,
   trace: number,
   conversation: number | null,
-  { summary, unfinished }: DerivedTrace,
+  { summary, unfinished, replayOf }: DerivedTrace,
 ): void {
   if (trace !== conversation) database.run('DELETE FROM conversations WHERE id = ?', trace);
   if (!summary) return;
   database.run(
     `INSERT OR REPLACE INTO trace_summaries
-     VALUES (@trace, @conversation, @unfinished, @name, @services, @startMs, @durationMs, @spanCount, @errorCount)`,
-    { ...summary, trace, conversation, unfinished: Number(unfinished), services: JSON.stringify(summary.services) },
+     VALUES (@trace, @conversation, @unfinished, @name, @services, @startMs, @durationMs, @spanCount, @errorCount,
+       @replayOf)`,
+    {
+      ...summary,
+      trace,
+      conversation,
+      replayOf,
+      unfinished: Number(unfinished),
+      services: JSON.stringify(summary.services),
+    },
   );
 }
 
@@ -95,4 +103,18 @@ export function getConversationTraces(database: Database, traceId: string): { id
   );
   const first = rows.find((row) => row.isFirst);
   return first ? { id: first.id, traceIds: rows.map((row) => row.id) } : null;
+}
+
+export function findReplays(
+  database: Database,
+  traceIds: string[],
+  limit: number,
+): Awaited<ReturnType<QueryStore['findReplays']>> {
+  return database.all(
+    `SELECT lower(hex(trace_id)) AS id, status, start_ms AS startMs FROM conversations c JOIN traces ON traces.id = c.id
+     WHERE c.id IN (SELECT conversation FROM trace_summaries WHERE replay_of IN (SELECT value FROM json_each(?)))
+     ORDER BY start_ms DESC LIMIT ?`,
+    JSON.stringify(traceIds),
+    limit,
+  );
 }

@@ -1,11 +1,11 @@
 /** Findings, notes and their evidence. */
 
-import type { Finding } from '../../findings/finding.js';
 import type {
   FindingCount,
   FindingFilter,
   FindingGroup,
   FindingStore,
+  KeptFinding,
   Page,
   PageRequest,
   StoredFinding,
@@ -22,7 +22,7 @@ const LISTED_EVIDENCE = 20;
 const LOADED_EVIDENCE = 500;
 const EXAMPLES = 5;
 
-export function saveFinding(database: Database, { evidence, ...finding }: Finding): void {
+export function saveFinding(database: Database, { evidence, ...finding }: KeptFinding): void {
   const [key] = database.ids(
     `INSERT INTO findings (id, finding) VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET finding = excluded.finding
      RETURNING key AS id`,
@@ -64,7 +64,7 @@ export function getFindings(database: Database, which: Parameters<FindingStore['
   const rows =
     'ids' in which
       ? select(`f.id ${listed}`, which.ids)
-      : select(`f.kind ${listed} AND f.ended_ms = ${END} AND NOT f.is_note`, which.openOf);
+      : select(`f.kind ${listed} AND f.ended_ms = ${END} AND NOT f.is_note AND NOT f.imported`, which.openOf);
   return rows.map((row) => toFinding(row, firstEvidence(database, row.key, LOADED_EVIDENCE)));
 }
 
@@ -109,6 +109,7 @@ export function findFindings(database: Database, filter: FindingFilter, page: Pa
     filter.agent !== undefined &&
       `(f.agent = @agent OR EXISTS (SELECT 1 FROM json_each(f.finding, '$.ring') WHERE value ->> 'agent' = @agent))`,
     filter.signature !== undefined && 'f.signature = @signature',
+    { live: 'NOT f.imported', imported: 'f.imported', any: false }[filter.source ?? 'live'],
     !filter.withMuted && `NOT ${IS_MUTED}`,
     filter.fromMs !== undefined && 'f.ended_ms >= @fromMs',
     filter.toMs !== undefined && 'f.raised_ms <= @toMs',
@@ -150,13 +151,13 @@ export function findFindings(database: Database, filter: FindingFilter, page: Pa
 export function countFindings(database: Database): FindingCount[] {
   const rows = database.all<FindingCount>(
     `SELECT kind, agent, status, finding ->> 'confidence' AS confidence, ${IS_MUTED} AS muted, count(*) AS count
-     FROM findings f WHERE ${IS_LISTED} GROUP BY 1, 2, 3, 4`,
+     FROM findings f WHERE ${IS_LISTED} AND NOT f.imported GROUP BY 1, 2, 3, 4`,
   );
   return rows.map((row) => ({ ...row, muted: Boolean(row.muted) }));
 }
 
 const RESOLVE = `UPDATE findings SET finding = json_set(finding, '$.status', 'resolved', '$.endedMs', CAST(@nowMs AS INTEGER))
-  WHERE status = 'open'`;
+  WHERE status = 'open' AND NOT imported`;
 
 export function closeFindings(database: Database, agent: string, nowMs: number): void {
   database.run(`${RESOLVE} AND agent = @agent AND NOT is_note`, { agent, nowMs });

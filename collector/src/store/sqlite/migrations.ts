@@ -41,13 +41,16 @@ export const MIGRATIONS: readonly string[] = [
   CREATE TABLE feed (position INTEGER PRIMARY KEY AUTOINCREMENT, trace INTEGER NOT NULL, records INTEGER NOT NULL) STRICT;
   CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL) STRICT;
   INSERT INTO counters VALUES ('spans', 0);
+  CREATE TABLE imported_traces (trace INTEGER PRIMARY KEY, imported_ms INTEGER NOT NULL, snapshot TEXT) STRICT;
+  CREATE TABLE snapshots (id TEXT PRIMARY KEY, snapshot TEXT NOT NULL) STRICT;
 
   -- Derived by the monitor. A conversation is keyed by its earliest trace.
   CREATE TABLE trace_summaries (
     trace INTEGER PRIMARY KEY, conversation INTEGER, unfinished INTEGER NOT NULL, name TEXT NOT NULL,
     services TEXT NOT NULL, start_ms INTEGER NOT NULL, duration_ms REAL NOT NULL, span_count INTEGER NOT NULL,
-    error_count INTEGER NOT NULL
+    error_count INTEGER NOT NULL, replay_of TEXT
   ) STRICT;
+  CREATE INDEX replays ON trace_summaries (replay_of) WHERE replay_of IS NOT NULL;
   CREATE INDEX traces_by_start ON trace_summaries (start_ms);
   CREATE INDEX traces_by_conversation ON trace_summaries (conversation) WHERE conversation IS NOT NULL;
   CREATE INDEX unfinished_traces ON trace_summaries (trace) WHERE unfinished;
@@ -62,23 +65,23 @@ export const MIGRATIONS: readonly string[] = [
   CREATE TABLE calls (
     trace INTEGER NOT NULL, span_id BLOB NOT NULL, start_ms INTEGER NOT NULL, caller TEXT NOT NULL, callee TEXT NOT NULL,
     is_send INTEGER NOT NULL, duration_ms REAL, error_type TEXT, task_outcome TEXT, messages INTEGER NOT NULL,
-    error_message TEXT, PRIMARY KEY (trace, span_id)
+    error_message TEXT, imported INTEGER NOT NULL, PRIMARY KEY (trace, span_id)
   ) STRICT, WITHOUT ROWID;
-  CREATE INDEX calls_by_pair ON calls (callee, caller, start_ms);
+  CREATE INDEX calls_by_pair ON calls (callee, caller, imported, start_ms);
   CREATE INDEX failed_calls ON calls (callee, start_ms) WHERE error_type IS NOT NULL;
   CREATE TABLE rollups (
     width_ms INTEGER NOT NULL, start_ms INTEGER NOT NULL, callee TEXT NOT NULL, caller TEXT NOT NULL,
-    first_ms INTEGER NOT NULL, last_ms INTEGER NOT NULL, tally TEXT NOT NULL,
-    PRIMARY KEY (width_ms, start_ms, callee, caller)
+    imported INTEGER NOT NULL, first_ms INTEGER NOT NULL, last_ms INTEGER NOT NULL, tally TEXT NOT NULL,
+    PRIMARY KEY (width_ms, start_ms, callee, caller, imported)
   ) STRICT;
   CREATE TABLE trace_usage (trace INTEGER PRIMARY KEY, shares TEXT NOT NULL) STRICT;
   -- The figures are whole numbers, in columns that no sum can overflow. An empty name is an unknown one.
   CREATE TABLE usage_rollups (
     width_ms INTEGER NOT NULL, start_ms INTEGER NOT NULL, agent TEXT NOT NULL, in_call INTEGER NOT NULL,
-    caller TEXT NOT NULL, provider TEXT NOT NULL, model TEXT NOT NULL, calls REAL NOT NULL, uncounted REAL NOT NULL,
-    input REAL NOT NULL, output REAL NOT NULL, cache_read REAL NOT NULL, cache_write REAL NOT NULL,
-    list_nano_usd REAL NOT NULL, unlisted REAL NOT NULL,
-    PRIMARY KEY (width_ms, start_ms, agent, in_call, caller, provider, model)
+    caller TEXT NOT NULL, provider TEXT NOT NULL, model TEXT NOT NULL, imported INTEGER NOT NULL,
+    calls REAL NOT NULL, uncounted REAL NOT NULL, input REAL NOT NULL, output REAL NOT NULL, cache_read REAL NOT NULL,
+    cache_write REAL NOT NULL, list_nano_usd REAL NOT NULL, unlisted REAL NOT NULL,
+    PRIMARY KEY (width_ms, start_ms, agent, in_call, caller, provider, model, imported)
   ) STRICT;
 
   -- Judged by the monitor. These depend on time, and cannot be derived again.
@@ -89,12 +92,14 @@ export const MIGRATIONS: readonly string[] = [
     signature TEXT AS (finding ->> 'signature') STORED, raised_ms INTEGER AS (finding ->> 'raisedMs') STORED,
     ended_ms INTEGER AS (coalesce(finding ->> 'endedMs', 9007199254740991)) STORED,
     active_ms INTEGER AS (max(finding ->> 'raisedMs', coalesce(finding ->> '$.clearedBy.afterMs', 0))) STORED,
-    cleared_by TEXT AS (finding ->> '$.clearedBy.callee') STORED
+    cleared_by TEXT AS (finding ->> '$.clearedBy.callee') STORED,
+    imported INTEGER AS (finding -> 'imported' IS NOT NULL) STORED
   ) STRICT;
   CREATE INDEX findings_by_time ON findings (raised_ms) WHERE NOT is_note;
   CREATE INDEX findings_by_signature ON findings (signature, raised_ms);
   CREATE INDEX findings_by_kind ON findings (kind, ended_ms, active_ms);
-  CREATE INDEX findings_to_count ON findings (agent, kind, status, finding ->> 'confidence') WHERE NOT is_note;
+  CREATE INDEX findings_to_count ON findings (agent, kind, status, finding ->> 'confidence')
+    WHERE NOT is_note AND NOT imported;
   CREATE INDEX clearable_findings ON findings (cleared_by) WHERE status = 'open';
   CREATE TABLE evidence (
     position INTEGER PRIMARY KEY, finding INTEGER NOT NULL, trace INTEGER NOT NULL, id TEXT NOT NULL, caller TEXT,

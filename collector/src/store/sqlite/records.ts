@@ -42,7 +42,7 @@ interface Place {
   saveBody: (text: string) => number;
 }
 
-function saveTrace(database: Database, traceId: string): number {
+export function saveTrace(database: Database, traceId: string): number {
   return traceKey(database, traceId) ?? database.insert('INSERT INTO traces VALUES (NULL, unhex(?))', traceId);
 }
 
@@ -70,7 +70,7 @@ function saveSpan(database: Database, span: SpanRecord, { trace, origin, arrived
 }
 
 function isCopy({ attributes }: SpanRecord): boolean {
-  return attributes[Attr.kind] === 'work';
+  return attributes[Attr.kind] === 'work' || attributes[Attr.kind] === 'agent';
 }
 
 /** A log record has no id, so a repeat is told by its content. */

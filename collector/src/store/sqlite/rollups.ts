@@ -3,13 +3,13 @@
 import { BUCKET_WIDTHS_MS, type BucketRange, floorTo } from '../../model/buckets.js';
 import { keyOf, largest, smallest } from '../../model/collections.js';
 import { type CallFigures, sumTallies, type Tally, tallyOf } from '../../model/tally.js';
-import type { FailedCall, QueryStore, Rollup } from '../store.js';
+import type { DerivedTrace, FailedCall, FigureFilter, Pair, Rollup } from '../store.js';
 import type { Database } from './database.js';
 
 type CallRow = Omit<CallFigures, 'caller' | 'isSend'> & { caller: string; isSend: number };
 
 /** The pair and time of a call that came, went or changed. */
-export type Touch = Pick<CallRow, 'startMs' | 'caller' | 'callee'>;
+export type Touch = Pick<CallRow, 'startMs' | 'caller' | 'callee'> & { imported: number };
 
 const CALL_COLUMNS = `lower(hex(span_id)) AS spanId, start_ms AS startMs, caller, callee, is_send AS isSend,
   duration_ms AS durationMs, error_type AS errorType, task_outcome AS taskOutcome, messages, error_message AS errorMessage`;
@@ -19,7 +19,8 @@ function valuesOf(row: CallRow): (string | number | null)[] {
   return [spanId, startMs, caller, callee, isSend, durationMs, errorType, taskOutcome, messages, errorMessage];
 }
 
-export function saveCalls(database: Database, trace: number, calls: CallFigures[]): Touch[] {
+export function saveCalls(database: Database, trace: number, { calls, ...derived }: DerivedTrace): Touch[] {
+  const imported = Number(derived.imported);
   const byValues = (rows: CallRow[]): Map<string, CallRow> =>
     new Map(rows.map((row) => [keyOf(...valuesOf(row)), row]));
   const before = byValues(database.all<CallRow>(`SELECT ${CALL_COLUMNS} FROM calls WHERE trace = ?`, trace));
@@ -29,9 +30,14 @@ export function saveCalls(database: Database, trace: number, calls: CallFigures[
   for (const row of removed)
     database.run('DELETE FROM calls WHERE trace = ? AND span_id = unhex(?)', trace, row.spanId);
   for (const row of added) {
-    database.run('INSERT INTO calls VALUES (?, unhex(?), ?, ?, ?, ?, ?, ?, ?, ?, ?)', trace, ...valuesOf(row));
+    database.run(
+      'INSERT INTO calls VALUES (?, unhex(?), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
+      trace,
+      ...valuesOf(row),
+      imported,
+    );
   }
-  return [...removed, ...added];
+  return [...removed, ...added].map(({ startMs, caller, callee }) => ({ startMs, caller, callee, imported }));
 }
 
 export function findFailedCalls(
@@ -59,22 +65,21 @@ interface Contents {
 
 export function recomputeRollups(database: Database, touches: Touch[]): void {
   for (const [level, widthMs] of BUCKET_WIDTHS_MS.entries()) {
-    const buckets = touches.map(({ startMs, callee, caller }) => ({
-      startMs: floorTo(startMs, widthMs),
-      callee,
-      caller,
-    }));
+    const buckets = touches.map((touch) => ({ ...touch, startMs: floorTo(touch.startMs, widthMs) }));
     for (const bucket of new Map(buckets.map((bucket) => [JSON.stringify(bucket), bucket])).values()) {
       const narrowerMs = BUCKET_WIDTHS_MS[level - 1];
       const { firstMs, lastMs, tally } = narrowerMs
         ? fromNarrower(database, bucket, widthMs, narrowerMs)
         : fromCalls(database, bucket, widthMs);
-      const key = [widthMs, bucket.startMs, bucket.callee, bucket.caller];
+      const key = [widthMs, bucket.startMs, bucket.callee, bucket.caller, bucket.imported];
       if (tally.calls === 0) {
-        database.run('DELETE FROM rollups WHERE width_ms = ? AND start_ms = ? AND callee = ? AND caller = ?', ...key);
+        database.run(
+          'DELETE FROM rollups WHERE width_ms = ? AND start_ms = ? AND callee = ? AND caller = ? AND imported = ?',
+          ...key,
+        );
       } else {
         database.run(
-          'INSERT OR REPLACE INTO rollups VALUES (?, ?, ?, ?, ?, ?, ?)',
+          'INSERT OR REPLACE INTO rollups VALUES (?, ?, ?, ?, ?, ?, ?, ?)',
           ...key,
           firstMs,
           lastMs,
@@ -85,7 +90,8 @@ export function recomputeRollups(database: Database, touches: Touch[]): void {
   }
 }
 
-const IN_BUCKET = 'callee = @callee AND caller = @caller AND start_ms >= @startMs AND start_ms < @startMs + @widthMs';
+const IN_BUCKET = `callee = @callee AND caller = @caller AND imported = @imported
+  AND start_ms >= @startMs AND start_ms < @startMs + @widthMs`;
 
 function fromCalls(database: Database, bucket: Touch, widthMs: number): Contents {
   const rows = database.all<CallRow>(`SELECT ${CALL_COLUMNS} FROM calls WHERE ${IN_BUCKET}`, { ...bucket, widthMs });
@@ -109,25 +115,26 @@ function fromNarrower(database: Database, bucket: Touch, widthMs: number, narrow
 export function findRollups(
   database: Database,
   ranges: BucketRange[],
-  pair: { caller?: string; callee?: string },
+  { caller, callee, withImported = false }: FigureFilter,
 ): Rollup[] {
   return ranges
     .flatMap((range) =>
       database.all<Omit<Rollup, 'tally'> & { tally: string }>(
         `SELECT start_ms AS startMs, nullif(caller, '') AS caller, callee, tally FROM rollups
-         WHERE width_ms = @widthMs AND start_ms >= @fromMs AND start_ms < @toMs
+         WHERE width_ms = @widthMs AND start_ms >= @fromMs AND start_ms < @toMs AND imported <= @imported
            AND (@caller IS NULL OR caller = @caller) AND (@callee IS NULL OR callee = @callee)`,
-        { ...range, caller: pair.caller ?? null, callee: pair.callee ?? null },
+        { ...range, caller: caller ?? null, callee: callee ?? null, imported: Number(withImported) },
       ),
     )
     .map((row) => ({ ...row, tally: fromJson(row.tally) }));
 }
 
-export function getPairs(database: Database): Awaited<ReturnType<QueryStore['getPairs']>> {
+export function getPairs(database: Database, { withImported = false }: FigureFilter): Pair[] {
   return database.all(
     `SELECT nullif(caller, '') AS caller, callee, min(first_ms) AS firstMs, max(last_ms) AS lastMs FROM rollups
-     WHERE width_ms = ? GROUP BY callee, caller`,
+     WHERE width_ms = ? AND imported <= ? GROUP BY callee, caller`,
     BUCKET_WIDTHS_MS.at(-1),
+    Number(withImported),
   );
 }
 

@@ -3,10 +3,17 @@ import { claimKey } from '../../model/names.js';
 import type { Batch, LogRecord } from '../../model/records.js';
 import type { Derived, Judgements, Store } from '../store.js';
 import { findAlerts, findDeliveries, findFaults, findLatestSends, getOpenAlerting, saveAlerting } from './alerts.js';
-import { findConversations, getConversationTraces, saveConversation, saveTraceSummary } from './conversations.js';
+import {
+  findConversations,
+  findReplays,
+  getConversationTraces,
+  saveConversation,
+  saveTraceSummary,
+} from './conversations.js';
 import { Database, traceKey } from './database.js';
 import { findRelatedTraces, readFeed, requeue, saveCursor, saveKeys } from './feed.js';
 import { clearFindings, closeFindings, countFindings, findFindings, getFindings, saveFinding } from './findings.js';
+import { dropRecords, getImportMarks, getSnapshot, markImported, saveSnapshot } from './imports.js';
 import { getInstances, markSilent, saveHeartbeat } from './instances.js';
 import { beginJudging, endJudging, getFacts, getMutes, saveFact, saveMutes } from './memory.js';
 import { findMetrics, saveMetrics } from './metrics.js';
@@ -33,6 +40,12 @@ export function openSqliteStore(folder: string, access: 'write' | 'read'): Store
       ) as { spans: number; backlog: number; judging: number },
     findLogs: async (filter, page) => db.read(() => findLogs(db, filter, page)),
     findMetrics: async (filter, page) => db.read(() => findMetrics(db, filter, page)),
+
+    getImportMarks: async (traceIds) => getImportMarks(db, traceIds),
+    markImported: async (traceIds, mark) => db.write(() => markImported(db, traceIds, mark)),
+    getSnapshot: async (id) => getSnapshot(db, id),
+    saveSnapshot: async (snapshot) => saveSnapshot(db, snapshot),
+    dropRecords: async (traceIds) => db.write(() => dropRecords(db, traceIds)),
 
     readFeed: async (maxRecords) => readFeed(db, maxRecords),
     saveCursor: async (cursor) => saveCursor(db, cursor),
@@ -68,12 +81,13 @@ export function openSqliteStore(folder: string, access: 'write' | 'read'): Store
 
     findConversations: async (filter, page) => findConversations(db, filter, page),
     getConversationTraces: async (traceId) => db.read(() => getConversationTraces(db, traceId)),
+    findReplays: async (traceIds, limit) => findReplays(db, traceIds, limit),
     findTraces: async (filter, page) => db.read(() => findTraces(db, filter, page)),
     findTextSources: async (conversationIds, phrases) => findTextSources(db, conversationIds, phrases),
     findFailedCalls: async (filter, limit) => findFailedCalls(db, filter, limit),
-    findUsage: async (ranges, pair = {}) => db.read(() => findUsage(db, ranges, pair)),
-    findRollups: async (ranges, pair = {}) => db.read(() => findRollups(db, ranges, pair)),
-    getPairs: async () => getPairs(db),
+    findUsage: async (ranges, filter = {}) => db.read(() => findUsage(db, ranges, filter)),
+    findRollups: async (ranges, filter = {}) => db.read(() => findRollups(db, ranges, filter)),
+    getPairs: async (filter = {}) => getPairs(db, filter),
 
     close: async () => db.close(),
   };
@@ -102,8 +116,8 @@ function saveDerived(database: Database, derived: Derived[]): void {
       saveKeys(database, key, trace);
       beginJudging(database, key);
       saveSearchTexts(database, key, trace);
-      saveUsage(database, key, trace.usage);
-      return saveCalls(database, key, trace.calls);
+      saveUsage(database, key, trace);
+      return saveCalls(database, key, trace);
     });
   });
   recomputeRollups(database, touches);
