@@ -175,9 +175,10 @@ export function pythonEnvironment(requirements) {
   });
 }
 
-/** Pins all that NAME.in needs into NAME.txt, for every system and every supported Python. */
+/** Pins all that NAME.in needs into NAME.txt, for every system, from Python 3.10 or what `# Needs Python 3.11` says. */
 export function lockRequirements(source) {
   const output = source.replace(/\.in$/, '.txt');
-  const options = ['--quiet', '--universal', '--no-header', '--no-annotate', '--python-version', '3.10'];
+  const oldest = /^# Needs Python (\d+\.\d+)/m.exec(readFileSync(source, 'utf8'))?.[1] ?? '3.10';
+  const options = ['--quiet', '--universal', '--no-header', '--no-annotate', '--python-version', oldest];
   return uv('pip', 'compile', ...options, source, '--output-file', output);
 }

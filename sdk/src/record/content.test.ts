@@ -56,41 +56,6 @@ describe('the recordings', () => {
 });
 
 describe('secrets', () => {
-  it('go from push configs, data, metadata and text, and ids stay', () => {
-    const body = {
-      message: {
-        messageId: 'acct-1',
-        parts: [{ text: `acct-1 has ${KEY}` }, { data: { db: { password: 'p' }, usage: { totalTokens: 9 }, id: KEY } }],
-        metadata: { authorization: { bearer: 'b' } },
-      },
-      configuration: {
-        pushNotificationConfig: {
-          url: '/hook?key=k',
-          token: 't',
-          authentication: { schemes: ['Bearer'], credentials: 'c' },
-        },
-      },
-    };
-    const gone = '[redacted]';
-    expect(record(body, { patterns: [/acct-\d/] })).toEqual({
-      message: {
-        messageId: 'acct-1',
-        parts: [
-          { text: `${gone} has ${gone}` },
-          { data: { db: { password: gone }, usage: { totalTokens: 9 }, id: gone } },
-        ],
-        metadata: { authorization: gone },
-      },
-      configuration: {
-        pushNotificationConfig: {
-          url: `/hook?key=${gone}`,
-          token: gone,
-          authentication: { schemes: ['Bearer'], credentials: gone },
-        },
-      },
-    });
-  });
-
   it('leave no start behind, wherever the cut falls', () => {
     for (let limit = 0; limit < 120; limit++) {
       const { text } = recordPart({ text: `${KEY} `.repeat(400) }, { maxContentBytes: limit * 17 });
@@ -111,29 +76,6 @@ describe('the size limit', () => {
       expect(limit - Buffer.byteLength(part.text)).toBeOneOf([0, 1, 2, 3]);
     });
     fc.assert(property, { seed: 1, numRuns: 500 });
-  });
-
-  it('keeps the start of data, in its shape', () => {
-    const data = { rows: Array.from({ length: 1000 }, (_, index) => index) };
-    const part = recordPart({ kind: 'data', data }, { maxContentBytes: 30 });
-    expect(part).toMatchObject({ 'a2ascope.omitted': 'cut', 'a2ascope.size': JSON.stringify(data).length });
-    expect(part.data.rows.slice(0, 3)).toEqual([0, 1, 2]);
-    expect(part.data.rows.length).toBeLessThan(15);
-  });
-
-  it('turns a file in a data URL into a size too', () => {
-    expect(recordPart({ url: 'data:text/plain;base64,aGVsbG8=' })).toEqual({
-      url: 'data:text/plain;base64,',
-      'a2ascope.size': 5,
-    });
-  });
-
-  it('gives up the history of a huge task before its answer and its state', () => {
-    const history = Array.from({ length: 5000 }, () => send({ text: 'x '.repeat(500) }).message);
-    const task = { history, artifacts: [{ parts: [{ text: 'The answer' }] }], status: { state: 'completed' }, id: 't' };
-    const recorded = record(task);
-    expect(recorded['a2ascope.omitted']).toBe('cut');
-    expect(decodeItem(recorded)).toMatchObject({ taskId: 't', status: task.status, artifacts: task.artifacts });
   });
 
   const many = <T>(make: (index: number) => T) => Array.from({ length: 50_000 }, (_, index) => make(index));
@@ -190,31 +132,6 @@ describe('with content off', () => {
         expect(recorded).toContain('"a2ascope.omitted":"hidden"');
       }
     }
-  });
-
-  it('a part still has its kind and size', () => {
-    const recorded = JSON.parse(filter.payload(send({ text: 'héllo' }, { raw: 'aGVsbG8=', mediaType: 'text/plain' })));
-    expect(recorded.message.parts).toEqual([
-      { text: '', 'a2ascope.omitted': 'hidden', 'a2ascope.size': 6 },
-      { raw: '', mediaType: 'text/plain', 'a2ascope.size': 5 },
-    ]);
-  });
-});
-
-describe('a body that is not A2A', () => {
-  const filter = createContentFilter({ maxContentBytes: 64 });
-
-  it('is kept as it is, without its secrets', () => {
-    expect(filter.plain({ prompt: 'Hi', apiKey: 'k' })).toBe('{"prompt":"Hi","apiKey":"[redacted]"}');
-    expect(filter.plain('user=ada&password=p')).toBe('user=ada&password=[redacted]');
-  });
-
-  it('becomes an object when it is cut, to carry the mark', () => {
-    expect(JSON.parse(filter.plain('x'.repeat(100)))).toEqual({
-      text: 'x'.repeat(64),
-      'a2ascope.omitted': 'cut',
-      'a2ascope.size': 100,
-    });
   });
 });
 

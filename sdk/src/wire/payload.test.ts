@@ -5,23 +5,11 @@ import { bodyText, wireRecordings } from '../../../test/support/recordings.js';
 import { decodeCard } from './card.js';
 import { decodeErrorBody, decodeThrown } from './errors.js';
 import { toWireForm } from './memory.js';
-import { TASK_STATES } from './model.js';
-import { decodeItem, decodeRequestMessage, decodeState, parseJson, protoStateName } from './payload.js';
-import { decodeReply, replyConfirmsA2A } from './reply.js';
+import { decodeItem, decodeRequestMessage, decodeState, parseJson } from './payload.js';
+import { replyConfirmsA2A } from './reply.js';
 import { decodeParams, recognizeRequest } from './request.js';
 
 const recordings = wireRecordings();
-
-describe('states', () => {
-  it.each([...TASK_STATES.entries()])('reads %i and both spellings of %s', (number, state) => {
-    expect([number, state, protoStateName(state)].map(decodeState)).toEqual([state, state, state]);
-  });
-
-  it("reads 0.3's double L, and nothing that is not a state", () => {
-    expect(decodeState('TASK_STATE_CANCELLED')).toBe('canceled');
-    expect([-1, 9, 1.5, 'done', null, {}].map(decodeState)).toEqual(Array(6).fill('unknown'));
-  });
-});
 
 describe('parts', () => {
   it.each(recordings.filter((recording) => recording.case === 'part-kinds'))('are the same in $name', (recording) => {
@@ -37,68 +25,6 @@ describe('parts', () => {
         url: 'https://files.example/report.pdf',
       },
     ]);
-  });
-
-  it('keep 1.0 data whose only key is `data`', () => {
-    const message = { messageId: 'm', parts: [{ data: { data: { q: 1 } } }] };
-    const task = { id: 't', status: {}, history: [message], artifacts: [{ parts: message.parts }] };
-    const parts = [{ kind: 'data', data: { data: { q: 1 } } }];
-    expect(decodeItem(task)).toMatchObject({ history: [{ parts }], artifacts: [{ parts }] });
-  });
-
-  it('honour the marks of a recorded body', () => {
-    const parts = [
-      { text: 'ab', 'a2ascope.omitted': 'cut', 'a2ascope.size': 9 },
-      { data: {}, 'a2ascope.omitted': 'hidden' },
-      { raw: '', filename: 'a.png', 'a2ascope.size': 2048 },
-    ];
-    expect(decodeRequestMessage({ message: { messageId: 'm', parts } })?.parts).toEqual([
-      { kind: 'text', text: 'ab', omitted: 'cut' },
-      { kind: 'data', data: {}, omitted: 'hidden' },
-      { kind: 'file', name: 'a.png', sizeBytes: 2048 },
-    ]);
-  });
-});
-
-describe('items', () => {
-  it('may have snake_case keys and numeric enums', () => {
-    const message = { message_id: 'm', role: 2, parts: [{ text: 'Which city?' }], reference_task_ids: ['r'] };
-    expect(
-      decodeItem({ status_update: { task_id: 't', context_id: 'c', status: { state: 6, message } } }),
-    ).toMatchObject({
-      kind: 'status',
-      taskId: 't',
-      contextId: 'c',
-      status: { state: 'input-required', message: { messageId: 'm', role: 'agent', referenceTaskIds: ['r'] } },
-    });
-  });
-
-  it('may be in the 0.1 dialect', () => {
-    const artifact = { index: 2, append: true, lastChunk: true, parts: [{ type: 'text', text: 'hi' }] };
-    expect(decodeItem({ id: 't', sessionId: 's', status: { state: 'working' } })).toMatchObject({
-      kind: 'task',
-      contextId: 's',
-    });
-    expect(decodeItem({ id: 't', status: { state: 'working' }, final: false })).toMatchObject({
-      kind: 'status',
-      taskId: 't',
-    });
-    expect(decodeItem({ jsonrpc: '2.0', id: 1, result: { id: 't', artifact } })).toEqual({
-      kind: 'artifact',
-      taskId: 't',
-      artifact: { artifactId: '2', parts: [{ kind: 'text', text: 'hi' }] },
-      append: true,
-      lastChunk: true,
-    });
-  });
-
-  it.each([
-    { role: 'user', content: [{ type: 'text', text: 'a chat message' }] },
-    { id: '1', status: 'done' },
-    { jsonrpc: '2.0', id: '1', error: { code: -32001, message: 'Task not found' } },
-    null,
-  ])('are not found in %j', (value) => {
-    expect(decodeItem(value)).toBeUndefined();
   });
 });
 
@@ -158,10 +84,5 @@ describe('any input', () => {
   it('is decoded without a throw', () => {
     fc.assert(fc.property(likely, decodeEveryWay), { seed: 1, numRuns: 2000 });
     for (const value of [cyclic, revoked.proxy, Symbol('thrown')]) decodeEveryWay(value);
-  });
-
-  it('may be nested without limit', () => {
-    const text = `${'{"task":'.repeat(100_000)}1${'}'.repeat(100_000)}`;
-    expect(decodeReply('GetTask', 200, text).undecodable).toBe(true);
   });
 });

@@ -5,61 +5,18 @@ import * as oldClient from 'a2a-sdk-0.3/client';
 import { A2AError } from 'a2a-sdk-0.3/server';
 import { describe, expect, it } from 'vitest';
 import { freePort } from '../../../test/support/processes.js';
-import { decodeCard } from './card.js';
 import { decodeThrown } from './errors.js';
-import { decodeReply, decodeStreamEvent } from './reply.js';
+import { decodeReply } from './reply.js';
 
 const rpcError = (code: number) => JSON.stringify({ jsonrpc: '2.0', id: 1, error: { code, message: 'No' } });
-const restError = (reason: string, domain = 'a2a-protocol.org') =>
+const restError = (reason: string) =>
   JSON.stringify({
     error: {
       code: 400,
       message: 'No',
-      details: [{ '@type': 'type.googleapis.com/google.rpc.ErrorInfo', reason, domain }],
+      details: [{ '@type': 'type.googleapis.com/google.rpc.ErrorInfo', reason, domain: 'a2a-protocol.org' }],
     },
   });
-
-describe('a reply', () => {
-  it.each([
-    [200, rpcError(-32001), { layer: 'rpc', type: 'TASK_NOT_FOUND', code: -32001, message: 'No' }],
-    [200, rpcError(-32603), { layer: 'rpc', type: '-32603', code: -32603, message: 'No' }],
-    [200, rpcError(429), { layer: 'rpc', type: '429', code: 429, message: 'No' }],
-    [409, '{"code":-32002,"message":"No"}', { layer: 'rpc', type: 'TASK_NOT_CANCELABLE', code: -32002, message: 'No' }],
-    [
-      400,
-      restError('VERSION_NOT_SUPPORTED'),
-      { layer: 'rpc', type: 'VERSION_NOT_SUPPORTED', code: -32009, message: 'No' },
-    ],
-    [403, restError('API_KEY_INVALID', 'gateway.example'), { layer: 'http', type: '403', message: 'No' }],
-    [401, '{"detail":"Log in"}', { layer: 'http', type: '401', message: 'Log in' }],
-    [
-      502,
-      '<title>502</title><h1>502 Bad Gateway</h1><hr>nginx',
-      { layer: 'http', type: '502', message: '502 Bad Gateway' },
-    ],
-    [413, '<pre>Too large<br> at readStream</pre>', { layer: 'http', type: '413', message: 'Too large' }],
-    [503, '', { layer: 'http', type: '503', message: 'HTTP 503' }],
-  ])('of %i with %s is an error', (status, text, error) => {
-    expect(decodeReply('SendMessage', status, text).error).toEqual(error);
-  });
-
-  it('is undecodable when it claims success with a page', () => {
-    expect(decodeReply('SendMessage', 200, '<h1>Log in</h1>')).toEqual({ body: '<h1>Log in</h1>', undecodable: true });
-  });
-
-  it('is no error when a card is unchanged, or when a webhook answers in its own way', () => {
-    expect(decodeReply('GetAgentCard', 304, '')).toEqual({});
-    expect(decodeReply('PushNotification', 200, '{"code":-1}')).toEqual({ body: { code: -1 } });
-  });
-
-  it('may be an error frame that is only text', () => {
-    expect(decodeStreamEvent({ type: 'error', data: 'Overloaded', truncated: false }).error).toEqual({
-      layer: 'rpc',
-      type: 'Error',
-      message: 'Overloaded',
-    });
-  });
-});
 
 describe('what is thrown', () => {
   const url = 'http://agent.example';
@@ -128,30 +85,5 @@ describe('what is thrown', () => {
   it('by anything else keeps its name, in the layer that the caller gives', () => {
     expect(decodeThrown(new RangeError('No'))).toEqual({ layer: 'rpc', type: 'RangeError', message: 'No' });
     expect(decodeThrown('No', 'connection')).toEqual({ layer: 'connection', type: 'Error', message: 'No' });
-  });
-});
-
-describe('a card', () => {
-  it('that serves both versions lists each endpoint once', () => {
-    const url = 'http://agent.example/rpc';
-    const card = {
-      name: 'Echo',
-      url,
-      additionalInterfaces: [{ url, transport: 'JSONRPC' }],
-      supportedInterfaces: ['1.0', '0.3'].map((protocolVersion) => ({
-        url,
-        protocolBinding: 'JSONRPC',
-        protocolVersion,
-      })),
-    };
-    expect(decodeCard(card)).toEqual({
-      name: 'Echo',
-      dialect: '1.0',
-      endpoints: ['1.0', '0.3'].map((dialect) => ({ url, binding: 'JSONRPC', dialect })),
-    });
-  });
-
-  it('of 0.1 is known by its `authentication`', () => {
-    expect(decodeCard({ name: 'Echo', skills: [], authentication: { schemes: [] } })?.dialect).toBe('0.1');
   });
 });

@@ -152,6 +152,8 @@ class _PayloadCopy:
             file[key] = ""
             if isinstance(value, (str, bytes, bytearray)):
                 part[Mark.size] = base64_size(value) if isinstance(value, str) else len(value)
+            else:
+                part.pop(Mark.size, None)
         elif key in _FILE_LINKS and isinstance(value, str):
             if inline := _INLINE_FILE.match(value):
                 value, content = inline[0], value[inline.end() :]
