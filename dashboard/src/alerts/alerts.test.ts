@@ -60,7 +60,7 @@ describe('a rule in the editor', () => {
 
   it.each<[Partial<Draft>, keyof Draft]>([
     [{ name: '' }, 'name'],
-    [{ name: 'two words' }, 'name'],
+    [{ name: 'a/b' }, 'name'],
     [{ name: '..' }, 'name'],
     [{ name: 'taken' }, 'name'],
     [{ above: '' }, 'above'],
