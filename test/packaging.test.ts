@@ -73,10 +73,21 @@ describe.runIf(hasProgram('git') && hasProgram('tar') && hasProgram('ps', 'procp
       return at(/^\S+\.tgz$/m.exec(output)?.[0] ?? output);
     }
 
-    beforeAll(() => {
+    // Side by side, since an install mostly waits on the registry.
+    beforeAll(async () => {
       env = userEnvironment(at('prebuilds'));
       snapshotRepository(at('repository'));
-    });
+      const sources = {
+        'a tarball': await pack('.'),
+        'a git URL': `git+${pathToFileURL(at('repository'))}`,
+        'sdk alone': await pack('./sdk'),
+      };
+      await Promise.all(
+        Object.entries(sources).map(([name, source]) =>
+          npm(createProject(at(name)), 'install', '--engine-strict', source),
+        ),
+      );
+    }, INSTALL_TIMEOUT_MS);
     afterAll(scratch.remove);
 
     it('`npm start` on a fresh clone sets itself up, runs the demo, and stops with npm', async () => {
@@ -93,15 +104,9 @@ describe.runIf(hasProgram('git') && hasProgram('tar') && hasProgram('ps', 'procp
       await expect.poll(() => stillAlive(processes)).toEqual([]);
     });
 
-    describe.each([
-      ['a tarball', () => pack('.')],
-      ['a git URL', async () => `git+${pathToFileURL(at('repository'))}`],
-    ])('from %s', (name, source) => {
+    describe.each(['a tarball', 'a git URL'])('from %s', (name) => {
       const cwd = at(name);
       const bin = join(cwd, 'node_modules/.bin/a2ascope');
-      beforeAll(async () => {
-        await npm(createProject(cwd), 'install', '--engine-strict', await source());
-      }, INSTALL_TIMEOUT_MS);
 
       it('serves the dashboard, and records a script under `run`', async () => {
         const url = await urlOf(launch(bin, ['serve', '--port', '0'], { cwd, env }));
@@ -125,9 +130,6 @@ describe.runIf(hasProgram('git') && hasProgram('tar') && hasProgram('ps', 'procp
 
     describe('the SDK alone', () => {
       const cwd = at('sdk alone');
-      beforeAll(async () => {
-        await npm(createProject(cwd), 'install', '--engine-strict', await pack('./sdk'));
-      }, INSTALL_TIMEOUT_MS);
 
       it('brings no native code and no server, and has its types', () => {
         const files = readdirSync(join(cwd, 'node_modules'), { recursive: true, encoding: 'utf8' });
