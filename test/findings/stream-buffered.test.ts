@@ -21,6 +21,11 @@ test('events sent apart and received together are confirmed', () => {
   return finds([timed(client, BUNCHED), timed(server, SPREAD)], words, { agent: 'writer', confidence: 'confirmed' });
 });
 
+test('a short block in the caller does not explain a long wait', () => {
+  const { client, server } = sides();
+  return finds([changed(timed(client, BUNCHED), { 'a2ascope.blocked_ms': 600 }), timed(server, SPREAD)], 'one burst');
+});
+
 test('the timestamps alone make it suspected, and a Content-Length confirms it', async () => {
   const client = timed(sides().client, BUNCHED);
   await finds([client], 'stamped over 3 s', { confidence: 'suspected' });
@@ -73,6 +78,10 @@ test.each(
       timed(healthy.client, BUNCHED),
       timed(healthy.server, BUNCHED),
       timed(execution(healthy.server, stamped(SPREAD)), SPREAD),
+    ],
+    'a caller whose event loop was blocked': [
+      changed(timed(healthy.client, BUNCHED), { 'a2ascope.blocked_ms': 2600 }),
+      timed(healthy.server, SPREAD),
     ],
     'a replay to a subscriber': [timed(sides(SPREAD, { method: 'SubscribeToTask' }).client, BUNCHED)],
     'timestamps older than the call': [timed(sides([-90_000, 3000, 3001, 3002]).client, BUNCHED)],

@@ -3,7 +3,7 @@ import type { ServerResponse } from 'node:http';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { send } from '../agents/index.js';
-import { listen, ownAgent, ownTempDir } from './harness.js';
+import { listen, ownAgent, ownTempDir, runScript } from './harness.js';
 import { type Sink, startSink } from './sink.js';
 
 const reportedUntil = (sink: Sink): number => sink.heartbeats().at(-1)?.['a2ascope.reported_until'] ?? 0;
@@ -45,6 +45,18 @@ test('open calls, executions and work are reported, with each chunk once', async
   for (const role of ['call', 'execution']) expect(sink.chunks(await sink.one({ role }))).toHaveLength(6);
   expect((await sink.one({ role: 'work' })).attributes['http.response.status_code']).toBe(200);
   expect(sink.heartbeats().at(-1)).toMatchObject({ 'a2ascope.open': [], 'a2ascope.exit.detail': 'SIGTERM' });
+});
+
+test("a stream's client span says for how long its caller's event loop was blocked", async () => {
+  const sink = await startSink();
+  const agent = await ownAgent('official-0.3.mjs', { endpoint: sink.url });
+  const script = `
+    const response = await post('${agent.url}', 'chunks 2', { method: 'message/stream' });
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1500);
+    await response.text();`;
+  await runScript(script, { endpoint: sink.url });
+  const read = sink.spans.find(({ attributes }) => attributes['a2ascope.entry'] === true);
+  expect(read?.attributes['a2ascope.blocked_ms']).toBeGreaterThanOrEqual(1000);
 });
 
 test('heartbeats go on while the event loop is blocked, but vouch for no later time', async () => {

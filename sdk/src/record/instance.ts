@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Attr } from '../wire/telemetry.js';
 import { nameOf, ownCard } from './agents.js';
+import { noteBlocked } from './blocking.js';
 import { Courier } from './delivery/courier.js';
 import type { Ending, ResourceAttributes } from './delivery/heartbeat.js';
 import type { Batch } from './delivery/outbox.js';
@@ -36,6 +37,7 @@ export class Instance {
   #dropped = 0;
   #heldSignals: Signal[] = [];
   #metricsDueAt = 0;
+  #beatDueAt = performance.now() + BEAT_MS;
 
   constructor(endpoint: string) {
     this.#endpoint = endpoint;
@@ -55,6 +57,7 @@ export class Instance {
 
   finish(recording: Recording): void {
     this.remove(recording);
+    noteBlocked([recording], performance.now() - this.#beatDueAt);
     // A full batch leaves without waiting for the beat, which bounds both memory and the beat's length.
     if (this.#finished.push(recording) < SPANS_PER_BATCH) return;
     const batches = this.#finishedBatches();
@@ -99,6 +102,8 @@ export class Instance {
   }
 
   #beat(): void {
+    noteBlocked(this.#open, performance.now() - this.#beatDueAt);
+    this.#beatDueAt = performance.now() + BEAT_MS;
     this.settle(false);
     const until = Math.floor(now());
     const batches = this.#batches(performance.now() >= this.#metricsDueAt);

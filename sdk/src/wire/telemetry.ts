@@ -52,6 +52,7 @@ export const Attr = {
   errorMessage: 'a2ascope.error.message',
   errorCode: 'a2ascope.error.code',
   closedBy: 'a2ascope.closed_by',
+  blockedMs: 'a2ascope.blocked_ms',
   chunkCount: 'a2ascope.chunk.count',
   chunkIndex: 'a2ascope.chunk.index',
   chunkBody: 'a2ascope.chunk.body',

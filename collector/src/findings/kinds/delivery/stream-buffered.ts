@@ -11,6 +11,9 @@ import { type Fault, foldPassedOn, foldRepeats } from './faults.js';
 const THRESHOLDS = { spreadMs: 2000, burstMs: 500, burstEvents: 3 };
 type Limits = typeof THRESHOLDS;
 
+/** The SDK measures a block by a half-second timer, and reading the events takes a moment too. */
+const BLOCK_SLACK_MS = 1000;
+
 /** Events that left one by one arrived all at once. Each period is measured on one clock, so skew does not matter. */
 export const streamBuffered = defineRule({
   kind: 'stream-buffered',
@@ -54,6 +57,8 @@ function judgeBurst(call: Call, receiver: Observation, burst: Burst, limits: Lim
   // A server that itself wrote them together had a busy event loop, unless its reply shows what held them.
   const writtenTogether = call.server !== undefined && upstream !== call.server;
   if (spreadMs < limits.spreadMs || (writtenTogether && !signOfBuffering(call.server))) return undefined;
+
+  if (!sign && wasBlocked(receiver, spreadMs)) return undefined;
 
   // Events are timed as the caller reads them, so one that paused in mid-stream also sees a burst.
   const heldFromStart = burst.chunks[0] === receiver.chunks[0];
@@ -108,6 +113,11 @@ function spreadOf(times: number[]): number {
   return times.length > 0 ? largest(times) - smallest(times) : 0;
 }
 
+/** Whether the caller's own event loop was held up for about that long, so that it could not read what had arrived. */
+function wasBlocked({ attributes }: Observation, ms: number): boolean {
+  return Number(attributes[Attr.blockedMs]) + BLOCK_SLACK_MS >= ms;
+}
+
 function signOfBuffering(side: Observation | undefined): string | undefined {
   const compression = compressionOf(side);
   if (compression) return `${compression} compression`;
@@ -121,7 +131,8 @@ function withheld(call: Call, { spreadMs }: Limits): Fault | undefined {
   if (!gaveUp || !client || !server || client.chunks.length > 0) return undefined;
   const hungUpMs = Math.min(lastActivityMs(server), server.startMs + tookMs(call));
   const sent = server.chunks.filter(({ atMs }) => atMs <= hungUpMs);
-  if (!sent[0] || hungUpMs - sent[0].atMs < spreadMs) return undefined;
+  const heldMs = hungUpMs - (sent[0]?.atMs ?? hungUpMs);
+  if (!sent[0] || heldMs < spreadMs || wasBlocked(client, heldMs)) return undefined;
   return {
     evidence: [call],
     variant: 'buffered',
