@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { ClientError } from '../client/client.js';
 import { inertLine } from '../terminal/inert.js';
+import { addInspectingCommands } from './commands/inspecting.js';
 import { addProcessCommands } from './commands/processes.js';
 import { addSharingCommands } from './commands/sharing.js';
 import { UsageError } from './configuration.js';
@@ -13,6 +14,7 @@ const program = new Command('a2ascope')
   .showHelpAfterError('Add --help for usage.');
 
 addProcessCommands(program);
+addInspectingCommands(program);
 addSharingCommands(program);
 
 try {

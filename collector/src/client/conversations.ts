@@ -1,4 +1,6 @@
-import type { Conversation } from '../api/schemas/conversations.js';
+import type { Page } from '../api/schemas/common.js';
+import type { Conversation, ConversationQuery, ConversationSummary } from '../api/schemas/conversations.js';
+import type { Diff } from '../api/schemas/diff.js';
 import type { Lookup } from '../api/schemas/lookup.js';
 import { type Client, ClientError } from './client.js';
 
@@ -32,4 +34,27 @@ export async function resolveConversation(client: Client, id: string): Promise<s
 
 export async function getConversation(client: Client, id: string): Promise<Conversation> {
   return client.get(`/conversations/${await resolveConversation(client, id)}`);
+}
+
+/** The search takes whole ids only, so one word that finds nothing is tried as the start of an id. */
+export async function searchConversations(
+  client: Client,
+  query: ConversationQuery,
+  most: number,
+): Promise<Page<ConversationSummary>> {
+  const page = await client.list<ConversationSummary>('/conversations', query, most);
+  if (page.items.length > 0 || query.cursor || !/^\S+$/.test(query.q ?? '')) return page;
+  const { items } = await client.get<Lookup>('/lookup', { id: query.q });
+  const passes = await Promise.all(items.map(({ id }) => matches(client, id, { ...query, q: undefined })));
+  return { items: items.filter((_, index) => passes[index]).slice(0, most), next: null };
+}
+
+/** Whether the list, so filtered, would hold this conversation. */
+export async function matches(client: Client, id: string, query: ConversationQuery): Promise<boolean> {
+  const { items } = await client.list<ConversationSummary>('/conversations', { ...query, q: `${id} ${query.q ?? ''}` });
+  return items.some((item) => item.id === id);
+}
+
+export async function getDiff(client: Client, a: string, b: string): Promise<Diff> {
+  return client.get('/diff', { a: await resolveConversation(client, a), b: await resolveConversation(client, b) });
 }

@@ -34,3 +34,8 @@ export function causesOf<Item extends Linked>(findings: Item[]): Cause<Item>[] {
   }
   return [...causes.values()].sort((a, b) => urgency(a.finding) - urgency(b.finding));
 }
+
+/** Where the fault showed, if that was in a conversation. */
+export function conversationOf({ evidence }: Pick<Finding, 'evidence'>): string | null {
+  return evidence.find(({ conversationId }) => conversationId)?.conversationId ?? null;
+}

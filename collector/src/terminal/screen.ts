@@ -64,7 +64,21 @@ export class Screen {
     }
   }
 
-  table<Row>(rows: Row[], columns: Column<Row>[]): void {
+  /** Side by side. One that does not fit goes whole to the next line, after `indent`. */
+  items(items: Text[], lead: Text, indent: Text): void {
+    let line: Text[] = [lead];
+    for (const item of items.filter((one) => widthOf(one) > 0)) {
+      if (line.length > 1 && widthOf([line, GAP, item]) > this.width) {
+        this.line(line);
+        line = [indent];
+      }
+      line.push([line.length > 1 && GAP, item]);
+    }
+    this.line(line);
+  }
+
+  table<Row>(rows: Row[], offered: (Column<Row> | false)[]): void {
+    const columns = offered.filter((column) => column !== false);
     let laid = columns.map((column) => {
       const cells = [dim(column.title), ...rows.map((row) => truncate(column.cell(row), this.width))];
       const width = cells.reduce((widest: number, cell) => Math.max(widest, widthOf(cell)), 0);
@@ -72,7 +86,7 @@ export class Screen {
     });
     const excess = (key: 'width' | 'least'): number =>
       laid.reduce((sum, column) => sum + column[key] + GAP.length, -GAP.length) - this.width;
-    for (let drop = 1; drop <= columns.length && excess('least') > 0; drop++) {
+    for (let drop = 1; drop <= offered.length && excess('least') > 0; drop++) {
       laid = laid.filter((column) => column.drop !== drop);
     }
     while (excess('width') > 0) {

@@ -1,5 +1,5 @@
 import type { Doing } from '../../model/doing.js';
-import { type Instance, isAlive } from '../../model/instances.js';
+import { type Instance, isAlive, reportedMs } from '../../model/instances.js';
 import type * as Api from '../schemas/agents.js';
 import { toTime } from './parameters.js';
 
@@ -26,6 +26,8 @@ function toInstance(instance: Instance): Api.Instance {
     startedAt: toTime(startedMs),
     lastHeardAt: toTime(heardMs),
     uptimeMs: Math.round(heardMs - startedMs),
+    clockOffsetMs: instance.offsetMs && -Math.round(instance.offsetMs),
+    reportedUntil: toTime(Math.max(0, reportedMs(instance))),
   };
 }
 

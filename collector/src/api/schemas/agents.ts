@@ -31,6 +31,13 @@ export const Instance = Type.Object({
   lastHeardAt: Time,
   uptimeMs: Type.Number(),
   dropped: Type.Number({ description: 'Records that its SDK could not deliver' }),
+  clockOffsetMs: Nullable(
+    Type.Number({ description: "How far its clock is ahead of the collector's, less the delay of its heartbeats" }),
+  ),
+  reportedUntil: Type.String({
+    format: 'date-time',
+    description: "By the collector's clock, all that it did before this has arrived",
+  }),
 });
 export type Instance = Static<typeof Instance>;
 
