@@ -18,6 +18,8 @@ const listOf = (items: object, description: string): object => ({ type: 'array',
 export function configurationSchema(): object {
   const settings = Object.entries(SETTINGS).map(([name, { argument, help, fallback }]) => {
     if (argument === 'duration') return [name, Duration(help)];
+    if (argument === 'share' || argument === 'dollars')
+      return [name, { type: ['number', 'string'], description: help }];
     if (Array.isArray(fallback))
       return [name, { type: ['string', 'array'], items: { type: 'string' }, description: help }];
     // Any value may be `${NAME}`, which is text.

@@ -2,9 +2,10 @@
 
 import { resolve } from 'node:path';
 import { DURATION_EXAMPLE, parseDuration } from '../model/durations.js';
+import { CHECK_SETTINGS, type CheckSettings } from './check/settings.js';
 import { Configuration, UsageError } from './configuration.js';
 
-export interface Settings {
+export interface Settings extends CheckSettings {
   host: string;
   port: number;
   data: string;
@@ -144,6 +145,7 @@ export const SETTINGS: { [Name in SettingName]: Setting<Settings[Name]> } = {
     expected: DURATION_EXAMPLE,
     parse: (text) => parseDuration(text) || undefined,
   },
+  ...CHECK_SETTINGS,
 };
 
 export const SERVE_SETTINGS = [
