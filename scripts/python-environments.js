@@ -53,7 +53,8 @@ function run(command, args, env = {}) {
   });
 }
 
-function layout(folder) {
+/** Where things are in the environment in this folder. */
+export function layout(folder) {
   const binFolder = join(folder, process.platform === 'win32' ? 'Scripts' : 'bin');
   const bin = (program) => join(binFolder, program);
   return { folder, binFolder, bin, python: bin('python') };

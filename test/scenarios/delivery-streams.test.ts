@@ -77,7 +77,7 @@ scenario(
     ]);
     expect(broken.causeId).toBe(down.id);
   },
-  ['1.x'],
+  { node: ['1.x'] },
 );
 
 /** Passes each reply on only once it is whole, as a proxy with buffering does. */

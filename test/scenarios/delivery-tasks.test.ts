@@ -44,8 +44,8 @@ const startAndCancel = async ({ connect, params }) => {
 
 scenario('a cancel that changes only the state, or nothing at all, is found', async (stage) => {
   const [pretender, deaf] = await Promise.all([
-    stage.agent('pretender', { execute: keepWriting }),
-    stage.agent('deaf', { execute: keepWriting, cancel: () => {} }),
+    stage.agent('pretender', { execute: keepWriting, outlivesCancel: true }),
+    stage.agent('deaf', { execute: keepWriting, outlivesCancel: true, cancel: () => {} }),
   ]);
   const users = [pretender, deaf].map(({ url }, n) => stage.user(startAndCancel, { url }, { role: `user${n}` }));
   const findings = await stage.expectFindings([{ kind: 'cancel-ignored' }, { kind: 'cancel-ignored' }]);

@@ -31,7 +31,7 @@ scenario('an agent that is killed in mid-task is down until it is back, and what
   const answer = stage.user(ask, { url: editor.url });
   await hasSaid(stage, 'Chapter one');
   await writer.stop('SIGKILL');
-  expect(await answer).toMatchObject({ value: { state: 'failed' } });
+  expect(await answer).toMatchObject(editor.threw());
   await stage.user(ask, { url: editor.url });
 
   const summary = expect.stringContaining(
@@ -52,7 +52,7 @@ scenario('an agent that is killed in mid-task is down until it is back, and what
 scenario('a clean stop, a rolling restart and an event loop that is blocked for 20 s are no death', async (stage) => {
   const block = (turn) => {
     turn.state('working');
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20_000);
+    turn.block(20_000);
     return 'Done';
   };
   const [stopped, old, busy] = await Promise.all([

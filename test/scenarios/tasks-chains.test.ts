@@ -37,7 +37,7 @@ scenario('a runaway loop is found while it runs, and stays one finding when the 
   const [{ id }] = await stage.findings();
   await Promise.all([support.set({ isSeen: true }), claims.set({ isSeen: true })]);
 
-  expect(await asked).toMatchObject({ value: { state: 'failed' } });
+  expect(await asked).toMatchObject(support.threw());
   const summary = expect.stringMatching(/took 13 calls and .* before the depth guard ended it/);
   await stage.expectFindings([{ id, kind: 'delegation-loop', agent: claims.name, confidence: 'confirmed', summary }]);
 });

@@ -112,7 +112,7 @@ scenario('answers, follow-ups, references, cancels and slow users lose nothing',
       const followUp = await planner.send('And in Nice?', { contextId, referenceTaskIds: [taskId] });
       const dropped = await weather.send('Forecast');
       await weather.send('Never mind. Nice?', { contextId: dropped.contextId });
-      await weather.client.cancelTask({ id: dropped.taskId }).catch(() => {});
+      await weather.cancel(dropped.taskId).catch(() => {});
       const waiting = await planner.send('Forecast');
       return [answered.state, followUp.state, waiting.state];
     },

@@ -62,9 +62,7 @@ scenario('two agents that each hold their only worker deadlock across two conver
   expect((await breakIt()).status).toBe(200);
   const [booked, billed] = await Promise.all(answers);
   expect(booked).toMatchObject({ value: { state: 'completed', text: 'Done' } });
-  expect(billed).toMatchObject({
-    value: { state: 'failed', text: expect.stringContaining(`${billing.name} → ${booking.name} → ${billing.name}`) },
-  });
+  expect(billed).toMatchObject(billing.threw(`${billing.name} → ${booking.name} → ${billing.name}`));
   await stage.expectFindings([{ ...deadlock, status: 'resolved', intervention: { by: 'user', agent: billing.name } }]);
   expect((await breakIt()).status).toBe(409);
 });
@@ -82,7 +80,7 @@ scenario('a ring of three is listed in order, and cannot be broken unless a memb
 
 scenario('a self-call that ends by timeout is a deadlock that is over', async (stage) => {
   const [only] = await ringOf(stage, ['only'], { params: { timeoutMs: 8000 } });
-  expect(await stage.user(ask, { url: only.url })).toMatchObject({ value: { state: 'failed' } });
+  expect(await stage.user(ask, { url: only.url })).toMatchObject(only.threw());
   await stage.judged();
   const causes = (await stage.findings()).filter(({ causeId }) => causeId === null);
   expect(causes).toMatchObject([

@@ -1,15 +1,20 @@
 /**
- * Stages faults and their healthy look-alikes on real agents of both SDK versions, each in its own process under the
- * preload. The scenarios are model-labelled. Their functions are sent to those processes as text, so they can use only
- * what they are handed: see kit.mjs and agent.mjs.
+ * Stages faults and their healthy look-alikes on real agents, in Node and in Python, on both versions of the official
+ * SDK, each in its own process under the preload. The scenarios are model-labelled. Their functions are passed on as
+ * text, so they can use only what they are handed: see kit.mjs and agent.mjs.
  */
-import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
-import { PRELOAD } from '../../agents/index.js';
+import { hasPython } from '../../../scripts/python-environments.js';
 import { type Collector, startCollector } from '../../support/collector.js';
-import { launch, type Running } from '../../support/processes.js';
+import type { Running } from '../../support/processes.js';
+import type { Language, Part, Version } from './cast.js';
+import { node } from './node.js';
+import { environmentOf, python } from './python/index.js';
 
-export type Version = '0.3' | '1.x';
+export type { Version };
+
+const CASTS = { Node: node, Python: python };
+const VERSIONS: Version[] = ['0.3', '1.x'];
 
 // biome-ignore lint/suspicious/noExplicitAny: what a function is handed is untyped JavaScript in another process
 type Staged = (handed: any) => unknown;
@@ -17,8 +22,9 @@ type Staged = (handed: any) => unknown;
 export interface ProcessOptions {
   params?: object;
   env?: Record<string, string>;
-  /** By default, the scenario's. */
+  /** By default, both are the scenario's. */
   version?: Version;
+  language?: Language;
   /** False leaves the SDK out. */
   observed?: boolean;
 }
@@ -36,6 +42,19 @@ export interface AgentOptions extends ProcessOptions {
   pushSender?: Staged;
   binding?: 'JSONRPC' | 'HTTP+JSON';
   port?: number;
+  /** Python's SDK cancels the executor of a canceled task. This one swallows that, and runs on as one in Node does. */
+  outlivesCancel?: boolean;
+}
+
+export interface Fleets {
+  /** The versions that it runs on in Node. By default, both. */
+  node?: Version[];
+  /** The versions that it runs on in Python, under `npm run test:scenarios`. By default, both. */
+  python?: Version[];
+  /** The one of those that `npm test` runs too. */
+  sample?: Version;
+  /** It is staged in Node, but casts some of its parts in Python. */
+  isMixed?: boolean;
 }
 
 const answer = (turn) => {
@@ -50,20 +69,33 @@ export function scenarios(serveArgs: string[] = ['--stall-after', '5s']) {
   let collector: Collector;
   let count = 0;
   beforeAll(async () => {
+    // Under `npm test` the environments are there already.
+    if (hasPython()) await Promise.all(VERSIONS.map(environmentOf));
     collector = await startCollector({ args: serveArgs });
-  });
+  }, 600_000);
   afterAll(() => collector.stop());
 
-  return (title: string, play: (stage: Stage) => Promise<void>, versions: Version[] = ['0.3', '1.x']) => {
-    for (const version of versions) {
-      test.concurrent(`${title} (SDK ${version})`, { timeout: 180_000 }, async () => {
-        const stage = openStage(collector, version, `s${++count}`);
-        try {
-          await play(stage);
-        } finally {
-          await stage.close();
-        }
-      });
+  return (title: string, play: (stage: Stage) => Promise<void>, fleets: Fleets = {}) => {
+    const { node = VERSIONS, python = VERSIONS, sample, isMixed } = fleets;
+    const chosen = {
+      Node: node,
+      Python: python.filter((version) => process.env.SCENARIO_MATRIX || version === sample),
+    };
+    for (const [language, versions] of Object.entries(chosen) as [Language, Version[]][]) {
+      for (const version of versions) {
+        const options = { timeout: 180_000, skip: (isMixed || language === 'Python') && !hasPython() };
+        test.concurrent(`${title} (${isMixed ? 'Node and Python' : language} ${version})`, options, async () => {
+          const stage = openStage(collector, version, `s${++count}`, language);
+          try {
+            await play(stage);
+          } catch (error) {
+            console.error(await stage.account().catch(String));
+            throw error;
+          } finally {
+            await stage.close();
+          }
+        });
+      }
     }
   };
 }
@@ -71,23 +103,23 @@ export function scenarios(serveArgs: string[] = ['--stall-after', '5s']) {
 export type Stage = ReturnType<typeof openStage>;
 
 /** Names end in `.tag`, which tells this scenario's findings from those of the others. */
-export function openStage(collector: Collector, version: Version, tag: string) {
+export function openStage(collector: Collector, version: Version, tag: string, language: Language = 'Node') {
   const processes: { name: string; observed: boolean; running: Running }[] = [];
   const isOurs = (name: string | null) => name?.endsWith(`.${tag}`) === true;
 
-  function start(file: string, role: string, script: object, options: ProcessOptions, more: object = {}) {
+  function partOf(role: string, script: object, options: ProcessOptions, more: object = {}): Part {
     const { params = {}, observed = true } = options;
     const name = `${role}.${tag}`;
     const texts = Object.entries(script).flatMap(([key, value]) => (value ? [[key, String(value)]] : []));
+    const ownVersion = options.version ?? version;
     const env = {
-      ...{ A2ASCOPE_ENDPOINT: collector.url, A2ASCOPE_NAME: name, STAGE_SDK: options.version ?? version },
-      ...{ STAGE_PARAMS: JSON.stringify(params), STAGE_SCRIPT: JSON.stringify(Object.fromEntries(texts)) },
+      A2ASCOPE_ENDPOINT: collector.url,
+      A2ASCOPE_NAME: name,
+      STAGE_SDK: ownVersion,
       ...more,
       ...options.env,
     };
-    const running = launch(process.execPath, [...(observed ? PRELOAD : []), join(import.meta.dirname, file)], { env });
-    processes.push({ name, observed, running });
-    return { name, running };
+    return { name, version: ownVersion, observed, env, params, script: Object.fromEntries(texts) };
   }
 
   async function traces() {
@@ -120,28 +152,30 @@ export function openStage(collector: Collector, version: Version, tag: string) {
   }
 
   return {
-    ...{ collector, version, findings, judged },
+    ...{ collector, version, language, findings, judged },
 
     async agent(role: string, options: AgentOptions = {}) {
       const { execute = answer, cancel, routes, pushSender, binding = 'JSONRPC', port = 0 } = options;
-      const more = { STAGE_BINDING: binding, STAGE_PORT: String(port) };
-      const { name, running } = start('agent.mjs', role, { execute, cancel, routes, pushSender }, options, more);
-      const [, url] = await running.waitFor(/listening at (\S+)\.\n/);
-      let changes = 0;
-      async function set(params: object) {
-        running.child.stdin.write(`${JSON.stringify({ id: ++changes, params })}\n`);
-        await running.waitFor(new RegExp(`set ${changes}\\.`));
-      }
-      return { name, url, running, set, stop: running.stop };
+      const { outlivesCancel = false, language: own = language } = options;
+      const part = partOf(role, { execute, cancel, routes, pushSender }, options, { STAGE_PORT: String(port) });
+      const { running, listening, set } = await CASTS[own].agent(part, { binding, outlivesCancel });
+      processes.push({ ...part, running });
+      /** What its user gets when its executor throws: from Node's SDK a failed task, from Python's an error. */
+      const threw = (words = '') =>
+        own === 'Node'
+          ? { value: { state: 'failed', text: expect.stringContaining(words) } }
+          : { error: expect.stringContaining(words) };
+      return { name: part.name, url: await listening, running, set, stop: running.stop, threw };
     },
 
     /** Runs a calling script, and gives `{ name, value }` or `{ name, error }`. Its process stays until the stage closes. */
     async user(run: Staged, params: object = {}, options: UserOptions = {}) {
-      const { name, running } = start('user.mjs', options.role ?? 'user', { run }, { ...options, params });
-      await running.waitFor(/^outcome .*\n/m).catch(() => {});
-      const printed = /^outcome (.*)$/m.exec(running.output());
+      const part = partOf(options.role ?? 'user', { run }, { ...options, params });
+      const { running, outcome } = await CASTS[options.language ?? language].user(part);
+      processes.push({ ...part, running });
       // A script that the stage ends in mid-call has no outcome.
-      return { name, ...JSON.parse(printed?.[1] ?? JSON.stringify({ error: running.output() })) };
+      const cutShort = running.exited.then(() => ({ error: running.output() }));
+      return { name: part.name, ...(await Promise.race([outcome.catch(() => cutShort), cutShort])) };
     },
 
     /** Oldest first, in full. */
@@ -161,6 +195,21 @@ export function openStage(collector: Collector, version: Version, tag: string) {
       expect(await traces(), 'the scenario made traffic').not.toEqual([]);
       expect((await findings('withdrawn')).filter((finding) => finding.confidence === 'confirmed')).toEqual([]);
       return byKind(await findings());
+    },
+
+    /** What was found and what each process printed, to explain a failure. */
+    async account() {
+      const found = (await findings()).map(
+        ({ kind, status, confidence, summary }) => `${kind} (${status}, ${confidence}): ${summary}`,
+      );
+      const printed = processes.map(
+        ({ name, running }) =>
+          `${name}: ${running
+            .output()
+            .replace(/^stage .*\n/gm, '')
+            .slice(-1500)}`,
+      );
+      return [...found, ...printed].join('\n');
     },
 
     async close() {

@@ -67,6 +67,8 @@ export const kit = {
   ...{ isOld, dialect, connect, createLock },
   /** Stands for an agent's own slowness. */
   pause,
+  /** Holds up the event loop. */
+  block: (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms),
   never: () => new Promise(() => {}),
   /** a2ascope's own functions, for what traffic alone cannot show. */
   loadSdk: () => import('a2ascope'),
