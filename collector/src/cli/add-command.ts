@@ -73,16 +73,20 @@ export function addClientCommand<Options>(
   load: () => Promise<(invocation: Invocation<Options>) => Promise<void>>,
 ): Command {
   const command: Command = addCommand(program, usage, help, ['endpoint'], async (loadSettings, args) => {
-    // Whoever closed the pipe, as `head` does, has read all that it wants.
-    process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-      if (error.code !== 'EPIPE') throw error;
-      process.exit();
-    });
+    onClosedPipe(() => process.exit());
     const client = connect(loadSettings().settings.endpoint);
     const action = await load();
     await action({ client, args, options: command.opts() as Invocation<Options>['options'] });
   });
   return command.option('--json', 'print JSON');
+}
+
+/** Whoever closed the pipe, as `head` does, has read all that it wants, so that is no error. */
+export function onClosedPipe(action: () => void): void {
+  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE') throw error;
+    action();
+  });
 }
 
 export function connect(endpoint: string): Client {

@@ -16,16 +16,36 @@ export interface RunOptions {
   captureRoute: string[];
   breakDeadlocks?: boolean;
   maxDepth?: number;
+  /** Added to this process's own. */
+  environment?: Record<string, string>;
+  /** Leaves standard output to this process. */
+  outputToStderr?: boolean;
 }
 
-/** Runs a command with the SDK preloaded into every Node process below it, and ends the way the command ends. */
+export interface Exit {
+  code: number | null;
+  signal: NodeJS.Signals | null;
+}
+
+/** Runs a command instrumented, and ends the way the command ends. */
 export async function runAgent(command: string[], options: RunOptions): Promise<never> {
+  const { code, signal } = await runInstrumented(command, options);
+  if (!signal) process.exit(code ?? 1);
+  process.removeAllListeners(signal);
+  // SIGUSR1 would start the debugger. It and the signals that Node ignores get the shell's exit code instead.
+  if (signal !== 'SIGUSR1') process.kill(process.pid, signal);
+  process.exit(128 + constants.signals[signal]);
+}
+
+/** With the SDK preloaded into every Node process below it. Signals are passed on to it until this process exits. */
+export async function runInstrumented(command: string[], options: RunOptions): Promise<Exit> {
   const [program = '', ...args] = command;
   const runDir = makeRunDir();
   // A file URL has no spaces or quotes for NODE_OPTIONS to trip over.
   const preload = `--import ${import.meta.resolve('#sdk/hooks/run-preload')}`;
   const env = {
     ...process.env,
+    ...options.environment,
     NODE_OPTIONS: [process.env.NODE_OPTIONS, preload].filter(Boolean).join(' '),
     A2ASCOPE_ENDPOINT: options.endpoint,
     A2ASCOPE_RUN_DIR: runDir,
@@ -35,24 +55,23 @@ export async function runAgent(command: string[], options: RunOptions): Promise<
     ...(options.maxDepth ? { A2ASCOPE_MAX_DEPTH: String(options.maxDepth) } : {}),
   };
 
+  const stdio = [0, options.outputToStderr ? 2 : 1, 2];
   // On Windows, npm and its like are batch files, which only a shell can start.
   const child =
     process.platform === 'win32'
-      ? spawn(command.map(quoteForCmd).join(' '), { stdio: 'inherit', env, shell: true })
-      : spawn(program, args, { stdio: 'inherit', env });
+      ? spawn(command.map(quoteForCmd).join(' '), { stdio, env, shell: true })
+      : spawn(program, args, { stdio, env });
   const instances = runDir ? new Instances(runDir) : undefined;
   forwardSignals(child, (signal, toGroup) => {
     instances?.enforce(signal, toGroup || LAUNCHER.test(basename(program)) ? undefined : child.pid);
   });
 
-  const { code, signal: cause } = await new Promise<{ code: number | null; signal: NodeJS.Signals | null }>(
-    (resolve) => {
-      child.on('exit', (code, signal) => resolve({ code, signal }));
-      child.on('error', (error) => {
-        if (child.pid === undefined) resolve({ code: explainFailedStart(program, error), signal: null });
-      });
-    },
-  );
+  const { code, signal: cause } = await new Promise<Exit>((resolve) => {
+    child.on('exit', (code, signal) => resolve({ code, signal }));
+    child.on('error', (error) => {
+      if (child.pid === undefined) resolve({ code: explainFailedStart(program, error), signal: null });
+    });
+  });
 
   const signal = instances?.forced.get(Number(child.pid)) ?? cause;
   if (runDir) {
@@ -61,11 +80,7 @@ export async function runAgent(command: string[], options: RunOptions): Promise<
     await instances?.reportEnds(ending);
     rmSync(runDir, { recursive: true, force: true });
   }
-  if (!signal) process.exit(code ?? 1);
-  process.removeAllListeners(signal);
-  // SIGUSR1 would start the debugger. It and the signals that Node ignores get the shell's exit code instead.
-  if (signal !== 'SIGUSR1') process.kill(process.pid, signal);
-  process.exit(128 + constants.signals[signal]);
+  return { code, signal };
 }
 
 /** Where instances leave their latest heartbeat. On a read-only disk, the collector notices a crash by itself. */

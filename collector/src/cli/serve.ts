@@ -92,11 +92,7 @@ export async function serve(load: () => Loaded, companion?: Companion): Promise<
 
 function toBackendSettings({ settings, configuration }: Loaded, dataFolder: string, endpoint: string): BackendSettings {
   return {
-    ...readFindingSections(configuration),
-    prices: configuration.root
-      .get('prices')
-      .items()
-      .map((entry) => readBySchema(entry, PriceSpec)),
+    ...readJudgingSections(configuration),
     dataFolder,
     stallAfterMs: settings['stall-after'],
     breakDeadlocks: settings['break-deadlocks'],
@@ -107,6 +103,14 @@ function toBackendSettings({ settings, configuration }: Loaded, dataFolder: stri
       repeatMs: settings['repeat-interval'],
     },
   };
+}
+
+/** All that the file says of findings and cost, and nothing of alerts. */
+export function readJudgingSections(
+  configuration: Configuration,
+): Pick<BackendSettings, 'thresholds' | 'mutes' | 'prices'> {
+  const prices = configuration.root.get('prices').items();
+  return { ...readFindingSections(configuration), prices: prices.map((entry) => readBySchema(entry, PriceSpec)) };
 }
 
 function endpointOf({ address, port }: AddressInfo): string {
