@@ -2,6 +2,7 @@
 
 import type { Call, Root } from './calls.js';
 import { keyOf } from './collections.js';
+import { isProviderOf, withoutAdapted } from './frameworks.js';
 import type { Observation } from './observations.js';
 import { agentOf, type Placed } from './placing.js';
 import { listPriceUsd, type ModelName, type ModelTally, type Tokens } from './prices.js';
@@ -57,7 +58,9 @@ export function mayUseModel({ role, attributes }: Observation): boolean {
 }
 
 export function findModelCalls(placed: Placed[]): ModelCall[] {
-  const ended = placed.filter(({ span, partOf }) => !partOf && span.endMs !== null && mayUseModel(span));
+  const ended = withoutAdapted(placed).filter(
+    ({ span, partOf }) => !partOf && span.endMs !== null && mayUseModel(span),
+  );
   const tokens = new Map(ended.map((one) => [one, tokensOf(one.span)]));
   const models = ended.filter(({ kind }) => kind === 'model');
   const counted = innermost(models.filter((one) => tokens.get(one)));
@@ -125,7 +128,8 @@ function tallyOf(span: Observation, tokens: Tokens | undefined): ModelTally {
       .map((key) => asText(span.attributes[key]))
       .find(Boolean)
       ?.slice(0, MAX_NAME_LENGTH);
-  const name: ModelName = { provider: text(PROVIDER)?.toLowerCase() ?? null, model: text(MODEL) ?? null };
+  const [model = null, provider] = [text(MODEL), text(PROVIDER)?.toLowerCase()];
+  const name: ModelName = { provider: provider && isProviderOf(model, provider) ? provider : null, model };
   const usd = tokens && listPriceUsd(name, tokens, span.startMs);
   return {
     ...name,
