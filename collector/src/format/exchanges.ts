@@ -25,6 +25,7 @@ export interface Exchange {
   request: string;
   replies: { name: string | null; text: string }[];
   startMs: number;
+  /** Until its task's turn was over, for a send that did not wait. Null while there is no end to measure to. */
   durationMs: number | null;
   /** When the last news of it came. */
   lastMs: number;
@@ -40,10 +41,14 @@ export function exchangesOf({ roots, calls, steps }: Pick<Conversation, 'roots' 
 }
 
 function toExchange(item: Call | Root, steps: Step[]): Exchange {
-  const { id, open, durationMs, usage } = item;
+  const { id, open, usage } = item;
   const startMs = Date.parse(item.startedAt);
   const said = steps.filter(({ parts }) => parts.length > 0);
   const states = steps.flatMap(({ kind, state }) => (kind === 'state' && state ? state : []));
+  const turnEnd = steps.findLast(({ kind }) => kind === 'state');
+  const turnMs = turnEnd && isSettled(turnEnd.state) ? Date.parse(turnEnd.at) - startMs : null;
+  // Times are rounded to the millisecond, and durations are not.
+  const durationMs = turnMs !== null && turnMs > (item.durationMs ?? -2) + 1 ? turnMs : item.durationMs;
   return {
     ...{ id, open, durationMs, startMs, states },
     ...('method' in item ? ofCall(item, states.at(-1) ?? item.state) : ofRoot(item)),
@@ -84,6 +89,10 @@ export function isRoutineCardFetch({ method, failed, open }: Exchange): boolean 
   return isCardFetch(method) && !failed && !open;
 }
 
+export function isPollOrPush({ method }: Exchange): boolean {
+  return method === 'GetTask' || method === 'PushNotification';
+}
+
 export interface Branch extends Exchange {
   /** More than one where polls or pushes are folded into the last of them. */
   ids: string[];
@@ -94,10 +103,10 @@ export interface Branch extends Exchange {
 export function treeOf(exchanges: Exchange[], { fold = true } = {}): Branch[] {
   const known = new Set(exchanges.map(({ id }) => id));
   const childrenOf = groupBy(exchanges, ({ parentId }) => (parentId && known.has(parentId) ? parentId : null));
-  const repeatKey = ({ id, call, callee, method, error }: Exchange): string =>
-    fold && (method === 'GetTask' || method === 'PushNotification') && !childrenOf.has(id)
-      ? keyOf(callee, method, call?.taskId, error?.type)
-      : id;
+  const repeatKey = (one: Exchange): string =>
+    fold && isPollOrPush(one) && !childrenOf.has(one.id)
+      ? keyOf(one.callee, one.method, one.call?.taskId, one.error?.type)
+      : one.id;
   const grow = (parentId: string | null): Branch[] =>
     [...groupBy(childrenOf.get(parentId) ?? [], repeatKey).values()].map((repeats) => {
       const last = repeats.at(-1) as Exchange;

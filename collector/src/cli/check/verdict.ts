@@ -120,8 +120,7 @@ function checkLatency(conversations: Conversation[], mostMs: number): Check {
   const sends = callsIn(conversations).filter(({ method, durationMs }) => isSend(method) && durationMs !== null);
   const slowestFirst = [...groupBy(sends, ({ callee }) => callee)]
     .map(([agent, own]) => {
-      // A send that did not wait lasts until its task is done, as it does for the user.
-      const times = own.map(({ durationMs, startMs, lastMs }) => Math.max(Number(durationMs), lastMs - startMs - 1));
+      const times = own.map(({ durationMs }) => Number(durationMs));
       return { agent, p95Ms: times.sort((a, b) => a - b)[Math.ceil(times.length * 0.95) - 1] as number };
     })
     .sort((a, b) => b.p95Ms - a.p95Ms);

@@ -42,7 +42,7 @@ export function addInspectingCommands(program: Command): void {
   addConversationFlags(tail)
     .option('--search <words>', 'only conversations that hold these words')
     .option('--since <time>', 'begin this long ago (10m), or at this time', moment)
-    .option('--cards', 'also print card requests that succeeded');
+    .option('--all', 'also print the polls, pushes and card requests that succeed');
 
   const agents = addClientCommand(
     program,

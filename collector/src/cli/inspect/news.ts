@@ -1,6 +1,7 @@
 /** Turns repeated readings of conversations into news, each piece of which is told once. */
 
 import { LRUCache } from 'lru-cache';
+import { isSend, isSettled } from '#sdk/wire/model';
 import type { Conversation, ConversationSummary } from '../../api/schemas/conversations.js';
 import type { Finding } from '../../api/schemas/findings.js';
 import { conversationOf } from '../../format/causes.js';
@@ -18,6 +19,11 @@ const REMEMBERED = 200_000;
 
 export const lastMsOf = ({ startedAt, durationMs }: ConversationSummary): number => Date.parse(startedAt) + durationMs;
 
+/** A send is, for as long as its task's turn lasts, whether or not its caller waits. */
+function isUnderWay({ open, failed, method, state }: Exchange): boolean {
+  return !failed && (isSend(method) && state !== null ? !isSettled(state) : open);
+}
+
 export class Newsroom {
   readonly #told = new LRUCache<string, true>({ maxSize: REMEMBERED, sizeCalculation: () => 1 });
   readonly #firstSeenMs = new LRUCache<string, number>({ maxSize: REMEMBERED, sizeCalculation: () => 1 });
@@ -26,13 +32,14 @@ export class Newsroom {
   ofCalls(conversation: Conversation, knownUntilMs: number, nowMs: number): { news: News[]; isHolding: boolean } {
     const counts = new Map<string, number>();
     const fresh = exchangesOf(conversation).flatMap((exchange) => {
-      const { id, call, method, open, outcome, startMs, lastMs } = exchange;
+      const { id, call, method, outcome, startMs, lastMs } = exchange;
+      const open = isUnderWay(exchange);
       // A call's id changes when its caller's side arrives after its callee's.
       const kind = call ? keyOf(call.traceId, method, call.messageId ?? call.taskId) : id;
       counts.set(kind, (counts.get(kind) ?? 0) + 1);
       const callKey = keyOf(kind, counts.get(kind));
       const key = keyOf(callKey, open ? null : outcome);
-      const wasOver = !open && outcome !== 'lost' && lastMs <= knownUntilMs;
+      const wasOver = !open && lastMs <= knownUntilMs && !this.#told.has(keyOf(callKey, null));
       if (wasOver || this.#told.get(key)) return [];
       if (!this.#firstSeenMs.has(callKey)) this.#firstSeenMs.set(callKey, nowMs);
       const isHeld = call?.seenBy.length === 1 && nowMs < (this.#firstSeenMs.get(callKey) ?? 0) + OTHER_SIDE_MS;

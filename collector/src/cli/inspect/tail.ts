@@ -1,17 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
-import { isSend } from '#sdk/wire/model';
+import { isCardFetch, isSend } from '#sdk/wire/model';
 import type { Conversation, ConversationQuery, ConversationSummary } from '../../api/schemas/conversations.js';
 import type { Finding } from '../../api/schemas/findings.js';
 import { followChanges } from '../../client/changes.js';
 import { type Client, ClientError } from '../../client/client.js';
 import { matches, resolveConversation } from '../../client/conversations.js';
 import { conversationOf } from '../../format/causes.js';
-import { isRoutineCardFetch, replyOf } from '../../format/exchanges.js';
+import { type Exchange, isPollOrPush, replyOf } from '../../format/exchanges.js';
 import { formatDuration, NONE } from '../../format/quantities.js';
 import { keyOf, smallest } from '../../model/collections.js';
 import { Screen } from '../../terminal/screen.js';
-import { cyan, dim, green, joined, pad, red } from '../../terminal/text.js';
+import { cyan, dim, green, joined, pad, red, type Text } from '../../terminal/text.js';
 import { titleOf } from '../../terminal/views/findings.js';
 import { outcomeOf, routeOf, shortId, squeezed, timeOf } from '../../terminal/views/labels.js';
 import type { Invocation } from '../add-command.js';
@@ -19,7 +19,7 @@ import { type ConversationFlags, conversationQueryOf } from '../filters.js';
 import { lastMsOf, type News, Newsroom, OTHER_SIDE_MS } from './news.js';
 import { remark } from './remarks.js';
 
-type Flags = ConversationFlags & { search?: string; cards?: boolean };
+type Flags = ConversationFlags & { search?: string; all?: boolean };
 
 /** So many of the latest conversations and findings are read on connecting, to learn what was missed. */
 const CAUGHT_UP = 1000;
@@ -168,7 +168,7 @@ function versionOf({ status, durationMs, callCount, errorCount, findingKinds }: 
   return keyOf(status, durationMs, callCount, errorCount, ...findingKinds);
 }
 
-function isWanted(news: News, { agent, caller, callee, errors, finding: kind, cards }: Flags): boolean {
+function isWanted(news: News, { agent, caller, callee, errors, finding: kind, all }: Flags): boolean {
   const fits = (call: { caller: string | null; callee: string | null }): boolean =>
     (!agent || call.caller === agent || call.callee === agent) &&
     (!caller || call.caller === caller) &&
@@ -179,7 +179,8 @@ function isWanted(news: News, { agent, caller, callee, errors, finding: kind, ca
     return isAbout && (conversationOf(finding) !== null || !kind || finding.kind === kind);
   }
   const { exchange } = news;
-  return fits(exchange) && (!errors || exchange.failed) && (cards === true || !isRoutineCardFetch(exchange));
+  const isRoutine = !exchange.failed && (isCardFetch(exchange.method) || isPollOrPush(exchange));
+  return fits(exchange) && (!errors || exchange.failed) && (all === true || !isRoutine);
 }
 
 function toJson(news: News): object {
@@ -200,17 +201,16 @@ function printNews(screen: Screen, news: News): void {
     return;
   }
   const { exchange } = news;
-  const { method, durationMs, error, request, replies, call } = exchange;
-  const complaint = error?.message || call?.exception?.message;
-  const said = [
-    request && [dim('› '), squeezed(request)],
-    !exchange.open &&
-      (complaint ? red('! ', squeezed(complaint)) : replies[0] && [dim('‹ '), squeezed(replies.at(-1)?.text ?? '')]),
-  ];
-  const took = durationMs !== null && dim(formatDuration(durationMs));
-  // Of a call that has ended, the answer tells more than the question.
-  screen.line(
-    lead,
-    joined([routeOf(exchange), !isSend(method) && dim(method), outcomeOf(exchange), took, said[1] || said[0]], '  '),
-  );
+  const { method, durationMs } = exchange;
+  const isOver = news.event === 'end';
+  const took = isOver && durationMs !== null && dim(formatDuration(durationMs));
+  const gist = gistOf(exchange, isOver);
+  screen.line(lead, joined([routeOf(exchange), !isSend(method) && dim(method), outcomeOf(exchange), took, gist], '  '));
+}
+
+/** Of a call that is over, the answer tells more than the question. */
+function gistOf({ error, call, request, replies }: Exchange, isOver: boolean): Text {
+  const [complaint, reply] = [error?.message || call?.exception?.message, replies.at(-1)?.text];
+  if (isOver && complaint) return red('! ', squeezed(complaint));
+  return isOver && reply ? [dim('‹ '), squeezed(reply)] : request && [dim('› '), squeezed(request)];
 }

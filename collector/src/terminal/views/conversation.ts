@@ -15,7 +15,6 @@ export function printConversations(screen: Screen, items: ConversationSummary[])
     return squeezed(title) || dim(agents.join(', '));
   };
   const hasUsage = items.some(({ usage }) => usage.modelCalls > 0);
-  const hasFindings = items.some(({ findingKinds }) => findingKinds.length > 0);
   screen.table(items, [
     { title: 'ID', cell: ({ id }) => cyan(shortId(id)) },
     { title: 'STARTED', cell: ({ startedAt }) => timeOf(startedAt), drop: 7 },
@@ -30,8 +29,7 @@ export function printConversations(screen: Screen, items: ConversationSummary[])
     hasUsage && { title: 'TOKENS', cell: ({ usage }) => formatTokens(usage), alignRight: true, drop: 1 },
     hasUsage && { title: 'COST', cell: ({ usage }) => formatCost(usage), alignRight: true, drop: 2 },
     { title: 'AGENTS', cell: ({ agents }) => agents.join(', '), least: 24, drop: 3 },
-    hasFindings && { title: 'FINDINGS', cell: ({ findingKinds }) => red(findingKinds.join(', ')), least: 16, drop: 8 },
-    { title: 'MESSAGE', cell: about, least: 22 },
+    { title: 'MESSAGE', cell: (item) => [item.findingKinds.map((kind) => red(`[${kind}] `)), about(item)], least: 32 },
   ]);
 }
 
