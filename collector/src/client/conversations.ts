@@ -2,6 +2,7 @@ import type { Page } from '../api/schemas/common.js';
 import type { Conversation, ConversationQuery, ConversationSummary } from '../api/schemas/conversations.js';
 import type { Diff } from '../api/schemas/diff.js';
 import type { Lookup } from '../api/schemas/lookup.js';
+import { formatTime } from '../format/times.js';
 import { type Client, ClientError } from './client.js';
 
 /** An id that several conversations have. */
@@ -10,7 +11,7 @@ export class AmbiguousId extends ClientError {
 
   constructor(id: string, { items, cutShort }: Lookup) {
     const lines = items.map(({ id, startedAt, status, title }) =>
-      [id, startedAt, status, [...title].slice(0, 60).join('')].join('  '),
+      [id, formatTime(startedAt, Date.now()), status.padEnd(9), title.replace(/^(.{24}).+/su, '$1…')].join('  '),
     );
     super(
       `"${id}" could be any of ${cutShort ? 'many' : items.length} conversations. Give more of it${items.length > 0 ? ', or one of these ids:' : ''}`,

@@ -4,7 +4,7 @@ import { isSend } from '#sdk/wire/model';
 import type { Conversation, ConversationSummary } from '../api/schemas/conversations.js';
 import type { Change, Diff, DiffCall, DiffRow, Parting } from '../api/schemas/diff.js';
 import type { Finding } from '../api/schemas/findings.js';
-import { type Branch, exchangesOf, isRoutineCardFetch, replyOf, treeOf } from '../format/exchanges.js';
+import { type Branch, type Exchange, exchangesOf, isRoutineCardFetch, replyOf, treeOf } from '../format/exchanges.js';
 import { groupBy, keyOf } from '../model/collections.js';
 
 const NOTABLE_MS = 250;
@@ -17,8 +17,6 @@ const AT_END: Change[] = ['error', 'state', 'reply'];
 export function diffConversations(a: Conversation, b: Conversation): Diff {
   // A replay sends the calls that a root made, without the root.
   const withRoots = a.roots.length > 0 && b.roots.length > 0;
-  const branchesOf = (conversation: Conversation): Branch[] =>
-    treeOf(exchangesOf(conversation).filter((one) => (withRoots || one.call) && !isRoutineCardFetch(one)));
 
   const rows: DiffRow[] = [];
   const partings: Parting[] = [];
@@ -32,11 +30,12 @@ export function diffConversations(a: Conversation, b: Conversation): Diff {
       };
       note(AT_START);
       walk(pair.a?.children ?? [], pair.b?.children ?? [], depth + 1);
-      note(AT_END);
+      // A push only repeats the state of the send above it.
+      note(pair.a?.method === 'PushNotification' ? ['error'] : AT_END);
       if (pair.a && pair.b) previous = pair;
     }
   }
-  walk(branchesOf(a), branchesOf(b), 0);
+  walk(branchesOf(a, withRoots), branchesOf(b, withRoots), 0);
 
   const findings = pairFindings(a.findings, b.findings);
   return {
@@ -48,6 +47,15 @@ export function diffConversations(a: Conversation, b: Conversation): Diff {
     rows,
     findings,
   };
+}
+
+/** Whether a caller fetches a card or polls is a matter of its cache and of timing. */
+function branchesOf(conversation: Conversation, withRoots: boolean): Branch[] {
+  const exchanges = exchangesOf(conversation).filter((one) => withRoots || one.call);
+  const sent = new Set(exchanges.flatMap(({ method, call }) => (isSend(method) && call?.taskId) || []));
+  const isEcho = ({ method, failed, call }: Exchange): boolean =>
+    method === 'GetTask' && !failed && sent.has(call?.taskId ?? '');
+  return treeOf(exchanges.filter((one) => !isRoutineCardFetch(one) && !isEcho(one)));
 }
 
 interface Pair<Item> {

@@ -23,7 +23,8 @@ export interface Exchange {
   outcome: string;
   failed: boolean;
   request: string;
-  replies: { name: string | null; text: string }[];
+  /** A progress message is one after which the task's state still changed. */
+  replies: { name: string | null; text: string; isProgress: boolean }[];
   startMs: number;
   /** Until its task's turn was over, for a send that did not wait. Null while there is no end to measure to. */
   durationMs: number | null;
@@ -43,17 +44,21 @@ export function exchangesOf({ roots, calls, steps }: Pick<Conversation, 'roots' 
 function toExchange(item: Call | Root, steps: Step[]): Exchange {
   const { id, open, usage } = item;
   const startMs = Date.parse(item.startedAt);
-  const said = steps.filter(({ parts }) => parts.length > 0);
   const states = steps.flatMap(({ kind, state }) => (kind === 'state' && state ? state : []));
-  const turnEnd = steps.findLast(({ kind }) => kind === 'state');
+  const lastChange = steps.findLastIndex(({ kind }) => kind === 'state');
+  const turnEnd = steps[lastChange];
   const turnMs = turnEnd && isSettled(turnEnd.state) ? Date.parse(turnEnd.at) - startMs : null;
   // Times are rounded to the millisecond, and durations are not.
   const durationMs = turnMs !== null && turnMs > (item.durationMs ?? -2) + 1 ? turnMs : item.durationMs;
   return {
     ...{ id, open, durationMs, startMs, states },
     ...('method' in item ? ofCall(item, states.at(-1) ?? item.state) : ofRoot(item)),
-    request: textOfParts(said.find(({ kind }) => kind === 'request')?.parts ?? []),
-    replies: said.flatMap(({ kind, name, parts }) => (kind === 'request' ? [] : { name, text: textOfParts(parts) })),
+    request: textOfParts(steps.find(({ kind }) => kind === 'request')?.parts ?? []),
+    replies: steps.flatMap(({ kind, name, parts }, index) =>
+      kind === 'request' || parts.length === 0
+        ? []
+        : { name, text: textOfParts(parts), isProgress: kind === 'message' && index < lastChange },
+    ),
     lastMs: Date.parse(steps.at(-1)?.at ?? item.startedAt),
     tokens: usage && usage.modelCalls > usage.uncountedCalls ? tokensOf(usage) : null,
   };
@@ -81,8 +86,16 @@ function ofRoot({ agent, name, open, httpStatus, durationMs }: Root) {
   };
 }
 
-export function replyOf({ replies }: Exchange): string {
-  return replies.map(({ text }) => text).join('\n');
+/** Without progress messages, unless there is nothing else. Which of those are seen depends on when a caller polls. */
+export function resultsOf({ replies }: Exchange): Exchange['replies'] {
+  const results = replies.filter(({ isProgress }) => !isProgress);
+  return results.length > 0 ? results : replies.slice(-1);
+}
+
+export function replyOf(exchange: Exchange): string {
+  return resultsOf(exchange)
+    .map(({ text }) => text)
+    .join('\n');
 }
 
 export function isRoutineCardFetch({ method, failed, open }: Exchange): boolean {

@@ -53,12 +53,11 @@ function heading({ id, caller, callee, method, outcome, open, durationMs, tokens
 }
 
 export function briefCall(branch: Branch, depth: number): object {
-  const { ids, request, replies, call } = branch;
+  const { ids, request, call } = branch;
   return {
     ...{ depth, ...heading(branch), times: ids.length > 1 ? ids.length : null },
     request: clip(request, EXCERPT),
-    // The last word of a stream is its result.
-    reply: clip(replies.at(-1)?.text ?? '', EXCERPT),
+    reply: clip(replyOf(branch), EXCERPT),
     error: clip(call?.error?.message ?? '', EXCERPT),
     threw: call?.exception && clip(`${call.exception.type}: ${call.exception.message}`, EXCERPT),
     busyWith: call?.work.slice(0, 3).map(({ target }) => name(target)),
@@ -71,7 +70,7 @@ export function detailCall(exchange: Exchange, offset: number, length: number): 
   const { call, request, states } = exchange;
   const texts = {
     request,
-    reply: replyOf(exchange),
+    reply: exchange.replies.map(({ text }) => text).join('\n'),
     error: call?.error?.message ?? '',
     stack: call?.exception?.stack ?? '',
   };

@@ -23,7 +23,7 @@ export const DiffCall = Type.Object({
   outcome: Type.String({ description: 'How it stands, in a word or two: `completed`, `HTTP 429`, `lost`' }),
   failed: Type.Boolean(),
   request: Type.String({ description: 'What was said, as text' }),
-  reply: Type.String({ description: 'The messages and artifacts that came back, as text' }),
+  reply: Type.String({ description: 'The messages and artifacts that came back, as text, without progress messages' }),
   durationMs: Nullable(Type.Number({ description: 'Null while open' })),
   tokens: Nullable(Type.Integer({ description: "The callee's own" })),
 });
@@ -52,7 +52,9 @@ export const Diff = Type.Object({
   firstOutcomeDifference: Nullable(
     Type.Object(Parting.properties, { description: 'The same, leaving out text, which a model seldom repeats' }),
   ),
-  rows: Type.Array(DiffRow, { description: 'Depth first. Card fetches that succeeded are left out' }),
+  rows: Type.Array(DiffRow, {
+    description: 'Depth first. Card fetches, and polls of a task whose send is there, are left out unless they failed',
+  }),
   findings: Type.Array(
     Type.Object({ kind: FindingKind, agent: Nullable(Type.String()), a: Nullable(Finding), b: Nullable(Finding) }),
     { description: 'Paired by kind and agent. Muted ones are left out' },

@@ -78,7 +78,7 @@ async function checkCommand(loaded: Loaded, command: string[], scope: Scope, fla
   try {
     const options = {
       ...{ endpoint: collector.endpoint, captureRoute: [], outputToStderr: flags.json },
-      environment: pythonEnvironment(collector.scratchFolder, process.env),
+      environment: pythonEnvironment(process.env),
     };
     const ending = stoppedBy ? undefined : await runInstrumented(command, options);
     const seen = !stoppedBy && (await Promise.race([look(new Client(collector.endpoint), scope, settings), stopped]));

@@ -46,7 +46,7 @@ function asText(text: string): string {
       // These could end the span or the table's cell.
       if (LIVE_WORD.test(word)) return `\`${word.replace(/[`|\\]/g, '\ufffd')}\``;
       const escaped = word.replace(/[\\`*_[\]<>&|~#$]/g, '\\$&');
-      return index === 0 ? escaped.replace(/^[-+=]/, '\\$&').replace(/^(\d+)([.)])/, '$1\\$2') : escaped;
+      return index === 0 ? escaped.replace(/^[-+=]/, '\\$&').replace(/^(\d+)([.)])$/, '$1\\$2') : escaped;
     })
     .join(' ');
 }

@@ -10,8 +10,6 @@ import { readJudgingSections } from '../serve.js';
 
 export interface TemporaryCollector {
   endpoint: string;
-  /** For whatever else the run needs. It is removed with the collector. */
-  scratchFolder: string;
   stop(): Promise<void>;
 }
 
@@ -30,9 +28,8 @@ export async function startTemporaryCollector(
     for (const step of undo.splice(0).reverse()) await step();
   };
   try {
-    const scratchFolder = mkdtempSync(join(tmpdir(), 'a2ascope-check-'));
-    undo.push(() => rmSync(scratchFolder, { recursive: true, force: true }));
-    const dataFolder = keep ?? join(scratchFolder, 'data');
+    const dataFolder = keep ?? mkdtempSync(join(tmpdir(), 'a2ascope-check-'));
+    if (!keep) undo.push(() => rmSync(dataFolder, { recursive: true, force: true }));
     const settings = { ...sections, dataFolder, stallAfterMs, breakDeadlocks: false, alerting: undefined };
     const backend = await startBackend(settings, console.error);
     undo.push(backend.close);
@@ -41,7 +38,7 @@ export async function startTemporaryCollector(
       app.server.closeAllConnections();
       return app.close();
     });
-    return { endpoint: await app.listen({ host: '127.0.0.1', port: 0 }), scratchFolder, stop };
+    return { endpoint: await app.listen({ host: '127.0.0.1', port: 0 }), stop };
   } catch (error) {
     await stop();
     throw new UsageError(`Cannot start a temporary collector: ${(error as Error).message}`);

@@ -16,7 +16,7 @@ import { describeInstallation } from '../installation.js';
 import type { Result } from './result.js';
 
 /** Less than this may be a slow heartbeat, or the rounding of the Date header. */
-const SKEW_MS = 2500;
+const SKEW_MS = 3000;
 /** An SDK reports twice a second, and says how far it has come every 2 s. */
 const LAG_MS = 10_000;
 const BACKLOG = 10_000;
@@ -28,11 +28,11 @@ export async function examineCollector(client: Client): Promise<Result[]> {
   const isLocked = status instanceof ClientError && [401, 403].includes(status.status ?? 0);
   if (status instanceof ClientError && !isLocked)
     return [{ name: 'endpoint', level: 'error', message: status.message }];
+  const nowMs = Date.now();
   const token = await checkToken(client, !isLocked);
   if (status instanceof ClientError)
     return [{ name: 'endpoint', level: 'ok', message: `${client.endpoint} answers.` }, token];
 
-  const nowMs = Date.now();
   const { items: agents } = await client.list<Agent>('/agents');
   const [latest] = (await client.list<ConversationSummary>('/conversations', {}, 1)).items;
   // What has been replaced no longer matters, but a script that ran once is known only by its last run.
@@ -206,16 +206,9 @@ function checkA2ASdk(folder: string): Result[] {
 }
 
 function checkClocks(ownOffsetMs: number, members: Member[]): Result {
-  // The first heartbeats of a busy start are slow, and look like a clock that is behind.
-  const offsets = members.filter(
-    ({ state, uptimeMs, clockOffsetMs }) =>
-      state === 'running' || uptimeMs > LAG_MS || Math.abs(clockOffsetMs ?? 0) > LAG_MS,
-  );
+  const offsets = members.map(({ agent, clockOffsetMs }) => [agent, clockOffsetMs ?? 0] as const);
   const clocks = new Map(
-    [
-      ...offsets.map(({ agent, clockOffsetMs }) => [agent, clockOffsetMs ?? 0] as const),
-      ['this machine', ownOffsetMs] as const,
-    ].filter(([, ms]) => Math.abs(ms) > SKEW_MS),
+    [...offsets, ['this machine', ownOffsetMs] as const].filter(([, ms]) => Math.abs(ms) > SKEW_MS),
   );
   if (clocks.size === 0) return { name: 'clocks', level: 'ok', message: "No clock is far from the collector's." };
   const skews = [...clocks].map(

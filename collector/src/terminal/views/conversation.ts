@@ -1,5 +1,5 @@
 import type { Conversation, ConversationSummary } from '../../api/schemas/conversations.js';
-import { type Branch, exchangesOf, isRoutineCardFetch, treeOf } from '../../format/exchanges.js';
+import { type Branch, exchangesOf, isRoutineCardFetch, resultsOf, treeOf } from '../../format/exchanges.js';
 import { formatCount, formatDuration, NONE, plural } from '../../format/quantities.js';
 import { formatCost, formatTokens } from '../../format/usage.js';
 import { groupBy, unique } from '../../model/collections.js';
@@ -44,7 +44,7 @@ export function printConversation(screen: Screen, conversation: Conversation, de
   printTree(screen, conversation, detail);
 }
 
-const BRIEF_REPLIES = 2;
+const BRIEF_REPLIES = 3;
 const BRIEF_COLUMNS = 240;
 
 /** Prints itself after `lead`, and any further lines after `indent`. */
@@ -72,7 +72,9 @@ export function printTree(screen: Screen, conversation: Conversation, detail: De
       }
     };
 
-  function entriesOf({ request, replies, children, call, failed }: Branch): Entry[] {
+  function entriesOf(branch: Branch): Entry[] {
+    const { request, children, call, failed } = branch;
+    const replies = isFull ? branch.replies : resultsOf(branch);
     const { error, exception, work = [], notes = [] } = call ?? {};
     const kept = isFull ? replies : replies.slice(-BRIEF_REPLIES);
     const said = [
@@ -121,8 +123,7 @@ export function printTree(screen: Screen, conversation: Conversation, detail: De
   }
 
   for (const branch of treeOf(shown, { fold: !isFull })) entryOf(branch)('', '');
-  if (shown.length < all.length && detail === 'brief') {
-    screen.line();
-    screen.paragraph(dim(`--full adds ${plural(all.length - shown.length, 'card request')}, and whole messages.`));
-  }
+  if (detail !== 'brief') return;
+  screen.line();
+  screen.paragraph(dim('--full adds whole messages, progress, and every poll and card request.'));
 }

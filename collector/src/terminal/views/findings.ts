@@ -41,6 +41,10 @@ export function printFindingGroups(screen: Screen, groups: (Finding & Partial<Fi
       timeOf(lastAt),
       causeId && 'a consequence',
     ]);
-    if (conversationId) screen.line(dim('  See a2ascope show '), cyan(shortId(conversationId)));
+    if (conversationId) printPointer(screen, conversationId);
   }
+}
+
+export function printPointer(screen: Screen, conversationId: string): void {
+  screen.paragraph(['a2ascope show ', cyan(shortId(conversationId))], ['  ', green('See'), ' ']);
 }
