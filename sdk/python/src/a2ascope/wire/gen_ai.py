@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable
 
+from .json import parse_json, string_field
+
 # The first of these attributes that a span has decides. Other values are agents, chains and workflows.
 _WORK_VALUES = {
     "gen_ai.operation.name": re.compile("chat|text_completion|generate_content|embeddings|retrieval|execute_tool"),
@@ -10,6 +12,9 @@ _WORK_VALUES = {
     "traceloop.span.kind": re.compile("tool"),
     "llm.request.type": re.compile(".+", re.DOTALL),
 }
+
+# What LangGraph calls the steps within any one agent.
+_GRAPH_STEP = re.compile(r"(agent|model|tools)\Z|__")
 
 _GEN_AI_LABELS = """system provider.name conversation.id agent.id agent.name output.type request.model response.model
     response.id response.finish_reasons tool.name tool.type tool.call.id"""
@@ -29,6 +34,26 @@ def is_model_or_tool(attribute: Callable[[str], object]) -> bool:
         if (value := attribute(key)) is not None:
             return pattern.fullmatch(str(value)) is not None
     return False
+
+
+def inner_agent_name(span_name: str, attribute: Callable[[str], object]) -> str | None:
+    """The agent that a span stands for: a crew's member or a graph's node. None for any other span."""
+
+    def first(*keys: str) -> str | None:
+        return next((value for value in map(attribute, keys) if isinstance(value, str) and value.strip()), None)
+
+    inferred = (first("openinference.span.kind") or "").upper()
+    own_name = None if _GRAPH_STEP.match(span_name) else span_name or None
+    if is_model_or_tool(attribute):
+        return None
+    if attribute("gen_ai.operation.name") == "invoke_agent":
+        return first("gen_ai.agent.name")
+    if inferred == "AGENT":
+        return first("gen_ai.agent.name", "agent.name", "graph.node.name", "graph.node.id") or own_name
+    if attribute("traceloop.span.kind") == "agent":
+        return first("gen_ai.agent.name", "traceloop.entity.name")
+    node = inferred == "CHAIN" and string_field(parse_json(first("metadata") or ""), "langgraph_node")
+    return own_name if node == span_name else None
 
 
 def may_hold_content(key: str, value: object) -> bool:

@@ -59,6 +59,8 @@ class Attr:
     chunk_index: Final = "a2ascope.chunk.index"
     chunk_body: Final = "a2ascope.chunk.body"
     within: Final = "a2ascope.within"
+    inner_agent: Final = "a2ascope.inner_agent.name"
+    blocked_ms: Final = "a2ascope.blocked_ms"
     plan_steps: Final = "a2ascope.plan.steps"
     plan_name: Final = "a2ascope.plan.name"
     plan_id: Final = "a2ascope.plan.span_id"
@@ -110,6 +112,6 @@ class Mark:
 
 
 # The value of `a2ascope.kind`. A span with `a2a.method.name` and no kind is a call.
-SpanRole = Literal["call", "execution", "root", "work", "plan"]
+SpanRole = Literal["call", "execution", "root", "work", "agent", "plan"]
 
 NameSource = Literal["explicit", "card", "fallback"]
