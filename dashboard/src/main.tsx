@@ -27,6 +27,7 @@ const pages = [
   { path: 'alerts', lazy: async () => ({ Component: (await import('./alerts/alerts-page')).AlertsPage }) },
   { path: 'conversations', Component: ConversationsPage },
   { path: 'conversations/:id', Component: ConversationPage },
+  { path: 'compare', lazy: async () => ({ Component: (await import('./compare/compare-page')).ComparePage }) },
   { path: 'agents', Component: AgentsPage },
   { path: 'agents/:name', lazy: async () => ({ Component: (await import('./agents/agent-page')).AgentPage }) },
   { path: 'traces', Component: TracesPage },

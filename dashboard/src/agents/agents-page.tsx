@@ -5,6 +5,7 @@ import { formatCount, formatDuration, formatShare, NONE } from '../format/quanti
 import { DEFAULT_STATS_RANGE, rangeParams, readRange, type TimeRange } from '../format/time-range';
 import { formatCost } from '../format/usage';
 import { ConnectAgent } from '../overview/connect-agent';
+import { CsvLink } from '../sharing/buttons';
 import { paths } from '../shell/paths';
 import { useUrlState } from '../shell/url-state';
 import { AgentName } from '../ui/agent-name';
@@ -66,7 +67,15 @@ export function AgentsPage() {
   const range = readRange(search, DEFAULT_STATS_RANGE);
   const agents = useAgents(range, search.get('cursor') ?? undefined);
   return (
-    <Page title="Agents" actions={<RangeSelect range={range} />}>
+    <Page
+      title="Agents"
+      actions={
+        <>
+          <CsvLink list="agents" range={range} />
+          <RangeSelect range={range} />
+        </>
+      }
+    >
       <Panel>
         <Loaded query={agents}>
           {({ items }) =>

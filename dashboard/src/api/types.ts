@@ -26,6 +26,7 @@ export type {
   Task,
   TaskState,
 } from '../../../collector/src/api/schemas/conversations';
+export type { Diff, DiffCall, DiffRow } from '../../../collector/src/api/schemas/diff';
 export type {
   Finding,
   FindingGroup,
@@ -35,7 +36,9 @@ export type {
   Note,
   RingMember,
 } from '../../../collector/src/api/schemas/findings';
+export type { CsvList, ExportFormat } from '../../../collector/src/api/schemas/formats';
 export type { RuleSpec, Severity } from '../../../collector/src/api/schemas/rules';
+export type { ImportReport, Provenance } from '../../../collector/src/api/schemas/sharing';
 export type { Change, Status } from '../../../collector/src/api/schemas/status';
 export type { Timeline, TimelineRow, TimeSpent } from '../../../collector/src/api/schemas/timeline';
 export type { Log, Span, Trace, TraceSummary } from '../../../collector/src/api/schemas/traces';

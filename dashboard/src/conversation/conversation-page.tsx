@@ -4,15 +4,19 @@ import { Link, useNavigate, useParams } from 'react-router';
 import { momentsOf } from '../../../collector/src/story/moments';
 import { outsiderOf } from '../../../collector/src/story/wording';
 import { useConversation } from '../api/queries';
+import { useProvenance } from '../api/sharing';
 import { useTimeline } from '../api/timelines';
-import type { Conversation } from '../api/types';
+import type { Conversation, Provenance } from '../api/types';
 import { titleOf } from '../conversations/conversation-table';
 import { formatDuration, plural } from '../format/quantities';
 import { formatExact, formatMoment } from '../format/times';
 import { formatCost, formatTokens } from '../format/usage';
+import { ShareButtons } from '../sharing/buttons';
+import { ProvenanceFacts } from '../sharing/provenance';
 import { paths } from '../shell/paths';
 import { useUrlState } from '../shell/url-state';
 import { StateBadge } from '../ui/badges';
+import { Elapsed, StoppedAt } from '../ui/clock';
 import { CopyButton, Select } from '../ui/controls';
 import { Loaded, Notice } from '../ui/notice';
 import { Facts, Page } from '../ui/page';
@@ -46,12 +50,23 @@ export function ConversationPage() {
   );
   return (
     <Loaded query={useConversation(id)} notFound={notFound}>
-      {(conversation) => <ConversationView key={id} conversation={conversation} />}
+      {(conversation) => <WithProvenance key={id} conversation={conversation} />}
     </Loaded>
   );
 }
 
-function ConversationView({ conversation }: { conversation: Conversation }) {
+function WithProvenance({ conversation }: { conversation: Conversation }) {
+  const provenance = useProvenance(conversation.id).data;
+  const { imported } = provenance ?? {};
+  const endMs = Date.parse(conversation.startedAt) + conversation.durationMs;
+  return (
+    <StoppedAt value={imported ? Math.max(endMs, Date.parse(imported.exportedAt ?? '') || 0) : null}>
+      <ConversationView conversation={conversation} provenance={provenance} />
+    </StoppedAt>
+  );
+}
+
+function ConversationView({ conversation, provenance }: { conversation: Conversation; provenance?: Provenance }) {
   const [search] = useUrlState();
   const { findings, plans, calls, partial } = conversation;
   const { moments, tree, patterns, folds } = useMemo(() => {
@@ -86,7 +101,14 @@ function ConversationView({ conversation }: { conversation: Conversation }) {
       title={titleOf(conversation)}
       parent={{ label: 'Conversations', to: paths.conversations() }}
       badge={!partial && <StateBadge state={conversation.status} />}
-      actions={!partial && <TraceLinks traceIds={conversation.traceIds} />}
+      actions={
+        !partial && (
+          <>
+            <ShareButtons conversation={conversation} />
+            <TraceLinks traceIds={conversation.traceIds} />
+          </>
+        )
+      }
     >
       <Facts>
         <time dateTime={conversation.startedAt} title={formatExact(conversation.startedAt)}>
@@ -101,6 +123,7 @@ function ConversationView({ conversation }: { conversation: Conversation }) {
           <code className="truncate">{conversation.id}</code>
           <CopyButton text={conversation.id} label="Copy the conversation's id" />
         </span>
+        <ProvenanceFacts conversation={conversation} provenance={provenance} />
       </Facts>
       <Diagnoses findings={findings} numbers={evidence} />
       <Failures moments={moments} evidence={evidence} onSelect={onSelect} />
@@ -119,10 +142,11 @@ function ConversationView({ conversation }: { conversation: Conversation }) {
 }
 
 function Totals({ conversation }: { conversation: Conversation }) {
-  const { usage } = conversation;
+  const { usage, roots, calls, startedAt, durationMs } = conversation;
+  const isRunning = roots.some(({ open }) => open) || calls.some(({ open, waiting }) => open || waiting);
   return (
     <>
-      <span>{formatDuration(conversation.durationMs)}</span>
+      <span>{isRunning ? <Elapsed since={startedAt} /> : formatDuration(durationMs)}</span>
       <span>{plural(conversation.agents.length, 'agent')}</span>
       <span>{plural(conversation.callCount, 'call')}</span>
       {usage.modelCalls > 0 && (

@@ -20,7 +20,7 @@ export function curlOf({ httpMethod, url, request }: Request): string | null {
 }
 
 /** A terminal acts on pasted control characters even inside quotes, so those are spelt out. */
-function quote(text: string): string {
+export function quote(text: string): string {
   if (!CONTROL.test(text)) return `'${text.replaceAll("'", `'\\''`)}'`;
   const spelt = (character: string) =>
     [...new TextEncoder().encode(character)].map((byte) => `\\x${byte.toString(16).padStart(2, '0')}`).join('');

@@ -6,6 +6,7 @@ import type { ConversationStatus } from '../api/types';
 import { KIND_OPTIONS, readKind } from '../findings/kinds';
 import { readRange } from '../format/time-range';
 import { ConnectAgent } from '../overview/connect-agent';
+import { CsvLink, ImportButton } from '../sharing/buttons';
 import { paths } from '../shell/paths';
 import { type UrlChanges, useUrlState } from '../shell/url-state';
 import { SearchBox, Select } from '../ui/controls';
@@ -47,7 +48,15 @@ export function ConversationsPage() {
   const filter = (changes: UrlChanges, replace = false) => update({ ...changes, cursor: null }, { replace });
 
   return (
-    <Page title="Conversations">
+    <Page
+      title="Conversations"
+      actions={
+        <>
+          <ImportButton />
+          <CsvLink list="conversations" filters={filters} range={range} />
+        </>
+      }
+    >
       <search className="toolbar">
         <SearchBox
           label="Search conversations"

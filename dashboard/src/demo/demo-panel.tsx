@@ -21,7 +21,7 @@ export function DemoPanel() {
 }
 
 function Faults({ faults }: { faults: DemoFault[] }) {
-  const groups = useFindings({ muted: true, limit: 200 }).data?.items;
+  const groups = useFindings({ muted: true, imported: false, limit: 200 }).data?.items;
   return (
     <Panel
       title="Set off a fault"

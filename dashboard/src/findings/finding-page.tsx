@@ -1,4 +1,4 @@
-import { MessagesSquare, SearchX } from 'lucide-react';
+import { Archive, MessagesSquare, SearchX } from 'lucide-react';
 import { Link, useParams } from 'react-router';
 import { useConversation, useFinding, useFindings } from '../api/queries';
 import type { Finding, FindingGroup } from '../api/types';
@@ -7,7 +7,8 @@ import { formatMoment } from '../format/times';
 import { paths } from '../shell/paths';
 import { useUrlState } from '../shell/url-state';
 import { AgentName } from '../ui/agent-name';
-import { Age } from '../ui/clock';
+import { Badge } from '../ui/badges';
+import { Age, StoppedAt } from '../ui/clock';
 import { LiveTable } from '../ui/live-table';
 import { Loaded, Notice } from '../ui/notice';
 import { Page, Panel } from '../ui/page';
@@ -38,15 +39,24 @@ export function FindingPage() {
   );
 }
 
+const sameFaultAs = ({ id, status }: Finding) => ({
+  sameAs: id,
+  muted: true,
+  status: status === 'withdrawn' ? status : null,
+});
+
 function FindingView({ finding }: { finding: Finding }) {
   const conversationId = finding.evidence.find((evidence) => evidence.conversationId)?.conversationId ?? null;
   const related = useConversation(conversationId).data?.findings ?? [];
   const cause = useFinding(finding.causeId).data;
   const consequences = causesOf(related).find((other) => other.finding.id === finding.id)?.consequences ?? [];
+  const isImported = useFindings(sameFaultAs(finding)).data?.items[0]?.imported;
+  const [member] = finding.ring ?? [];
   return (
     <Page
       title={finding.agent ? `${KIND_TITLES[finding.kind]}: ${finding.agent}` : KIND_TITLES[finding.kind]}
       parent={{ label: 'Findings', to: paths.findings() }}
+      badge={isImported && <Badge icon={Archive}>Imported</Badge>}
       actions={
         conversationId && (
           <Link className="button" to={paths.conversation(conversationId)}>
@@ -57,12 +67,14 @@ function FindingView({ finding }: { finding: Finding }) {
       }
     >
       {cause && <CausedBy cause={cause} />}
-      <Diagnosis
-        linked={false}
-        finding={finding}
-        consequences={consequences}
-        evidence={({ evidence }) => <EvidenceLinks evidence={evidence} />}
-      />
+      <StoppedAt value={isImported && member ? Date.parse(member.waitingSince) + member.waitedMs : null}>
+        <Diagnosis
+          linked={false}
+          finding={finding}
+          consequences={consequences}
+          evidence={({ evidence }) => <EvidenceLinks evidence={evidence} />}
+        />
+      </StoppedAt>
       <Occurrences finding={finding} />
     </Page>
   );
@@ -104,7 +116,7 @@ const columnsFor = (shownId: string): Column<FindingGroup>[] => [
 
 function Occurrences({ finding }: { finding: Finding }) {
   const [search] = useUrlState();
-  const same = { sameAs: finding.id, muted: true, status: finding.status === 'withdrawn' ? finding.status : null };
+  const same = sameFaultAs(finding);
   const group = useFindings(same).data?.items[0];
   const each = useFindings({ ...same, grouped: false, limit: OCCURRENCES_A_PAGE, cursor: search.get('cursor') });
   return (

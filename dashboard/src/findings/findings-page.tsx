@@ -3,6 +3,7 @@ import { Link } from 'react-router';
 import { AgentSelect } from '../agents/agent-select';
 import { useFindings } from '../api/queries';
 import { readRange } from '../format/time-range';
+import { CsvLink } from '../sharing/buttons';
 import { paths } from '../shell/paths';
 import { type UrlChanges, useUrlState } from '../shell/url-state';
 import { Segments, Select } from '../ui/controls';
@@ -36,7 +37,7 @@ export function FindingsPage() {
   const filter = (changes: UrlChanges) => update({ ...changes, cursor: null });
 
   return (
-    <Page title="Findings">
+    <Page title="Findings" actions={<CsvLink list="findings" filters={{ ...filters, muted }} range={range} />}>
       <search className="toolbar">
         <Segments label="Status" value={filters.status} options={STATUSES} onChange={(status) => filter({ status })} />
         <Select

@@ -1,4 +1,13 @@
-import { BellOff, CircleAlert, CircleCheck, CircleHelp, CornerDownRight, type LucideIcon, Undo2 } from 'lucide-react';
+import {
+  Archive,
+  BellOff,
+  CircleAlert,
+  CircleCheck,
+  CircleHelp,
+  CornerDownRight,
+  type LucideIcon,
+  Undo2,
+} from 'lucide-react';
 import type { Finding, FindingKind } from '../api/types';
 import { NONE } from '../format/quantities';
 import { Badge, type Tone } from '../ui/badges';
@@ -27,14 +36,15 @@ export function FindingStatus({ finding }: { finding: Standing }) {
   );
 }
 
-/** A kind's name in a table, with a mark if the finding is a consequence, only suspected, or muted. */
-export function KindName({ finding }: { finding: Finding }) {
+/** A kind's name in a table, with a mark if the finding is a consequence, only suspected, muted or imported. */
+export function KindName({ finding }: { finding: Finding & { imported?: boolean } }) {
   return (
     <span className="kind-name" data-tone={toneOfFinding(finding)}>
       {finding.causeId && <Mark icon={CornerDownRight} meaning="A consequence of another finding" />}
       <span className="truncate">{KIND_TITLES[finding.kind]}</span>
       {finding.confidence === 'suspected' && <Mark icon={CircleHelp} meaning="Suspected" />}
       {finding.muted && <Mark icon={BellOff} meaning="Muted" />}
+      {finding.imported && <Mark icon={Archive} meaning="Imported" />}
     </span>
   );
 }

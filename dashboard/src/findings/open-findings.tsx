@@ -8,7 +8,7 @@ import { FindingTable } from './finding-table';
 
 /** The faults that are not over yet: all of them, or those that blame one agent. Causes come before consequences. */
 export function OpenFindings({ agent }: { agent?: string }) {
-  const findings = useFindings({ agent, status: 'open' });
+  const findings = useFindings({ agent, status: 'open', imported: false });
   const room = agent ? 2 : 4;
   const count = findings.data?.items.length ?? 0;
   return (

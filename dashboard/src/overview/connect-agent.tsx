@@ -1,7 +1,7 @@
 import { Link } from 'react-router';
 import { useStatus } from '../api/queries';
 import { plural } from '../format/quantities';
-import { CopyButton } from '../ui/controls';
+import { Command } from '../ui/command';
 import { Loaded } from '../ui/notice';
 import './connect-agent.css';
 
@@ -42,14 +42,5 @@ export function ConnectAgent() {
         </div>
       )}
     </Loaded>
-  );
-}
-
-function Command({ text }: { text: string }) {
-  return (
-    <div className="connect-command">
-      <code className="connect-command-text">{text}</code>
-      <CopyButton text={text} label="Copy command" />
-    </div>
   );
 }

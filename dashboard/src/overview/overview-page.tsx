@@ -18,7 +18,7 @@ export function OverviewPage() {
   const range = readRange(search, DEFAULT_STATS_RANGE);
   const agents = useAgents(range);
   const pairs = usePairs(undefined, range);
-  const deadlocks = useFindings({ kind: 'deadlock', status: 'open' });
+  const deadlocks = useFindings({ kind: 'deadlock', status: 'open', imported: false });
 
   return (
     <Page title="Overview" actions={Boolean(agents.data?.items.length) && <RangeSelect range={range} />}>

@@ -1,5 +1,6 @@
 import {
   BellOff,
+  GitCompareArrows,
   History,
   Keyboard,
   ListChecks,
@@ -10,6 +11,7 @@ import {
   Send,
   Sun,
   SunMoon,
+  Upload,
 } from 'lucide-react';
 import { paths } from './paths';
 import { SECTIONS } from './sections';
@@ -36,6 +38,8 @@ export const ACTIONS: Command[] = [
   { label: 'Light theme', Icon: Sun, effect: () => chooseTheme('light') },
   { label: 'Dark theme', Icon: Moon, effect: () => chooseTheme('dark') },
   { label: "System's theme", Icon: SunMoon, effect: () => chooseTheme('') },
+  { label: 'Import a file', Icon: Upload, effect: paths.conversations({ dialog: 'import' }) },
+  { label: 'Compare conversations', Icon: GitCompareArrows, effect: paths.compare() },
   { label: 'New alert rule', Icon: Plus, effect: paths.alerts({ view: 'rules', new: 'true' }) },
   { label: 'New silence', Icon: BellOff, effect: paths.alerts({ view: 'silences', silence: 'new' }) },
   { label: 'Alert history', Icon: History, effect: paths.alerts({ view: 'history' }) },

@@ -10,6 +10,7 @@ export const paths = {
   alerts: (search?: Search) => withSearch('/alerts', search),
   conversations: (search?: Search) => withSearch('/conversations', search),
   conversation: (id: string, search?: Search) => withSearch(`/conversations/${encodeURIComponent(id)}`, search),
+  compare: (search?: Search) => withSearch('/compare', search),
   findings: (search?: Search) => withSearch('/findings', search),
   finding: (id: string) => `/findings/${encodeURIComponent(id)}`,
   agent: (name: string, search?: Search) => withSearch(`/agents/${encodeURIComponent(name)}`, search),

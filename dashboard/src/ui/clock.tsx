@@ -1,4 +1,4 @@
-import { useSyncExternalStore } from 'react';
+import { createContext, use, useSyncExternalStore } from 'react';
 import { formatDuration } from '../format/quantities';
 import { formatAge, formatExact } from '../format/times';
 
@@ -18,9 +18,13 @@ export function Age({ at }: { at: string }) {
   );
 }
 
+/** The moment at which imported history stands still. */
+export const StoppedAt = createContext<number | null>(null);
+
 /** A running count of whole seconds. */
 export function Elapsed({ since }: { since: string }) {
-  const now = useSyncExternalStore(subscribe, currentSecond);
+  const ticking = useSyncExternalStore(subscribe, currentSecond);
+  const now = use(StoppedAt) ?? ticking;
   const seconds = Math.round((now - Date.parse(since)) / 1000);
   return seconds < 1 ? '<1 s' : formatDuration(seconds * 1000);
 }
