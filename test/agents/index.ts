@@ -11,6 +11,7 @@ export type AgentFile =
   | 'official-tsx.mts'
   | 'wrapped.mjs'
   | 'framework.mjs'
+  | 'crew.mjs'
   | 'grpc.mjs'
   | 'plain.mjs'
   | 'fastify.mjs';

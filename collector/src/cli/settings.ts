@@ -19,6 +19,10 @@ export interface Settings extends CheckSettings {
   'public-url': string | undefined;
   'group-wait': number;
   'repeat-interval': number;
+  target: string | undefined;
+  advertise: string | undefined;
+  'keep-card': boolean;
+  'rewrite-host': boolean;
 }
 
 export type SettingName = keyof Settings;
@@ -40,6 +44,21 @@ interface Setting<Value> {
 const webUrl = (text: string): string | undefined =>
   /^https?:$/.test(URL.parse(text)?.protocol ?? '') ? text.trim() : undefined;
 const nonEmpty = (text: string): string | undefined => text.trim() || undefined;
+
+/** An address that paths are added to. */
+function baseUrl(text: string): string | undefined {
+  const url = webUrl(text) && new URL(text);
+  return url && !url.username && !url.password && !/[?#]/.test(text) ? url.href : undefined;
+}
+
+const switchFor = (help: string): Setting<boolean> => ({
+  help,
+  fallback: false,
+  shown: 'off',
+  expected: 'true or false',
+  parse: (text) =>
+    /^(1|true|on|yes)$/i.test(text.trim()) ? true : /^(0|false|off|no)$/i.test(text.trim()) ? false : undefined,
+});
 
 export const SETTINGS: { [Name in SettingName]: Setting<Settings[Name]> } = {
   host: {
@@ -95,14 +114,28 @@ export const SETTINGS: { [Name in SettingName]: Setting<Settings[Name]> } = {
     expected: DURATION_EXAMPLE,
     parse: (text) => parseDuration(text) || undefined,
   },
-  'break-deadlocks': {
-    help: "on run, let the collector abort this agent's calls to break a deadlock; on serve, do so without being asked",
-    fallback: false,
-    shown: 'off',
-    expected: 'true or false',
-    parse: (text) =>
-      /^(1|true|on|yes)$/i.test(text.trim()) ? true : /^(0|false|off|no)$/i.test(text.trim()) ? false : undefined,
+  'break-deadlocks': switchFor(
+    "on run, let the collector abort this agent's calls to break a deadlock; on serve, do so without being asked",
+  ),
+  target: {
+    argument: 'url',
+    help: 'the address of the agent that the proxy stands in front of',
+    fallback: undefined,
+    expected: 'a URL such as http://127.0.0.1:9999, with no credentials or query',
+    isSecret: true,
+    parse: baseUrl,
   },
+  advertise: {
+    argument: 'url',
+    help: "the proxy's address, for the cards that it rewrites",
+    fallback: undefined,
+    shown: 'the address that each caller dialled',
+    expected: 'a URL such as https://weather.example.com, with no credentials or query',
+    isSecret: true,
+    parse: (text) => baseUrl(text)?.replace(/\/+$/, ''),
+  },
+  'keep-card': switchFor("pass the agent's card on as it is, without pointing its endpoints at the proxy"),
+  'rewrite-host': switchFor("send the target's own name in the Host header, for a server that routes by it"),
   'max-depth': {
     argument: 'number',
     help: 'refuse to send a message past this depth of delegation',
@@ -158,6 +191,18 @@ export const SERVE_SETTINGS = [
   'public-url',
   'group-wait',
   'repeat-interval',
+] as const;
+
+export const PROXY_SETTINGS = [
+  'target',
+  'port',
+  'host',
+  'name',
+  'endpoint',
+  'capture-route',
+  'advertise',
+  'keep-card',
+  'rewrite-host',
 ] as const;
 
 /** The keys that only the file can hold. */

@@ -1,7 +1,7 @@
 /** How findings are identified, and how they refer to calls. */
 
 import { hash } from 'node:crypto';
-import { type Call, formerIdOf } from '../model/calls.js';
+import { type Call, formerIdOf, spansOf } from '../model/calls.js';
 import { keyOf, largest } from '../model/collections.js';
 import type { Citation, Evidence, Finding } from './finding.js';
 
@@ -37,8 +37,8 @@ export function citeAlso(known: Citation[], evidence: Evidence[]): Citation[] {
 }
 
 /** When the latest news of a call arrived, by the collector's clock. */
-export function arrivalOf({ client, server, execution }: Call): number {
-  return largest([client, server, execution].map((side) => side?.arrivedMs ?? 0));
+export function arrivalOf(call: Call): number {
+  return largest(spansOf(call).map((side) => side.arrivedMs));
 }
 
 type Particulars = Pick<Finding, 'id' | 'kind' | 'confidence' | 'agent' | 'summary' | 'fix' | 'signature' | 'evidence'>;

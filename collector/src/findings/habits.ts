@@ -4,12 +4,14 @@ import { isSend, isSettled } from '#sdk/wire/model';
 import type { Call } from '../model/calls.js';
 import { groupBy } from '../model/collections.js';
 import type { Activity } from '../model/conversation.js';
+import { findSources } from '../model/coverage.js';
 import { lastActivityMs } from '../model/observations.js';
 import { progressTimes } from '../model/progress.js';
 import type { Turn } from '../model/tasks.js';
 import { settledMs } from '../model/unfinished.js';
 import { findWork } from '../model/waits.js';
-import type { Memory, Shelf } from './memory.js';
+import { makeRoom } from './cards/bounds.js';
+import { type Memory, type Shelf, SOURCES } from './memory.js';
 
 const PUBLISHES_WORKING: Shelf<true> = { name: 'publishes-working' };
 const LONGEST_PAUSES: Shelf<[callId: string, pauseMs: number][]> = { name: 'longest-pauses' };
@@ -31,6 +33,7 @@ export class Habits {
   }
 
   learn(activity: Activity): void {
+    this.#learnSources(activity);
     let longestPauseMs: ((turn: Turn) => number) | undefined;
     for (const { agent, turns } of activity.tasks) {
       for (const turn of turns.filter(({ call }) => isSend(call.method))) {
@@ -47,6 +50,16 @@ export class Habits {
         );
         if (pauses.size > KEPT_TASKS) pauses.delete(pauses.keys().next().value as string);
       }
+    }
+  }
+
+  #learnSources({ calls, overview }: Activity): void {
+    const sinceMs = overview?.startMs ?? 0;
+    for (const [agent, source] of findSources(calls)) {
+      const known = this.#memory.get(SOURCES, agent);
+      if (known ? known.source === source || known.sinceMs > sinceMs : source === 'sdk') continue;
+      makeRoom(this.#memory, SOURCES, agent, (other) => other.sinceMs);
+      this.#memory.set(SOURCES, agent, { source, sinceMs });
     }
   }
 

@@ -1,3 +1,4 @@
+import type { Source } from '../model/coverage.js';
 import type { Doing } from '../model/doing.js';
 
 /**
@@ -57,6 +58,9 @@ export interface Shelf<Value> {
 
 /** By agent. */
 export const DOING: Shelf<Doing> = { name: 'doing' };
+
+/** By agent, for those without an SDK: how it is seen, and since when. */
+export const SOURCES: Shelf<{ source: Source; sinceMs: number }> = { name: 'sources' };
 
 /** A value of `undefined` removes it. */
 export interface Fact {

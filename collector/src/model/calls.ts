@@ -1,11 +1,11 @@
-import { type CallError, isSend, type TaskState } from '#sdk/wire/model';
+import { type CallError, isInterrupted, isSend, type TaskState } from '#sdk/wire/model';
 import { decodeState } from '#sdk/wire/payload';
 import { Attr } from '#sdk/wire/telemetry';
 import { byStart, DisjointSets, groupBy, keyOf } from './collections.js';
 import { type Instances, isLost } from './instances.js';
 import { hasFallbackName, type Names } from './names.js';
-import { enclosing, type Observation, type Trace, textAttribute } from './observations.js';
-import { firstSide, pairAcrossTraces, pairWithinTrace, type Sides } from './pairing.js';
+import { enclosing, isRelay, isStock, type Observation, type Trace, textAttribute } from './observations.js';
+import { firstSide, pairAcrossTraces, pairWithinTrace, proxyOf, type Sides, serverSpans } from './pairing.js';
 import { asNumber } from './records.js';
 
 /** What calls and roots have in common. Times are the first side's until `correctClocks` has run. */
@@ -64,8 +64,15 @@ export function findExchanges(traces: Trace[], { names, instances }: Knowledge):
   const aliasesUsed = new Map(traces.map((trace) => [trace.id, new Set<string>()]));
   const owners = new Map<Observation | undefined, Call | Root>();
 
-  const roots = traces
-    .flatMap((trace) => trace.observations.filter((observation) => observation.role === 'root'))
+  const rootSpans = traces.flatMap((trace) => trace.observations.filter((observation) => observation.role === 'root'));
+  const proxiedBy = new Map(
+    rootSpans.flatMap((span) => {
+      const above = traceById.get(span.traceId)?.bySpanId.get(span.parentSpanId ?? '');
+      return above?.role === 'root' && isRelay(above) && !isRelay(span) ? [[span, above] as const] : [];
+    }),
+  );
+  const roots = rootSpans
+    .filter((span) => !proxiedBy.has(span))
     .map((observation) => ({
       ...exchangeOf(observation, instances),
       agent: names.emitter(observation, aliasesUsed.get(observation.traceId)),
@@ -73,19 +80,20 @@ export function findExchanges(traces: Trace[], { names, instances }: Knowledge):
     }))
     .sort(byStart);
   for (const root of roots) owners.set(root.observation, root);
+  // One request, seen by the proxy and by the agent behind it.
+  for (const [span, above] of proxiedBy) owners.set(span, owners.get(above) as Root);
 
   const calls = pairAcrossTraces(traces.flatMap(pairWithinTrace))
     .map((sides) => toCall(sides, names, instances, aliasesUsed.get(firstSide(sides).traceId)))
     .sort(byStart);
   for (const call of calls) {
-    for (const observation of [call.client, call.server, call.execution])
-      if (observation) owners.set(observation, call);
+    for (const observation of spansOf(call)) owners.set(observation, call);
   }
 
   const trees = new DisjointSets<Call | Root>();
   for (const call of calls) {
     const trace = traceById.get(call.traceId) as Trace;
-    const above = enclosing(trace, firstSide(call));
+    const above = enclosing(trace, outermostOf(call));
     // Work is no exchange of its own: what it led to belongs to whatever did the work.
     const parent = owners.get(above?.role === 'work' ? enclosing(trace, above) : above);
     // A call has no parent until now, so one in its own tree would close a ring.
@@ -97,12 +105,34 @@ export function findExchanges(traces: Trace[], { names, instances }: Knowledge):
     else if (parent && isCall(parent) && servedBySameProcess(call.client, parent)) call.caller = parent.callee;
   }
   markRetries(calls);
+  markContinuations(calls);
   return { calls, roots, aliasesUsed };
 }
 
-/** A call takes its id from its caller's side, so until that arrives it goes by its server's. */
+/** A call takes its id from its caller's side, so until that arrives it goes by the next. */
 export function formerIdOf(exchange: Call | Root): string | undefined {
-  return isCall(exchange) && exchange.client ? exchange.server?.id : undefined;
+  if (!isCall(exchange)) return undefined;
+  return [proxyOf(exchange), exchange.server].find((side) => side && side.id !== exchange.id)?.id;
+}
+
+/** From the caller inwards. */
+export function spansOf(sides: Sides): Observation[] {
+  return [sides.client, ...serverSpans(sides), sides.execution].filter((span) => span !== undefined);
+}
+
+/** Nothing is known of what it said, nor of which ids its request named. */
+export function isStockCall(call: Call): boolean {
+  return spansOf(call).every(isStock);
+}
+
+/** The proxy's or gateway's error, where that got no reply from the callee. */
+export function relayError(call: Call): CallError | undefined {
+  const errors = serverSpans(call).filter(isRelay).map(errorOf);
+  return errors.find((error) => error?.layer === 'connection') ?? undefined;
+}
+
+function outermostOf(sides: Sides): Observation {
+  return spansOf(sides)[0] as Observation;
 }
 
 /** The caller's view first: it is what the caller acted on. */
@@ -133,23 +163,33 @@ function toCall(sides: Sides, names: Names, instances: Instances, used: Set<stri
     open: exchange.open,
     client,
     server,
+    hops: sides.hops,
     execution,
     inferred: sides.inferred,
     parent: null,
     caller: client ? names.emitter(client, used) : null,
     callee: names.callee(sides, used),
     method,
-    lost: [client, server, execution].some((observation) => observation && isLost(observation, instances)),
-    entry: first.attributes[Attr.entry] === true,
+    lost: spansOf(sides).some((observation) => isLost(observation, instances)),
+    entry: outermostOf(sides).attributes[Attr.entry] === true,
     httpStatus: exchange.httpStatus ?? asNumber(server?.attributes[Attr.httpStatus]) ?? null,
     state: state === null ? null : decodeState(state),
-    error: errorOf(client) ?? errorOf(client?.endMs == null ? server : undefined),
+    error: errorOfCall(sides),
     messageId: callAttribute(sides, Attr.messageId),
     taskId: taskId ?? (startedTask ? (textAttribute(execution, Attr.taskId) ?? null) : null),
     requestTaskId: callAttribute(sides, Attr.requestTaskId) ?? (isSend(method) ? null : taskId),
     contextId: callAttribute(sides, Attr.contextId) ?? textAttribute(execution, Attr.contextId) ?? null,
     retryOf: null,
   };
+}
+
+/** The first side that has ended decides. A stock span sees only the HTTP status, so the next may know better. */
+function errorOfCall({ client, server, hops }: Sides): CallError | null {
+  for (const side of [client, ...(hops ?? [server])]) {
+    const error = errorOf(side);
+    if (error || (side && side.endMs !== null && !isStock(side))) return error;
+  }
+  return null;
 }
 
 function errorOf(side: Observation | undefined): CallError | null {
@@ -177,8 +217,10 @@ function guessLayer(side: Observation, type: string): CallError['layer'] {
 
 /** A caller with ordinary OpenTelemetry that exports here is named by its HTTP client span. */
 function foreignCaller(trace: Trace, call: Call, names: Names, used: Set<string> | undefined): string | null {
-  const server = firstSide(call);
+  const server = outermostOf(call);
   let above = trace.bySpanId.get(server.parentSpanId ?? '');
+  // An agent behind a proxy passed on the trace header that it was given.
+  if (above && isRelay(above) && call.parent) return isCall(call.parent) ? call.parent.callee : call.parent.agent;
   // The callee's own HTTP instrumentation may stand in between.
   if (above?.service === server.service) above = trace.bySpanId.get(above.parentSpanId ?? '');
   const isForeign = above && above.service !== server.service && (above.role === 'other' || above.role === 'work');
@@ -195,4 +237,16 @@ function markRetries(calls: Call[]): void {
     isSend(method) && messageId ? keyOf(caller, callee, messageId) : undefined,
   );
   for (const [first = null, ...later] of attempts.values()) for (const call of later) call.retryOf = first;
+}
+
+/** OpenTelemetry's conventions give a send's task, but not whether the request named it. */
+function markContinuations(calls: Call[]): void {
+  const byTask = groupBy(calls, ({ callee, taskId }) => (taskId ? keyOf(callee, taskId) : undefined));
+  for (const own of byTask.values()) {
+    let wasAsked = false;
+    for (const call of own) {
+      if (wasAsked && isSend(call.method) && isStockCall(call)) call.requestTaskId ??= call.taskId;
+      wasAsked ||= isInterrupted(call.state);
+    }
+  }
 }

@@ -2,7 +2,7 @@ import { isSend } from '#sdk/wire/model';
 import type { Call, Root } from './calls.js';
 import { addTo, byStart, groupBy, keyOf, largest, smallest } from './collections.js';
 import type { Observation } from './observations.js';
-import { firstSide } from './pairing.js';
+import { firstSide, serverSpans } from './pairing.js';
 
 /** Turns a time that an observation's emitter wrote into the conversation's time. */
 export type Clock = (observation: Observation, ms: number) => number;
@@ -46,7 +46,13 @@ export function correctClocks(calls: Call[], roots: Root[]): Clock {
 }
 
 function boundsBetweenInstances(calls: Call[]): Map<string, Bound[]> {
-  const paired = calls.flatMap(({ client, server, error }) => (client && server ? [{ client, server, error }] : []));
+  const paired = calls.flatMap((call) => {
+    const servers = serverSpans(call);
+    return servers.flatMap((server, index) => {
+      const client = servers[index - 1] ?? call.client;
+      return client ? { client, server, error: call.error } : [];
+    });
+  });
   const bounds = new Map<string, Bound[]>();
   for (const group of groupBy(paired, ({ client, server }) => keyOf(client.instanceId, server.instanceId)).values()) {
     const lowMs = largest(group.map(({ client, server }) => client.startMs - server.startMs));

@@ -4,7 +4,7 @@ import { isCardFetch, isSend } from '#sdk/wire/model';
 import { Attr } from '#sdk/wire/telemetry';
 import type { Call } from './calls.js';
 import { DisjointSets, groupBy, keyOf, memoise, unique } from './collections.js';
-import { enclosing, isSide, type Observation, type Trace, textAttribute } from './observations.js';
+import { enclosing, isRelay, isSide, type Observation, type Trace, textAttribute } from './observations.js';
 import { replayOf } from './replays.js';
 
 /** Traces can only be in one conversation if a chain of shared keys connects them. */
@@ -34,6 +34,7 @@ function servesEntry(trace: Trace, observation: Observation): boolean {
   for (const role of ['execution', 'server']) {
     if (current?.role === role && current.attributes[Attr.entry] !== true) current = enclosing(trace, current);
   }
+  if (current && isRelay(current) && current.attributes[Attr.entry] !== true) current = enclosing(trace, current);
   return current?.attributes[Attr.entry] === true;
 }
 

@@ -1,8 +1,8 @@
 import { Attr } from '#sdk/wire/telemetry';
 import { addTo, compareText, keyOf, unique } from './collections.js';
 import type { Instance } from './instances.js';
-import { type Observation, type Trace, textAttribute } from './observations.js';
-import { pairWithinTrace, type Sides } from './pairing.js';
+import { isRelay, type Observation, type Trace, textAttribute } from './observations.js';
+import { innerSide, pairWithinTrace, type Sides, serverSpans } from './pairing.js';
 
 /** Evidence that an address, a card name or an instance belongs to an agent. */
 export interface Claim {
@@ -22,21 +22,27 @@ export function claimKey({ alias, name, instanceId, cardName }: Claim): string {
 /** Only what one trace proves, so that claims do not depend on which traces are read together. */
 export function claimsOf(trace: Trace): Claim[] {
   const claims: Claim[] = [];
-  const nameInstance = ({ instanceId, startMs }: Observation, name: string): void => {
-    claims.push({ alias: instanceAlias(instanceId), name, instanceId: null, cardName: null, sinceMs: startMs });
+  const claim = (alias: string, name: string, { startMs }: Observation): void => {
+    claims.push({ alias, name, instanceId: null, cardName: null, sinceMs: startMs });
   };
+  const nameInstance = (span: Observation, name: string): void => claim(instanceAlias(namesakeOf(span)), name, span);
   for (const observation of trace.observations) {
     if (observation.attributes[Attr.agentSource] === 'card') nameInstance(observation, ownName(observation));
   }
   for (const sides of pairWithinTrace(trace)) {
-    const { client, server } = sides;
+    const { client } = sides;
+    const server = namingSide(sides);
     if (!server) continue;
     const cardName = cardNameOf(sides) ?? null;
     const replacement = hasFallbackName(server) ? cardName : null;
     if (replacement) nameInstance(server, replacement);
     const name = replacement ?? ownName(server);
-    const instanceId = hasFallbackName(server) && !replacement ? server.instanceId : null;
-    const aliases = [...locationAliases(client), ...locationAliases(server), cardName && cardAlias(cardName)];
+    for (const hop of sides.hops?.filter((other) => other !== server) ?? []) {
+      if (!isRelay(hop)) nameInstance(hop, name);
+      else if (ownName(hop) !== name) claim(relayAlias(hop, ownName(hop)), name, hop);
+    }
+    const instanceId = hasFallbackName(server) && !replacement ? namesakeOf(server) : null;
+    const aliases = [...[client, ...serverSpans(sides)].flatMap(locationAliases), cardName && cardAlias(cardName)];
     for (const alias of unique(aliases)) claims.push({ alias, name, instanceId, cardName, sinceMs: server.startMs });
   }
   return claims;
@@ -69,14 +75,21 @@ export class Names {
 
   /** The agent that emitted a span. `used` gains the aliases that the answer depends on. */
   emitter(observation: Observation, used?: Set<string>): string {
-    const name = ownName(observation);
-    return hasFallbackName(observation) ? (this.#ofInstance(observation.instanceId, used) ?? name) : name;
+    const own = ownName(observation);
+    const name = hasFallbackName(observation) ? (this.#ofInstance(namesakeOf(observation), used) ?? own) : own;
+    if (!isRelay(observation)) return name;
+    const behind = unique([name, own]).map((known) => onlyName(this.#read(relayAlias(observation, known), used)));
+    return behind.find(Boolean) ?? name;
   }
 
   callee(sides: Sides, used?: Set<string>): string {
     const cardName = cardNameOf(sides);
-    const own = sides.server ?? sides.execution;
-    if (own) return (hasFallbackName(own) ? cardName : undefined) ?? this.emitter(own, used);
+    const own = namingSide(sides) ?? sides.execution;
+    if (own) {
+      const name = this.emitter(own, used);
+      const isSettled = !hasFallbackName(own) || (isRelay(own) && name !== ownName(own));
+      return isSettled ? name : (cardName ?? name);
+    }
 
     const client = sides.client as Observation;
     for (const alias of locationAliases(client)) {
@@ -129,6 +142,17 @@ function onlyName(claims: Claim[]): string | undefined {
   return names.length === 1 ? names[0] : undefined;
 }
 
+/** The agent's own server span, unless a proxy has a better name for it. */
+function namingSide(sides: Sides): Observation | undefined {
+  const candidates = [innerSide(sides), ...serverSpans(sides).toReversed()].filter((span) => span !== undefined);
+  return candidates.find((span) => !hasFallbackName(span)) ?? candidates[0];
+}
+
+/** What a card's name is claimed for. A relay is no instance of an agent, and a gateway has many targets. */
+function namesakeOf(span: Observation): string {
+  return isRelay(span) ? keyOf(span.instanceId, textAttribute(span, Attr.proxyTarget)) : span.instanceId;
+}
+
 function ownName(observation: Observation): string {
   return textAttribute(observation, Attr.agent) ?? observation.service;
 }
@@ -144,6 +168,8 @@ function cardNameOf({ client, server, inferred }: Sides): string | undefined {
 }
 
 const instanceAlias = (instanceId: string): string => `instance:${instanceId}`;
+/** For the agent that a relay knows by `name`. */
+const relayAlias = (relay: Observation, name: string): string => `relay:${keyOf(relay.instanceId, name)}`;
 const cardAlias = (cardName: string): string => `card:${cardName}`;
 
 export function addressOf(side: Observation): string | undefined {

@@ -15,9 +15,10 @@ import {
   type TraceRecords,
   toMs,
 } from './records.js';
+import { translateStock } from './stock/translate.js';
 
 /** `other` is any span that a2ascope's conventions say nothing about. */
-export type Role = 'client' | 'server' | 'execution' | 'root' | 'work' | 'plan' | 'other';
+export type Role = 'client' | 'server' | 'execution' | 'root' | 'work' | 'agent' | 'plan' | 'other';
 
 export interface Chunk {
   index: number;
@@ -75,7 +76,9 @@ export function observeTrace({ traceId, spans, logs }: TraceRecords): Trace {
   for (const [spanId, records] of progress) {
     if (!bySpanId.has(spanId)) bySpanId.set(spanId, fromProgress(traceId, spanId, records));
   }
-  return { id: traceId, observations: [...bySpanId.values()].sort(byStart), bySpanId };
+  const trace = { id: traceId, observations: [...bySpanId.values()].sort(byStart), bySpanId };
+  translateStock(trace);
+  return trace;
 }
 
 export function textAttribute(observation: Observation | undefined, name: string): string | undefined {
@@ -86,12 +89,22 @@ export function isSide(observation: Observation): boolean {
   return observation.role === 'client' || observation.role === 'server';
 }
 
+/** The span of a proxy or gateway, which says nothing of what goes on inside the agent that it names. */
+export function isRelay({ attributes }: Observation): boolean {
+  return attributes[Attr.proxy] === true;
+}
+
+/** From OpenTelemetry alone: it has no bodies, headers or chunks, and arrives only once it has ended. */
+export function isStock({ attributes }: Observation): boolean {
+  return !(Attr.kind in attributes || Attr.requestBody in attributes || Attr.responseBody in attributes);
+}
+
 /** The latest time that it shows. */
 export function lastActivityMs({ startMs, endMs, chunks }: Observation): number {
   return endMs ?? Math.max(startMs, chunks.at(-1)?.atMs ?? 0);
 }
 
-/** The nearest span above that a2ascope's conventions describe. */
+/** The nearest span above that a2ascope's conventions describe. An inner agent changes nothing about a call's place. */
 export function enclosing(trace: Trace, observation: Observation): Observation | undefined {
   const declared = trace.bySpanId.get(textAttribute(observation, Attr.execution) ?? '');
   // A server's execution attribute may point at itself; its caller is found through its parent.
@@ -100,7 +113,7 @@ export function enclosing(trace: Trace, observation: Observation): Observation |
   // Counting the steps ends a parent cycle.
   for (let steps = 0; current && steps < trace.bySpanId.size; steps++) {
     current = trace.bySpanId.get(current.parentSpanId ?? '');
-    if (current && current.role !== 'other' && current !== observation) return current;
+    if (current && current.role !== 'other' && current.role !== 'agent' && current !== observation) return current;
   }
   return undefined;
 }
@@ -179,7 +192,7 @@ export function instanceOf(origin: Origin): string {
 
 function roleOf(spanKind: string | undefined, attributes: Attributes): Role {
   const kind = attributes[Attr.kind];
-  if (kind === 'execution' || kind === 'root' || kind === 'work' || kind === 'plan') return kind;
+  if (kind === 'execution' || kind === 'root' || kind === 'work' || kind === 'agent' || kind === 'plan') return kind;
   const isCall = asText(attributes[Attr.method]) !== undefined;
   return isCall && (spanKind === 'client' || spanKind === 'server') ? spanKind : 'other';
 }

@@ -26,7 +26,8 @@ export function findOutcomes(calls: Call[], tasks: Task[]): Map<Call, Outcome> {
   }
   return new Map(
     calls.map((call) => {
-      const turnState = turnStates.get(call) ?? null;
+      // A gateway's span has a state, but no task id.
+      const turnState = turnStates.get(call) ?? (isSend(call.method) && call.taskId === null ? call.state : null);
       const taskState = taskStates.get(call) ?? null;
       const errorType = errorTypeOf(call, turnState);
       const isRunning = call.execution?.endMs === null && !call.lost;

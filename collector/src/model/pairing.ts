@@ -1,12 +1,15 @@
 import { isSend } from '#sdk/wire/model';
 import { Attr } from '#sdk/wire/telemetry';
 import { byStart, groupBy, keyOf } from './collections.js';
-import { enclosing, type Observation, type Trace, textAttribute } from './observations.js';
+import { enclosing, isRelay, isStock, type Observation, type Trace, textAttribute } from './observations.js';
 
 /** The observations of one call. It has at least one side. */
 export interface Sides {
   client?: Observation;
+  /** Of several server spans, the one that knows most. */
   server?: Observation;
+  /** Where a proxy or gateway saw it too: all its server spans, outermost first. */
+  hops?: Observation[];
   execution?: Observation;
   /** Matched by ids, because trace context was lost between the two. */
   inferred: boolean;
@@ -14,7 +17,51 @@ export interface Sides {
 
 /** The side that names the call: the caller's, where there is one. */
 export function firstSide(sides: Sides): Observation {
-  return (sides.client ?? sides.server) as Observation;
+  return (sides.client ?? proxyOf(sides) ?? sides.server) as Observation;
+}
+
+/** Outermost first. */
+export function serverSpans({ server, hops }: Sides): Observation[] {
+  return hops ?? (server ? [server] : []);
+}
+
+/** The span of `a2ascope proxy`, which may also be the call's `server`. */
+export function proxyOf(sides: Sides): Observation | undefined {
+  return serverSpans(sides).find(isOwnProxy);
+}
+
+/** The callee's own server span. */
+export function innerSide(sides: Sides): Observation | undefined {
+  return serverSpans(sides).find((span) => !isRelay(span));
+}
+
+function isOwnProxy(span: Observation): boolean {
+  return isRelay(span) && !isStock(span);
+}
+
+/** The SDK knows most, then the proxy, then an agent's stock spans, then a gateway's. */
+function bestOf(hops: Observation[]): Observation {
+  return (hops.findLast((span) => !isStock(span)) ?? hops.at(-1)) as Observation;
+}
+
+/** The server spans of each request, outermost first. The latest request comes first. */
+function findHops(trace: Trace): Observation[][] {
+  const servers = trace.observations.filter(({ role }) => role === 'server').reverse();
+  const behind = new Map<Observation, Observation>();
+  for (const server of servers.some(isRelay) ? servers : []) {
+    const above = enclosing(trace, server);
+    if (above?.role !== 'server' || !isRelay(above) || behind.has(above) || !isSameRequest(above, server)) continue;
+    // Between two proxies lies an agent that passed a message on.
+    if (!isOwnProxy(above) || !isOwnProxy(server)) behind.set(above, server);
+  }
+  const inner = new Set(behind.values());
+  return servers
+    .filter((server) => !inner.has(server))
+    .map((outermost) => {
+      const hops = [outermost];
+      for (const hop of hops) if (behind.has(hop)) hops.push(behind.get(hop) as Observation);
+      return hops;
+    });
 }
 
 /** Pairs the sides that trace context connects. */
@@ -26,9 +73,9 @@ export function pairWithinTrace(trace: Trace): Sides[] {
   const calls = [...sidesOf.values()];
 
   // Latest first: where a redirect led to a second request, that one answered the client.
-  for (const server of trace.observations.toReversed()) {
-    if (server.role !== 'server') continue;
-    const above = enclosing(trace, server);
+  for (const hops of findHops(trace)) {
+    const server = bestOf(hops);
+    const above = enclosing(trace, hops[0] as Observation);
     let sides = above?.role === 'client' && isSameRequest(above, server) ? sidesOf.get(above) : undefined;
     if (sides?.server && isRedirect(server)) continue;
     if (!sides || sides.server) {
@@ -36,7 +83,8 @@ export function pairWithinTrace(trace: Trace): Sides[] {
       calls.push(sides);
     }
     sides.server = server;
-    sidesOf.set(server, sides);
+    if (hops.length > 1) sides.hops = hops;
+    for (const hop of hops) sidesOf.set(hop, sides);
   }
 
   for (const execution of trace.observations) {
@@ -66,7 +114,8 @@ function isRedirect(server: Observation): boolean {
 /** Allows for any likely clock skew, but not for an id that is used again another day. */
 const MATCH_WINDOW_MS = 15 * 60_000;
 
-const NEVER_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|UND_ERR_CONNECT_TIMEOUT)$/;
+const NEVER_CONNECTED =
+  /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|UND_ERR_CONNECT_TIMEOUT|ConnectError|ConnectTimeout|ConnectionTimeoutError|PoolTimeout)$/;
 
 /** Merges the lone client and server sides that carry the same message id or, without a message, the same task id. */
 export function pairAcrossTraces(calls: Sides[]): Sides[] {
@@ -79,7 +128,7 @@ export function pairAcrossTraces(calls: Sides[]): Sides[] {
       const [client, server] = [firstSide(caller), firstSide(callee)];
       const isNear = Math.abs(client.startMs - server.startMs) <= MATCH_WINDOW_MS;
       if (!isNear || !agreeOn(client, server, Attr.cardName) || passedThrough(client, server)) continue;
-      Object.assign(caller, { server, execution: callee.execution, inferred: true });
+      Object.assign(caller, { server: callee.server, hops: callee.hops, execution: callee.execution, inferred: true });
       merged.add(callee);
     }
   }
@@ -93,7 +142,7 @@ function passedThrough(client: Observation, server: Observation): boolean {
 
 function matchKey(sides: Sides): string | undefined {
   const side = firstSide(sides);
-  if ((sides.client && sides.server) || NEVER_CONNECTED.test(textAttribute(side, Attr.errorType) ?? ''))
+  if (sides.client && (sides.server || NEVER_CONNECTED.test(textAttribute(side, Attr.errorType) ?? '')))
     return undefined;
   const method = textAttribute(side, Attr.method) ?? '';
   const id = textAttribute(side, isSend(method) ? Attr.messageId : Attr.taskId);

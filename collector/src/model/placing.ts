@@ -1,7 +1,7 @@
 /** Where each span of an activity belongs: under which span, to which agent, and to which call or root. */
 
 import { Attr } from '#sdk/wire/telemetry';
-import { type Call, isCall, type Root } from './calls.js';
+import { type Call, isCall, type Root, spansOf } from './calls.js';
 import { byStart, groupBy } from './collections.js';
 import { type Observation, type Trace, textAttribute } from './observations.js';
 import { asTexts } from './records.js';
@@ -32,8 +32,7 @@ export function placeSpans(
   emitterOf: (span: Observation) => string,
 ): Placed[] {
   const parts = new Map<Observation, Call | Root>(roots.map((root) => [root.observation, root]));
-  for (const call of calls)
-    for (const side of [call.client, call.server, call.execution]) if (side) parts.set(side, call);
+  for (const call of calls) for (const side of spansOf(call)) parts.set(side, call);
   const copied = new Set(traces.flatMap(({ observations }) => observations.filter(isCopy).map(({ spanId }) => spanId)));
 
   return traces.flatMap((trace) => {
@@ -67,7 +66,7 @@ export function topDown<Item>(items: Item[], parentOf: (item: Item) => Item | un
 }
 
 function isCopy({ role }: Observation): boolean {
-  return role === 'work';
+  return role === 'work' || role === 'agent';
 }
 
 /** A span's own parent may be one of the host's, which was never exported or leads past the execution. */

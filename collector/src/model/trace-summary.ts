@@ -1,5 +1,6 @@
 import { largest, unique } from './collections.js';
 import { lastActivityMs, type Trace } from './observations.js';
+import { isPlumbing } from './stock/a2a-python.js';
 
 export interface TraceSummary {
   name: string;
@@ -10,10 +11,10 @@ export interface TraceSummary {
   errorCount: number;
 }
 
-/** Null for a trace that has only logs. */
+/** Null for a trace that is not worth listing: it has only logs, or only a2a-sdk's plumbing. */
 export function summariseTrace({ observations, bySpanId }: Trace): TraceSummary | null {
   const [first] = observations;
-  if (!first) return null;
+  if (!first || observations.every(isPlumbing)) return null;
   const root = observations.find(({ parentSpanId }) => !bySpanId.has(parentSpanId ?? '')) ?? first;
   return {
     name: root.name,
@@ -21,6 +22,6 @@ export function summariseTrace({ observations, bySpanId }: Trace): TraceSummary 
     startMs: Math.floor(first.startMs),
     durationMs: largest(observations.map(lastActivityMs)) - first.startMs,
     spanCount: observations.filter((observation) => observation.endMs !== null).length,
-    errorCount: observations.filter((observation) => observation.failed).length,
+    errorCount: observations.filter((observation) => observation.failed && !isPlumbing(observation)).length,
   };
 }

@@ -6,7 +6,7 @@ import { type Call, isCall, type Root } from './calls.js';
 import { groupBy, keyOf, largest } from './collections.js';
 import type { Activity } from './conversation.js';
 import { type Instances, isLost } from './instances.js';
-import { lastActivityMs, type Observation, textAttribute } from './observations.js';
+import { isRelay, lastActivityMs, type Observation, textAttribute } from './observations.js';
 import { firstSide } from './pairing.js';
 import { progressTimes } from './progress.js';
 import type { Turn } from './tasks.js';
@@ -139,7 +139,7 @@ export function findUnfinished(activity: Activity, instances: Instances): Unfini
     ...sends.flatMap((call) => {
       // A hand-off within one process has only its client's span.
       const own = call.execution ?? call.server ?? (children.has(call) ? call.client : undefined);
-      return isOpen(own) ? describe(call, own, true) : [];
+      return isOpen(own) ? describe(call, own, !isRelay(own)) : [];
     }),
   ];
   const byExchange = new Map(executions.map((execution) => [execution.exchange, execution]));
@@ -156,7 +156,7 @@ export function findUnfinished(activity: Activity, instances: Instances): Unfini
       };
     }),
     departures: sends.flatMap((call) => {
-      const own = call.execution ?? call.server;
+      const own = [call.execution, call.server].find((span) => span && !isRelay(span));
       const turn = turns.get(call);
       if (own ? own.endMs === null : call.endMs === null || call.error || (turn && !isSettled(turn.state))) return [];
       const side = own ?? firstSide(call);

@@ -54,7 +54,7 @@ const MAX_NAME_LENGTH = 200;
 
 /** A cheap test that spares most traces the placing of their spans. */
 export function mayUseModel({ role, attributes }: Observation): boolean {
-  return (role === 'work' || role === 'other') && SIGNS.some((key) => key in attributes);
+  return (role === 'work' || role === 'agent' || role === 'other') && SIGNS.some((key) => key in attributes);
 }
 
 export function findModelCalls(placed: Placed[]): ModelCall[] {

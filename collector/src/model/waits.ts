@@ -102,7 +102,13 @@ export function findWork(activity: Activity, waits: Wait[]): Map<Call | Root, Ob
     ),
   );
   const ownerOf = ownerFinder(activity);
-  return groupBy(work, (span) => (aroundWaits.has(span.spanId) ? undefined : ownerOf(span)));
+  // The request that carries a hand-off to another process is that call, once the far side has been seen.
+  const carriers = new Set(activity.calls.map(({ client, server }) => server && client));
+  const isCarrier = (span: Observation): boolean => {
+    const above = enclosing(traces.get(span.traceId) as Trace, span);
+    return above !== undefined && carriers.has(above);
+  };
+  return groupBy(work, (span) => (aroundWaits.has(span.spanId) || isCarrier(span) ? undefined : ownerOf(span)));
 }
 
 /** Up to the execution or incoming call that made it. */

@@ -21,6 +21,7 @@ import { CopyButton, Select } from '../ui/controls';
 import { Loaded, Notice } from '../ui/notice';
 import { Facts, Page } from '../ui/page';
 import { callTreeOf } from './call-tree';
+import { CoverageNotes } from './coverage';
 import { Diagnoses } from './diagnoses';
 import { callIdsOf, numberEvidence } from './evidence';
 import { foldsOf } from './folds';
@@ -125,6 +126,7 @@ function ConversationView({ conversation, provenance }: { conversation: Conversa
         </span>
         <ProvenanceFacts conversation={conversation} provenance={provenance} />
       </Facts>
+      <CoverageNotes coverage={conversation.coverage} />
       <Diagnoses findings={findings} numbers={evidence} />
       <Failures moments={moments} evidence={evidence} onSelect={onSelect} />
       <div className="strips">

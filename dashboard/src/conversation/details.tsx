@@ -19,7 +19,7 @@ import { CallErrorBox, ExceptionBox } from './fault';
 import { Notes } from './notes';
 import './details.css';
 
-const SIDE_LABELS = { client: 'Caller', server: 'Callee', execution: 'Execution' };
+const SIDE_LABELS = { client: 'Caller', proxy: 'Proxy', server: 'Callee', execution: 'Execution' };
 
 interface CallDetailsProps {
   conversation: Conversation;

@@ -1,4 +1,4 @@
-import { lazy, Suspense, useCallback } from 'react';
+import { lazy, Suspense, useCallback, useMemo } from 'react';
 import { mermaidOf } from '../../../collector/src/story/mermaid';
 import { useTimeline } from '../api/timelines';
 import type { Conversation, TimelineRow } from '../api/types';
@@ -8,6 +8,7 @@ import { CopyButton, Segments } from '../ui/controls';
 import { Loaded, Loading } from '../ui/notice';
 import type { Fold } from './folds';
 import type { Pattern } from './patterns';
+import { runEdgesOf } from './runs';
 import type { Selection } from './selection';
 import { SequenceDiagram } from './sequence-diagram';
 import { TaskStates } from './task-states';
@@ -35,6 +36,7 @@ export function MainPane({ conversation, patterns, folds, selection, view }: Mai
   const [search, update] = useUrlState();
   const { plans, calls } = conversation;
   const { evidence, moments, outsider } = view;
+  const runEdges = useMemo(() => runEdgesOf(conversation, moments), [conversation, moments]);
   const offered = VIEWS.filter(({ value }) => value !== 'plan' || plans.length > 0);
   const wanted = search.get('view') ?? (plans.some(({ id }) => evidence.has(id)) ? 'plan' : 'sequence');
   const { value, title } = offered.find((one) => one.value === wanted) ?? VIEWS[0];
@@ -48,7 +50,7 @@ export function MainPane({ conversation, patterns, folds, selection, view }: Mai
         )}
       </header>
       <section className="pane-body" aria-label={title}>
-        {value === 'sequence' && <SequenceDiagram {...view} patterns={patterns} folds={folds} />}
+        {value === 'sequence' && <SequenceDiagram {...view} patterns={patterns} folds={folds} runEdges={runEdges} />}
         {value === 'waterfall' && <Timing conversation={conversation} selection={selection} evidence={evidence} />}
         {value === 'tasks' && <TaskStates conversation={conversation} {...byCall} />}
         {value === 'plan' && (

@@ -24,6 +24,7 @@ function draw(moments: Moment[], open = false) {
   const layout = layOutSequence(moments, { patterns, folds: foldsOf(moments, tree, patterns), isOpen: () => open });
   const lines = layout.rows.map((row) => {
     if (row.type === 'moment') return `${row.moment.kind} ${row.moment.callId}`;
+    if (row.type === 'run') return row.id;
     return row.type === 'fold' ? row.fold.label : row.pattern.kind;
   });
   return { ...layout, lines };

@@ -5,8 +5,10 @@ import { paths } from '../shell/paths';
 import { AgentName, agentColor } from '../ui/agent-name';
 import { useVirtualRows } from '../ui/virtual-rows';
 import type { Fold } from './folds';
+import { InnerHead, RunArrow } from './inner-lanes';
 import type { Pattern } from './patterns';
-import { layOutSequence } from './sequence-layout';
+import type { RunEdge } from './runs';
+import { type Lane, layOutSequence } from './sequence-layout';
 import { Arrow, FoldButton, FrameTitle, variables } from './sequence-rows';
 import type { ViewProps } from './view';
 import './sequence-diagram.css';
@@ -17,13 +19,13 @@ const FOOT_PX = 20;
 /** Where more calls than this are under way at once, their bars only cover each other. */
 const MAX_BARS = 200;
 
-export function SequenceDiagram(props: ViewProps & { patterns: Pattern[]; folds: Fold[] }) {
-  const { moments, selected, patterns, folds, ...shared } = props;
+export function SequenceDiagram(props: ViewProps & { patterns: Pattern[]; folds: Fold[]; runEdges: RunEdge[] }) {
+  const { moments, selected, patterns, folds, runEdges, ...shared } = props;
   const { outsider, onSelect } = shared;
   const [opened, toggle] = useOpenFolds(folds, selected);
   const { lanes, rows, bars, frames } = useMemo(
-    () => layOutSequence(moments, { patterns, folds, isOpen: ({ id }) => opened.has(id) }),
-    [moments, patterns, folds, opened],
+    () => layOutSequence(moments, { patterns, folds, runEdges, isOpen: ({ id }) => opened.has(id) }),
+    [moments, patterns, folds, runEdges, opened],
   );
   const { pane, drawn, height, isNear } = useVirtualRows({
     rows,
@@ -38,21 +40,18 @@ export function SequenceDiagram(props: ViewProps & { patterns: Pattern[]; folds:
     <div className="sequence" {...pane}>
       <div className="sequence-sheet" style={variables({ '--lanes': lanes.length })}>
         <ul className="sequence-heads" aria-label="Lanes">
-          {lanes.map((name) => (
-            <li key={name ?? ''} className="sequence-head">
-              {name === null ? (
-                <AgentName name={null} unnamed={outsider} />
-              ) : (
-                <Link className="sequence-head-link" to={paths.agent(name)}>
-                  <AgentName name={name} />
-                </Link>
-              )}
-            </li>
+          {lanes.map((lane) => (
+            <Head key={keyOf(lane)} lane={lane} outsider={outsider} />
           ))}
         </ul>
         <div className="sequence-body" style={{ height: height + FOOT_PX }}>
-          {lanes.map((name, lane) => (
-            <span key={name ?? ''} className="sequence-lifeline" style={variables({ '--lane': lane })} />
+          {lanes.map((lane, index) => (
+            <span
+              key={keyOf(lane)}
+              className="sequence-lifeline"
+              data-inner={isInner(lane)}
+              style={variables({ '--lane': index })}
+            />
           ))}
           {frames.filter(near).map(({ id, pattern, firstLane, lastLane, firstRow, lastRow }) => (
             <span
@@ -77,7 +76,7 @@ export function SequenceDiagram(props: ViewProps & { patterns: Pattern[]; folds:
                 data-open={bar.open}
                 data-selected={bar.callId === selected?.callId}
                 style={{
-                  ...agentColor(lanes[bar.lane] ?? null),
+                  ...agentColor(nameOf(lanes[bar.lane] ?? null)),
                   ...variables({
                     '--lane': bar.lane,
                     '--level': bar.level,
@@ -89,6 +88,7 @@ export function SequenceDiagram(props: ViewProps & { patterns: Pattern[]; folds:
             ))}
           {drawn.map(({ row, top, tabStop }) => {
             if (row.type === 'frame') return <FrameTitle key={row.id} row={row} top={top} />;
+            if (row.type === 'run') return <RunArrow key={row.id} row={row} top={top} {...shared} />;
             if (row.type === 'fold')
               return <FoldButton key={row.id} row={row} top={top} onToggle={toggle} {...shared} />;
             return (
@@ -105,6 +105,25 @@ export function SequenceDiagram(props: ViewProps & { patterns: Pattern[]; folds:
         </div>
       </div>
     </div>
+  );
+}
+
+const isInner = (lane: Lane) => lane !== null && typeof lane !== 'string';
+const nameOf = (lane: Lane) => (isInner(lane) ? lane.name : lane);
+const keyOf = (lane: Lane) => (isInner(lane) ? lane.id : JSON.stringify(lane));
+
+function Head({ lane, outsider }: { lane: Lane; outsider: string }) {
+  if (isInner(lane)) return <InnerHead agent={lane} />;
+  return (
+    <li className="sequence-head">
+      {lane === null ? (
+        <AgentName name={null} unnamed={outsider} />
+      ) : (
+        <Link className="sequence-head-link" to={paths.agent(lane)}>
+          <AgentName name={lane} />
+        </Link>
+      )}
+    </li>
   );
 }
 

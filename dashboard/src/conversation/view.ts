@@ -1,4 +1,5 @@
 import type { Moment } from '../../../collector/src/story/moments';
+import type { Target } from './selection';
 
 /** What each view of a conversation is given. */
 export interface ViewProps {
@@ -12,6 +13,6 @@ export interface ViewProps {
   found: ReadonlySet<Moment>;
   selected: Moment | null;
   onSelect(momentId: string): void;
-  /** Selects a moment, or one of the calls that it stands for, and shows its details. */
-  onInspect(target: { step: string } | { call: string }): void;
+  /** Selects a moment, one of the calls that it stands for, or a span, and shows its details. */
+  onInspect(target: Target): void;
 }

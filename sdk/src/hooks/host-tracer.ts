@@ -1,5 +1,5 @@
 /**
- * Watches the spans that the host's own OpenTelemetry starts while a call is being served. The patch is on the tracer's
+ * Watches the spans that the host's own OpenTelemetry starts while a request is being served. The patch is on the tracer's
  * prototype: it needs no span processor, holds for tracers that were handed out before, and leaves the provider alone.
  */
 import type { Context, Span, SpanOptions, SpanStatus } from '@opentelemetry/api';
@@ -8,7 +8,7 @@ import { guard } from '../record/guard.js';
 import { hostProvider, hostSpanIn } from '../record/host.js';
 import { HostWork } from '../record/host-work.js';
 import { isRecording } from '../record/reporter.js';
-import { currentScope, isServingCall, placeChild } from '../record/scope.js';
+import { currentScope, placeChild } from '../record/scope.js';
 import { isModelOrTool } from '../wire/gen-ai.js';
 import { patch } from './patch.js';
 
@@ -16,7 +16,7 @@ const SERVER_KIND = 1;
 
 const seen = new WeakSet<object>();
 
-/** Called whenever a call arrives, since the host may register its provider at any time. */
+/** Called whenever a request arrives, since the host may register its provider at any time. */
 export function lookForHostTracer(): void {
   const provider = hostProvider();
   if (!provider || seen.has(provider)) return;
@@ -41,7 +41,8 @@ function watch(span: Span, name: string, options: SpanOptions | undefined, conte
   // The host's span for an incoming request starts before ours is placed. Asking for the scope would place it apart.
   if (options?.kind === SERVER_KIND && !isModelOrTool((key) => options.attributes?.[key])) return;
   const scope = currentScope();
-  if (!isRecording() || !isServingCall(scope) || Enclosure.bySpan.has(span) || !Object.isExtensible(span)) return;
+  if (!isRecording() || !scope.owner || scope.dialing || Enclosure.bySpan.has(span) || !Object.isExtensible(span))
+    return;
   const ids = span.spanContext();
   const hostParent = hostSpanIn(context);
   // A tracer that is off hands out no ids, or its parent's.

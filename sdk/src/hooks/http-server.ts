@@ -60,10 +60,8 @@ function observe(server: http.Server, request: IncomingMessage, response: Server
         },
     );
   }
-  if (incoming.wantsBodies) {
-    tapBodies(incoming, request, response);
-    guard(lookForHostTracer);
-  }
+  if (incoming.wantsBodies) tapBodies(incoming, request, response);
+  guard(lookForHostTracer);
   response.prependOnceListener('close', () => guard(() => onClose(incoming, response, socket)));
 
   // A listener runs below the host's patch, whichever of us patched first.

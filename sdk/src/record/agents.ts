@@ -10,6 +10,8 @@ export interface AgentRef {
   /** A wrapper's option. */
   name?: string;
   card?: Card;
+  /** In place of this process's own name, where it only stands in front of the agent. */
+  fallback?: string;
   /** The local port and path that the request came in at. */
   at?: Address;
   /** The request is an A2A operation, so it is not for an agent that lives on another port. */
@@ -76,5 +78,7 @@ export function nameOf(agent: AgentRef, fallback: string): { name: string; sourc
   const explicit = agent.name ?? settings().name;
   if (explicit) return { name: explicit, source: 'explicit' };
   const card = ownCard(agent);
-  return card ? { name: card.name.slice(0, MAX_NAME_CHARS), source: 'card' } : { name: fallback, source: 'fallback' };
+  return card
+    ? { name: card.name.slice(0, MAX_NAME_CHARS), source: 'card' }
+    : { name: agent.fallback ?? fallback, source: 'fallback' };
 }

@@ -6,7 +6,7 @@ import type { Recording } from './recording.js';
 const MAX_WITHIN = 32;
 const MAX_REMEMBERED = 256;
 
-/** A span that the host started while serving a call. It may prove to be a model or tool call at any time. */
+/** A span that the host started while serving a request. It may prove to be a model call, tool or agent at any time. */
 export class Enclosure {
   static readonly bySpan = new WeakMap<object, Enclosure>();
 

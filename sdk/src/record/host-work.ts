@@ -1,13 +1,13 @@
-/** A span of the host's that may be a model or tool call, and its copy if it is. */
+/** A span of the host's that may be a model call, a tool or an agent, and its copy if it is. */
 import type { SpanContext, SpanStatus } from '@opentelemetry/api';
-import { isModelOrTool } from '../wire/gen-ai.js';
+import { innerAgentName, isModelOrTool } from '../wire/gen-ai.js';
 import { stringField } from '../wire/json.js';
 import { Attr } from '../wire/telemetry.js';
 import { boundedId } from './call.js';
 import { Enclosure } from './enclosure.js';
 import { describeException } from './exception.js';
 import { type Attributes, now, type Placement, Recording, type SpanSide, Status } from './recording.js';
-import { finish, track } from './reporter.js';
+import { finish, trackWithRoot } from './reporter.js';
 import { settings } from './settings.js';
 
 export interface HostSpanStart {
@@ -23,6 +23,7 @@ export interface HostSpanStart {
 const SIDES: SpanSide[] = ['internal', 'server', 'client'];
 
 const MAX_HELD_ATTRIBUTES = 2000;
+const MAX_AGENT_NAME_CHARS = 200;
 /** How long a span that the host never ends is reported after its execution is over. */
 const ABANDONED_AFTER_MS = 10 * 60_000;
 /** These would make the copy a call, or join it to other conversations. */
@@ -53,7 +54,9 @@ export class HostWork {
       const fits = held.size < MAX_HELD_ATTRIBUTES || held.has(key);
       if (fits && isAttributeValue(value) && !RESERVED.test(key)) held.set(key, value);
     }
-    if (!this.enclosure.copy && isModelOrTool((key) => held.get(key))) this.#copy();
+    if (this.enclosure.copy) return;
+    if (isModelOrTool((key) => held.get(key))) this.#copy('work');
+    else if (this.#agentName() !== undefined) this.#copy('agent');
   }
 
   setStatus(status: SpanStatus): void {
@@ -82,7 +85,11 @@ export class HostWork {
     this.#attributes = this.#exception = undefined;
   }
 
-  #copy(): void {
+  #agentName(): string | undefined {
+    return innerAgentName(String(this.name), (key) => this.#attributes?.get(key));
+  }
+
+  #copy(role: 'work' | 'agent'): void {
     const { kind = 0, ids, parent, placement } = this.#start;
     const { around } = placement;
     const place = {
@@ -92,20 +99,22 @@ export class HostWork {
       parentId: (parent?.nearestCopy ?? around)?.ids.spanId,
       enclosure: parent,
     };
-    const copy = new Recording('work', SIDES[kind] ?? 'internal', '', place, this.#startTime);
+    const copy = new Recording(role, SIDES[kind] ?? 'internal', '', place, this.#startTime);
     copy.onBeat = () => {
       // Redaction waits for the first beat, and is done again only at the end.
       if (copy.sequence === 0) this.#describe(copy);
       if (around?.endTime !== undefined && now() - around.endTime > ABANDONED_AFTER_MS) this.end();
     };
     this.enclosure.copiedAs(copy);
-    track(copy);
+    trackWithRoot(copy);
   }
 
   #describe(copy: Recording): void {
     const { filter } = settings();
     copy.name = boundedId(filter.errorText(String(this.name))) ?? 'work';
     copy.set(filter.attributes(Object.fromEntries(this.#attributes ?? [])) as Attributes);
+    const agent = copy.role === 'agent' ? this.#agentName() : undefined;
+    copy.set({ [Attr.innerAgent]: agent && filter.errorText(agent).slice(0, MAX_AGENT_NAME_CHARS) });
   }
 }
 

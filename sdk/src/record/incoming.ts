@@ -8,7 +8,7 @@ import { Body, readRequestBody } from './body.js';
 import { Call, type CallEnd } from './call.js';
 import { activeHostSpan } from './host.js';
 import { type Recognized, recognize, startReading } from './http-call.js';
-import { now, Recording } from './recording.js';
+import { type Attributes, now, type Placement, Recording } from './recording.js';
 import type { ReplyReader } from './reply-reader.js';
 import { finish, track } from './reporter.js';
 import { noteArrival, placeIncoming, type Scope, scopeOf, scopesByMessage, scopesByTask } from './scope.js';
@@ -19,6 +19,11 @@ export interface Peer {
   localPort?: number;
   remoteAddress?: string;
   remotePort?: number;
+}
+
+/** The agent that a proxy serves a request for. */
+export interface Proxied extends Pick<AgentRef, 'name' | 'fallback'> {
+  target: string;
 }
 
 const MAX_CAPTURED_BYTES = 4 * 1024 * 1024;
@@ -36,7 +41,11 @@ export class Incoming {
   readonly #peer: Peer;
   readonly #origin: string;
   readonly #startTime = now();
+  /** A proxy may have to name its span to its target before it knows what the request is. */
+  readonly #proxied?: { ids: SpanIds; attributes: Attributes };
   #captured: boolean;
+  /** It may yet prove to be no call. */
+  #candidate?: Call;
   #hostSpan?: SpanIds;
   #superseded?: () => boolean;
   #confirm?: Scope['confirm'];
@@ -49,20 +58,40 @@ export class Incoming {
   #response?: { headers: HeaderMap; body: Body };
   #outcome?: CallEnd & { status?: number };
 
-  constructor(head: RequestHead, peer: Peer) {
+  constructor(head: RequestHead, peer: Peer, proxied?: Proxied) {
     this.#head = head;
     this.#peer = peer;
     this.#origin = String(peer.localPort);
     this.#captured = head.method !== 'OPTIONS' && settings().captures(head.url);
     this.wantsBodies = this.#captured || mightBeA2A(head);
     this.#requestBody = new Body();
-    const agent: AgentRef = { at: { origin: this.#origin, path: splitUrl(head.url).path } };
+    const at = { origin: this.#origin, path: splitUrl(head.url).path };
+    const agent: AgentRef = { at, name: proxied?.name, fallback: proxied?.fallback };
     this.scope = {
       agent,
       owner: () => this.#call ?? this.#asRoot(),
       superseded: () => this.#superseded?.() ?? false,
       confirm: (method) => this.#confirm?.(method),
     };
+    this.#proxied = proxied && {
+      ids: this.#place().ids,
+      attributes: { [Attr.proxy]: true, [Attr.proxyTarget]: proxied.target },
+    };
+  }
+
+  /** Whether enough of the request has arrived to tell what it is. */
+  get isKnown(): boolean {
+    return this.#requestBody === undefined;
+  }
+
+  /** The call that it is, or may be. */
+  get call(): Call | undefined {
+    return this.#candidate;
+  }
+
+  /** The span that a proxy's target should take for its parent. Undefined when there will be none. */
+  get onwardParent(): SpanIds | undefined {
+    return !this.isKnown || this.#candidate || this.#captured ? this.#proxied?.ids : undefined;
   }
 
   /** To be called where the handler will run: below the host's instrumentation, if there is any. */
@@ -116,13 +145,14 @@ export class Incoming {
     return this.#requestBody !== undefined || this.#reader !== undefined || this.#captured;
   }
 
-  /** `closedBy` is given when the response was cut short. */
-  responseEnd(status: number | undefined, closedBy?: CallEnd['closedBy']): void {
-    const outcome = { status, closedBy, time: now() };
+  /** `closedBy` is given when the response was cut short, and `error` when a proxy's target failed. */
+  responseEnd(status: number | undefined, closedBy?: CallEnd['closedBy'], error?: CallEnd['error']): void {
+    const outcome = { status, closedBy, error, time: now() };
     this.#onceKnown(() => {
       if (this.#outcome) return;
       this.#outcome = outcome;
-      this.#reader?.end(!closedBy, outcome);
+      if (error) this.#candidate?.recording.set({ [Attr.httpStatus]: status });
+      this.#reader?.end(!closedBy && !error, outcome);
       this.#reader = undefined;
       if (this.#root) this.#endRoot(this.#root);
     });
@@ -134,7 +164,7 @@ export class Incoming {
     else step();
   }
 
-  #place(method?: Method) {
+  #place(method?: Method): Placement {
     return placeIncoming(this.scope.agent, readTraceHeaders(this.#head.headers), this.#hostSpan, method);
   }
 
@@ -143,8 +173,13 @@ export class Incoming {
     const { agent } = this.scope;
     const at = { origin: this.#origin, path: mountPath };
     const session = this.#root?.attributes[Attr.sessionId] as string | undefined;
-    const call = new Call('server', found.request, { ...this.#place(method), session }, this.#startTime);
+    const placement = { ...this.#place(method), session };
+    // Otherwise the ids are the root's.
+    if (this.#proxied && (found.certain || !this.#captured)) placement.ids = this.#proxied.ids;
+    const call = new Call('server', found.request, placement, this.#startTime);
     const { recording } = call;
+    if (this.#proxied) recording.set(this.#proxied.attributes);
+    this.#candidate = call;
     call.describeHttp(this.#head.method, this.#head.url, this.#head.headers);
     recording.set({ [Attr.clientAddress]: this.#peer.remoteAddress, [Attr.clientPort]: this.#peer.remotePort });
     call.onCard = (card) => {
@@ -168,8 +203,10 @@ export class Incoming {
     const { method, url } = this.#head;
     const { redactor } = settings().filter;
     const name = `${method} ${redactor.url(splitUrl(url).path || '/').slice(0, 256)}`;
-    const root = new Recording('root', 'server', name, this.#place(), this.#startTime);
-    root.set({ [Attr.httpMethod]: method, [Attr.url]: redactor.url(url) });
+    const placement = this.#place();
+    placement.ids = this.#proxied?.ids ?? placement.ids;
+    const root = new Recording('root', 'server', name, placement, this.#startTime);
+    root.set({ [Attr.httpMethod]: method, [Attr.url]: redactor.url(url), ...this.#proxied?.attributes });
     this.#root = root;
     if (this.#outcome) this.#endRoot(root);
     return root;

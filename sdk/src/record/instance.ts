@@ -146,7 +146,8 @@ export class Instance {
     const card = ownCard(recording.agent);
     if (card && recording.attributes[Attr.cardName] === undefined) recording.describeCallee(card);
     // A script that receives a push is no agent that anybody depends on.
-    const isServing = recording.attributes[Attr.method] !== 'PushNotification';
+    // Nor is a proxy, whose life says nothing of its target's.
+    const isServing = recording.attributes[Attr.method] !== 'PushNotification' && !recording.attributes[Attr.proxy];
     if (isServing && this.#served.size < MAX_SERVED) this.#served.add(name);
   }
 

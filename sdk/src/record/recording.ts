@@ -79,6 +79,8 @@ export class Recording {
   sequence: number;
   /** Whether the reporter has it. A root, and a request that may not be A2A, wait until they prove to matter. */
   tracked = false;
+  /** The copies of the host's spans that wait for this root to be tracked. */
+  held?: Recording[];
   /** The messages and artifacts that this side has sent and received. */
   readonly messages = { sent: 0, received: 0 };
   /** Work may go on in this span's name after it ends, as when a send is answered with a task that is still running. */
@@ -175,7 +177,7 @@ export class Recording {
 
   /** A reported span may stay reachable from an async context for long, so it lets go of its bodies. */
   release(): void {
-    for (const key of this.role === 'work' ? Object.keys(this.attributes) : BULKY_ATTRIBUTES)
+    for (const key of this.role === 'work' || this.role === 'agent' ? Object.keys(this.attributes) : BULKY_ATTRIBUTES)
       delete this.attributes[key];
     this.exception = undefined;
     this.onBeat = this.abort = undefined;

@@ -46,6 +46,20 @@ export function track(recording: Recording): void {
   if (recording.around) track(recording.around);
   if (recording.ended) instance()?.finish(recording);
   else instance()?.add(recording);
+  for (const copy of recording.held?.splice(0) ?? []) track(copy);
+}
+
+const MAX_HELD = 256;
+
+/** Most ordinary requests never call an agent, and what they do is then the application's own business. */
+export function trackWithRoot(recording: Recording): void {
+  const root = recording.around;
+  if (root?.role !== 'root' || root.tracked) {
+    track(recording);
+    return;
+  }
+  root.held ??= [];
+  if (root.held.length < MAX_HELD) root.held.push(recording);
 }
 
 export function finish(recording: Recording, time = now()): void {

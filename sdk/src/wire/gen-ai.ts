@@ -1,4 +1,6 @@
-/** Which of a host's spans are model or tool calls, by OpenTelemetry's GenAI conventions, OpenInference or OpenLLMetry. */
+/** Which of a host's spans are model calls, tools or agents, by OpenTelemetry's GenAI conventions, OpenInference or OpenLLMetry. */
+
+import { parseJson, stringField } from './json.js';
 
 /** The first of these attributes that a span has decides. Other values are agents, chains and workflows. */
 const WORK_VALUES: Record<string, RegExp> = {
@@ -13,6 +15,24 @@ const ROLE_KEYS = Object.keys(WORK_VALUES);
 export function isModelOrTool(attribute: (key: string) => unknown): boolean {
   const key = ROLE_KEYS.find((name) => attribute(name) !== undefined);
   return key !== undefined && WORK_VALUES[key]?.test(String(attribute(key))) === true;
+}
+
+/** What LangGraph calls the steps within any one agent. */
+const GRAPH_STEP = /^(agent|model|tools)$|^__/;
+
+/** The agent that a span stands for: a crew's member or a graph's node. Undefined for any other span. */
+export function innerAgentName(spanName: string, attribute: (key: string) => unknown): string | undefined {
+  const first = (...keys: string[]) =>
+    keys.map(attribute).find((value): value is string => typeof value === 'string' && value.trim() !== '');
+  const inferred = first('openinference.span.kind')?.toUpperCase();
+  const ownName = spanName === '' || GRAPH_STEP.test(spanName) ? undefined : spanName;
+  if (isModelOrTool(attribute)) return undefined;
+  if (attribute('gen_ai.operation.name') === 'invoke_agent') return first('gen_ai.agent.name');
+  if (inferred === 'AGENT')
+    return first('gen_ai.agent.name', 'agent.name', 'graph.node.name', 'graph.node.id') ?? ownName;
+  if (attribute('traceloop.span.kind') === 'agent') return first('gen_ai.agent.name', 'traceloop.entity.name');
+  const node = inferred === 'CHAIN' && stringField(parseJson(first('metadata') ?? ''), 'langgraph_node');
+  return node === spanName ? ownName : undefined;
 }
 
 const LABELS = new Set([

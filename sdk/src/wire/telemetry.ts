@@ -57,6 +57,10 @@ export const Attr = {
   chunkIndex: 'a2ascope.chunk.index',
   chunkBody: 'a2ascope.chunk.body',
   within: 'a2ascope.within',
+  innerAgent: 'a2ascope.inner_agent.name',
+  proxy: 'a2ascope.proxy',
+  proxyTarget: 'a2ascope.proxy.target',
+  proxyEndpoints: 'a2ascope.proxy.endpoints',
   planSteps: 'a2ascope.plan.steps',
   planName: 'a2ascope.plan.name',
   planId: 'a2ascope.plan.span_id',
@@ -99,7 +103,7 @@ export const MetricName = {
 } as const;
 
 /** The value of `a2ascope.kind`. A span with `a2a.method.name` and no kind is a call. */
-export type SpanRole = 'call' | 'execution' | 'root' | 'work' | 'plan';
+export type SpanRole = 'call' | 'execution' | 'root' | 'work' | 'agent' | 'plan';
 
 export type NameSource = 'explicit' | 'card' | 'fallback';
 

@@ -1,7 +1,8 @@
 import { FORGOTTEN } from '../../alerts/shelves.js';
-import { DOING } from '../../findings/memory.js';
+import { DOING, SOURCES } from '../../findings/memory.js';
 import { chartSteps, cover, floorTo } from '../../model/buckets.js';
 import { addTo, groupBy, keyOf, largest, smallest } from '../../model/collections.js';
+import { coverageOf } from '../../model/coverage.js';
 import { HEALTH_WINDOW_MS, judgeHealth } from '../../model/health.js';
 import { isAlive } from '../../model/instances.js';
 import { Names } from '../../model/names.js';
@@ -37,6 +38,7 @@ export async function allAgents(store: Store, range: Range, filter: FigureFilter
     if (!seenMs.has(name) && own.some((one) => isAlive(one) && one.hosted.length > 0)) seenMs.set(name, []);
   }
   const doings = await readShelf(store, DOING);
+  const sources = await readShelf(store, SOURCES);
   const openCounts = groupBy(await store.countFindings(), ({ agent, status, muted }) =>
     status === 'open' && !muted ? agent : undefined,
   );
@@ -57,8 +59,10 @@ export async function allAgents(store: Store, range: Range, filter: FigureFilter
     const own = instances.get(name) ?? [];
     const lastSeenMs = largest([...callTimes, ...own.map((instance) => instance.heardMs)]);
     if (lastSeenMs <= (forgotten.get(name) ?? -1)) return [];
+    const coverage = own.some(isAlive) ? undefined : coverageOf(sources.get(name)?.source);
     return {
       name,
+      ...(coverage && { coverage }),
       ...judgeHealth(sum(recent.get(name)), own, troubles.get(name) ?? []),
       doing: toDoing(doings.get(name), own),
       instances: listInstances(own),

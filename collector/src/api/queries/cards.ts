@@ -50,7 +50,11 @@ function newestFirst(a: CardVersion, b: CardVersion): number {
   return compareText(b.firstSeenAt, a.firstSeenAt) || compareText(a.id, b.id);
 }
 
-function versionsOf(key: string, { fetchedFrom, editions }: History, cards: Record<string, unknown>): CardVersion[] {
+function versionsOf(
+  key: string,
+  { fetchedFrom, servedAt, editions }: History,
+  cards: Record<string, unknown>,
+): CardVersion[] {
   return editions.flatMap(({ digest, firstMs, lastMs }, index) => {
     const json = cards[digest];
     const card = decodeCard(json);
@@ -68,14 +72,19 @@ function versionsOf(key: string, { fetchedFrom, editions }: History, cards: Reco
       protocolVersion: protocolVersionOf(json, card),
       version: card.version ?? null,
       endpoints: card.endpoints.map(({ url, binding, dialect }) => ({ url, binding, protocolVersion: dialect })),
-      problems: problemsOf(json, card, URL.parse(fetchedFrom)),
+      problems: problemsOf(json, card, URL.parse(fetchedFrom), URL.parse(servedAt ?? '')),
       changes: before === undefined ? [] : compareCards(before, json),
       card: json,
     };
   });
 }
 
-export function problemsOf(json: JsonObject, card: Card, from: URL | null): CardVersion['problems'] {
+export function problemsOf(
+  json: JsonObject,
+  card: Card,
+  from: URL | null,
+  servedAt?: URL | null,
+): CardVersion['problems'] {
   const { missing, omitted } = checkFields(json, card);
   const required = `which A2A ${card.dialect} requires`;
   const endpoints = new Map(card.endpoints.map((endpoint) => [endpoint.url, endpoint]));
@@ -83,7 +92,7 @@ export function problemsOf(json: JsonObject, card: Card, from: URL | null): Card
     ...missing.map((path) => ({ level: 'error' as const, message: `It has no valid ${path}, ${required}.` })),
     ...omitted.map((path) => ({ level: 'warning' as const, message: `It leaves out ${path}, ${required}.` })),
     ...[...endpoints.values()].flatMap((endpoint) => {
-      const fault = from && checkEndpoint(endpoint, from);
+      const fault = from && checkEndpoint(endpoint, from, servedAt);
       return fault ? { level: fault.level, message: `${endpoint.url} ${fault.which}. Try ${fault.proposal}.` } : [];
     }),
   ];

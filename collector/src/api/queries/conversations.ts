@@ -1,9 +1,10 @@
 import { parseJson } from '#sdk/wire/payload';
 import { Attr } from '#sdk/wire/telemetry';
-import { type Call, callAttribute, type Exchange, type Root } from '../../model/calls.js';
+import { type Call, callAttribute, type Exchange, type Root, spansOf } from '../../model/calls.js';
 import { groupBy, unique } from '../../model/collections.js';
+import { coverageOf, findSources } from '../../model/coverage.js';
 import { isLost } from '../../model/instances.js';
-import { type Observation, textAttribute } from '../../model/observations.js';
+import { isRelay, type Observation, textAttribute } from '../../model/observations.js';
 import { asNumber, isObject } from '../../model/records.js';
 import { replayOf } from '../../model/replays.js';
 import { droppedChunks } from '../../model/sightings.js';
@@ -14,6 +15,7 @@ import type { ListedConversation, Page, Store, StoredFinding } from '../../store
 import type * as Api from '../schemas/conversations.js';
 import { type Loaded, loadConversation } from './activities.js';
 import { toFinding } from './findings.js';
+import { describeInnerAgents } from './inner-agents.js';
 import { mapPage, pageOf, parseDurations, parseRange, roundMs, toTime } from './parameters.js';
 import { findSnippets } from './snippets.js';
 import { firstChunkMs } from './timeline.js';
@@ -73,6 +75,7 @@ export async function getConversation(
   const used = groupBy(activity.modelCalls, ({ serves }) => serves);
   const usageOf = (exchange: Call | Root): Api.Call['usage'] =>
     used.has(exchange) ? pricing.total(used.get(exchange)) : null;
+  const { innerAgents, innerCallerOf } = describeInnerAgents(loaded, pricing);
   return {
     ...toSummary({ ...loaded.activity.overview, findingKinds }, pricing),
     ...(loaded.partial && { partial: true }),
@@ -86,7 +89,14 @@ export async function getConversation(
       name: root.observation.name,
       usage: usageOf(root),
     })),
-    calls: activity.calls.map((call) => Object.assign(toCall(call), standingOf(call), { usage: usageOf(call) })),
+    calls: activity.calls.map((call) =>
+      Object.assign(toCall(call), standingOf(call), { usage: usageOf(call), innerCallerId: innerCallerOf(call) }),
+    ),
+    innerAgents,
+    coverage: [...findSources(activity.calls)].flatMap(([agent, source]) => {
+      const coverage = coverageOf(source);
+      return coverage ? { agent, ...coverage } : [];
+    }),
     tasks: activity.tasks.map(toTask),
     plans: activity.plans.map(({ id, agent, name, steps }) => {
       return {
@@ -122,14 +132,17 @@ function standings({ activity, instances, isCurrent }: Loaded, judged: StoredFin
 export async function getRawCall(store: Store, traceId: string, callId: string): Promise<Api.RawCall | null> {
   const activity = (await loadConversation(store, traceId))?.activity;
   const root = activity?.roots.find(({ id }) => id === callId);
-  if (root) return { views: [toView('server', root.agent, root.observation)] };
+  if (root) return { views: [toView(isRelay(root.observation) ? 'proxy' : 'server', root.agent, root.observation)] };
   const call = activity?.calls.find(({ id }) => id === callId);
   if (!call) return null;
-  const views = (['client', 'server', 'execution'] as const).flatMap((side) => {
-    const observation = call[side];
-    return observation ? toView(side, (side === 'client' && call.caller) || call.callee, observation) : [];
-  });
+  const views = spansOf(call).map((span) =>
+    toView(sideOf(span), (span === call.client && call.caller) || call.callee, span),
+  );
   return { views };
+}
+
+function sideOf(span: Observation): View['side'] {
+  return isRelay(span) ? 'proxy' : (span.role as View['side']);
 }
 
 function toSummary(
@@ -152,7 +165,7 @@ function toExchange({
   return { id, traceId, open, httpStatus, startedAt: toTime(startMs), durationMs };
 }
 
-function toCall(call: Call): Omit<Api.Call, keyof Standing | 'usage'> {
+function toCall(call: Call): Omit<Api.Call, keyof Standing | 'usage' | 'innerCallerId'> {
   const { caller, callee, method, lost, state, error, taskId, contextId, messageId, inferred, client, server } = call;
   const streamed = [client, server].find((side) => side?.chunks.length);
   return {
@@ -164,7 +177,7 @@ function toCall(call: Call): Omit<Api.Call, keyof Standing | 'usage'> {
     protocolVersion: callAttribute(call, Attr.protocolVersion),
     binding: callAttribute(call, Attr.binding),
     url: callAttribute(call, Attr.url),
-    seenBy: (['client', 'server'] as const).filter((side) => call[side]),
+    seenBy: unique(spansOf(call).map(sideOf)).filter((side) => side !== 'execution'),
     planStep: textAttribute(client, Attr.planStep) ?? null,
     retryOf: call.retryOf?.id ?? null,
     ...{ caller, callee, method, lost, state, taskId, contextId, messageId, inferred },

@@ -4,6 +4,7 @@ import { Attr } from '#sdk/wire/telemetry';
 import { type Call, isCall, type Root } from '../../model/calls.js';
 import { byStart, largest, smallest } from '../../model/collections.js';
 import type { Activity } from '../../model/conversation.js';
+import { findInnerAgents } from '../../model/inner-agents.js';
 import { isLost } from '../../model/instances.js';
 import { lastActivityMs, type Observation, textAttribute } from '../../model/observations.js';
 import { failureTexts, hasFailed } from '../../model/outcomes.js';
@@ -59,12 +60,14 @@ function toTimeline(loaded: Loaded, pricing: Pricing): Timeline | null {
   const used = new Map(activity.modelCalls.map((one) => [one.span, one]));
   const errorOf = errorFinder(activity);
   const timeSpent = findTimeSpent(activity, placed, stretchOf);
+  const runs = new Map(findInnerAgents(placed).agents.flatMap((own) => own.map((run) => [run.place, run] as const)));
   const rows = new Map<Node | undefined, TimelineRow>();
   for (const node of topDown([...nodes.values()].sort(byStart), parentOf)) {
     const { span, partOf, serves, kind, agent } = node.place;
     const parent = rows.get(parentOf(node));
     const call = partOf && isCall(partOf) ? partOf : undefined;
     const modelCall = used.get(span);
+    const run = runs.get(node.place);
     const queue = call && timeSpent.queues.get(call);
     rows.set(node, {
       id: node.id,
@@ -73,9 +76,9 @@ function toTimeline(loaded: Loaded, pricing: Pricing): Timeline | null {
       parentId: parent?.id ?? null,
       depth: parent ? parent.depth + 1 : 0,
       callId: (partOf ?? node.place.carries ?? serves)?.id ?? null,
-      kind: call ? 'call' : partOf ? 'root' : kind,
+      kind: call ? 'call' : partOf ? 'root' : run ? 'agent' : kind,
       agent: partOf ? agentOf(partOf) : agent,
-      name: call?.method ?? span.name,
+      name: call?.method ?? run?.name ?? span.name,
       ...toStretch(node),
       error: errorOf(node.place),
       usage: (modelCall && pricing.byModel([modelCall])[0]) ?? null,
@@ -140,10 +143,14 @@ function errorFinder(activity: Activity): (place: Placed) => TimelineRow['error'
     }
     // A queue that is shut down throws, and that is how it is meant to end.
     if (partOf ? !hasFailed(partOf) : !span.failed || kind === 'plumbing') return null;
-    return {
-      type: textAttribute(span, Attr.errorType) ?? span.exception?.type ?? rootErrorType(partOf) ?? 'Error',
-      message: textAttribute(span, Attr.errorMessage) ?? (span.exception?.message || span.statusMessage),
-    };
+    return spanError(span, rootErrorType(partOf));
+  };
+}
+
+export function spanError(span: Observation, fallbackType = 'Error'): TimelineRow['error'] {
+  return {
+    type: textAttribute(span, Attr.errorType) ?? span.exception?.type ?? fallbackType,
+    message: textAttribute(span, Attr.errorMessage) ?? (span.exception?.message || span.statusMessage),
   };
 }
 

@@ -56,11 +56,21 @@ export const Doing = Type.Object({
 });
 export type Doing = Static<typeof Doing>;
 
+export const Coverage = Type.Object(
+  {
+    source: Type.Enum(['opentelemetry', 'proxy']),
+    note: Type.String({ description: 'What the SDK would add' }),
+  },
+  { description: 'Of an agent that reports without the SDK' },
+);
+export type Coverage = Static<typeof Coverage>;
+
 export const Agent = Type.Object({
   name: Type.String(),
   health: Health,
   healthReason: Type.String(),
   lastSeenAt: Time,
+  coverage: Type.Optional(Coverage),
   doing: Doing,
   instances: Type.Array(Instance, { description: 'Those that are running, then the latest 10 that are not' }),
   openFindings: Type.Integer({ description: 'That blame it, and are not muted' }),

@@ -1,5 +1,6 @@
 import { type Static, Type } from 'typebox';
 import { TASK_STATES } from '#sdk/wire/model';
+import { Coverage } from './agents.js';
 import { durationQuery, Nullable, pageQuery, partial, rangeQuery, Time } from './common.js';
 import { Finding, FindingKind, Note } from './findings.js';
 import { KINDS } from './kinds.js';
@@ -74,6 +75,7 @@ export const Call = Type.Object({
   traceId: Type.String(),
   parentId: Nullable(Type.String({ description: 'The call or root that was being served when this call was made' })),
   caller: Nullable(Type.String()),
+  innerCallerId: Nullable(Type.String({ description: 'The inner agent of the caller that made it' })),
   callee: Type.String(),
   method: Type.String(),
   open: Type.Boolean(),
@@ -97,7 +99,7 @@ export const Call = Type.Object({
   binding: Nullable(Type.String()),
   url: Nullable(Type.String()),
   httpStatus: Nullable(Type.Integer()),
-  seenBy: Type.Array(Type.Enum(['client', 'server'])),
+  seenBy: Type.Array(Type.Enum(['client', 'proxy', 'server']), { description: 'A gateway counts as a proxy' }),
   inferred: Type.Boolean({ description: 'Trace context was lost, and the two sides were matched by their ids' }),
   waiting: Type.Boolean({
     description: 'Whether the caller is waiting on it now: it is open, or its task is being polled',
@@ -175,6 +177,32 @@ export const Plan = Type.Object({
 });
 export type Plan = Static<typeof Plan>;
 
+export const InnerAgent = Type.Object(
+  {
+    id: Type.String(),
+    name: Type.String(),
+    host: Type.String({ description: 'The agent that it is part of' }),
+    usage: Type.Object(Usage.properties, { description: "Its share of its host's" }),
+    runs: Type.Array(
+      Type.Object({
+        id: Type.String({ description: 'Also its row in the timeline' }),
+        callId: Nullable(Type.String({ description: 'The call or root that its host was serving' })),
+        startedBy: Nullable(Type.String({ description: 'Another inner agent; null is the host itself' })),
+        startedAt: Time,
+        offsetMs: Type.Number({ description: "From the conversation's start" }),
+        durationMs: Nullable(Type.Number({ description: 'Null until it has ended' })),
+        stepsBeforeStart: Type.Integer({ description: "How many of the conversation's steps came before it began" }),
+        stepsBeforeEnd: Nullable(Type.Integer()),
+        open: Type.Boolean(),
+        error: Nullable(Type.Object({ type: Type.String(), message: Type.String() })),
+        usage: Type.Object(Usage.properties, { description: 'Without that of the runs that it started' }),
+      }),
+    ),
+  },
+  { description: "An agent inside a process, such as a crew's member. Its runs are not calls" },
+);
+export type InnerAgent = Static<typeof InnerAgent>;
+
 export const Conversation = Type.Object({
   ...overview,
   partial,
@@ -188,6 +216,10 @@ export const Conversation = Type.Object({
   ),
   roots: Type.Array(Root),
   calls: Type.Array(Call),
+  innerAgents: Type.Array(InnerAgent),
+  coverage: Type.Array(Type.Object({ agent: Type.String(), ...Coverage.properties }), {
+    description: 'Its agents that report without the SDK',
+  }),
   tasks: Type.Array(Task),
   plans: Type.Array(Plan),
   steps: Type.Array(Step, { description: 'In causal order, with clock skew corrected' }),
@@ -204,7 +236,7 @@ const Payload = Type.Object({
 export const RawCall = Type.Object({
   views: Type.Array(
     Type.Object({
-      side: Type.Enum(['client', 'server', 'execution']),
+      side: Type.Enum(['client', 'proxy', 'server', 'execution']),
       agent: Type.String(),
       traceId: Type.String(),
       spanId: Type.String(),

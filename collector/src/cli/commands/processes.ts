@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { addCommand } from '../add-command.js';
-import { SERVE_SETTINGS } from '../settings.js';
+import { UsageError } from '../configuration.js';
+import { PROXY_SETTINGS, SERVE_SETTINGS, variableOf } from '../settings.js';
 
 /** The commands that keep a process running. */
 export function addProcessCommands(program: Command): void {
@@ -39,4 +40,26 @@ export function addProcessCommands(program: Command): void {
       await (await import('../run.js')).runAgent(args, { name, endpoint, captureRoute, breakDeadlocks, maxDepth });
     },
   ).passThroughOptions();
+
+  const proxy = addCommand(
+    program,
+    'proxy',
+    {
+      description: 'observe an agent in any language from in front of it',
+      example: 'proxy --target http://127.0.0.1:9999 --port 8000',
+    },
+    PROXY_SETTINGS,
+    async (load) => {
+      const { settings, configuration } = load();
+      // The default port is the collector's.
+      const hasPort =
+        proxy.getOptionValue('port') !== undefined ||
+        /^\s*\d/.test(process.env[variableOf('port')] ?? '') ||
+        configuration.root.get('port').items().length > 0;
+      if (!hasPort) throw new UsageError('proxy needs --port, the port that callers will use');
+      await (await import('../proxy.js')).runProxy(settings);
+    },
+  );
+  const port = proxy.options.find((option) => option.name() === 'port');
+  if (port) port.description = `the port that callers use; 0 takes a free one (${variableOf('port')})`;
 }

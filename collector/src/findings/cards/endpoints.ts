@@ -14,7 +14,9 @@ export interface EndpointFault {
   proposal: string;
 }
 
-export function checkEndpoint(endpoint: CardEndpoint, from: URL): EndpointFault | undefined {
+/** `servedAt` is where a proxy got the card. Behind one, an agent may rightly give its own address or the proxy's. */
+export function checkEndpoint(endpoint: CardEndpoint, from: URL, servedAt?: URL | null): EndpointFault | undefined {
+  if (servedAt) return checkEndpoint(endpoint, from) && checkEndpoint(endpoint, servedAt);
   const isGrpc = endpoint.binding === 'GRPC';
   const url = isGrpc ? parseAddress(endpoint.url) : URL.parse(endpoint.url);
   if (!url?.hostname) {

@@ -1,8 +1,10 @@
-import { type Card, decodeCard } from '#sdk/wire/card';
-import { isObject, type JsonObject, objectField, parseJson } from '#sdk/wire/json';
+import { type Card, type CardEndpoint, decodeCard } from '#sdk/wire/card';
+import { isObject, type JsonObject, objectField, parseJson, stringField } from '#sdk/wire/json';
 import { isCardFetch } from '#sdk/wire/model';
 import { Attr } from '#sdk/wire/telemetry';
 import { type Call, callAttribute } from '../../model/calls.js';
+import { textAttribute } from '../../model/observations.js';
+import { proxyOf } from '../../model/pairing.js';
 import { perActivity } from '../failures.js';
 import { urlOf } from './addresses.js';
 
@@ -10,7 +12,12 @@ import { urlOf } from './addresses.js';
 export interface CardFetch {
   call: Call;
   from: URL;
+  /** Where the proxy fetched it from in its turn, if it came through one. */
+  servedAt: URL | null;
+  /** As the agent served it. */
   card: Card;
+  /** The card's endpoints as the caller was given them, after any rewriting by the proxy. */
+  offered: CardEndpoint[];
   /** As it was recorded, without a JSON-RPC envelope. */
   json: JsonObject;
 }
@@ -21,8 +28,15 @@ export const cardFetches = perActivity(
 
 function readFetch(call: Call): CardFetch | undefined {
   if (!isCardFetch(call.method) || call.error) return undefined;
-  const body = parseJson(callAttribute(call, Attr.responseBody) ?? '');
+  const proxy = proxyOf(call);
+  const body = parseJson(textAttribute(proxy, Attr.responseBody) ?? callAttribute(call, Attr.responseBody) ?? '');
   const json = objectField(body, 'result') ?? body;
   const [card, from] = [decodeCard(json), urlOf(call)];
-  return card && from && isObject(json) ? { call, from, card, json } : undefined;
+  if (!card || !from || !isObject(json)) return undefined;
+  const moved = parseJson(textAttribute(proxy, Attr.proxyEndpoints) ?? '');
+  const offered = card.endpoints.map((endpoint) => ({
+    ...endpoint,
+    url: stringField(moved, endpoint.url) ?? endpoint.url,
+  }));
+  return { call, from, servedAt: URL.parse(textAttribute(proxy, Attr.proxyTarget) ?? ''), card, offered, json };
 }

@@ -25,8 +25,12 @@ const CRAWLER = /bot\b|crawl|spider|scan|probe|monitor|health/i;
 
 /** Whether an unobserved caller is a crawler, a browser or a person with curl, going by its `User-Agent`. */
 export function isPasserBy({ caller, server }: Call): boolean {
-  const userAgent = caller === null ? headerOf(server, 'user-agent') : undefined;
+  const userAgent = caller === null ? (headerOf(server, 'user-agent') ?? stockUserAgent(server)) : undefined;
   return userAgent !== undefined && (CRAWLER.test(userAgent) || !HTTP_LIBRARY.test(userAgent));
+}
+
+function stockUserAgent(side: Observation | undefined): string | undefined {
+  return textAttribute(side, 'user_agent.original') ?? textAttribute(side, 'http.user_agent');
 }
 
 function readHeaders(side: Observation | undefined, attribute: string): JsonObject | undefined {

@@ -19,6 +19,7 @@ export interface Edition {
   firstMs: number;
   lastMs: number;
   name: string;
+  /** As callers were given them. */
   endpoints: CardEndpoint[];
   schemes: Scheme[];
 }
@@ -26,6 +27,8 @@ export interface Edition {
 export interface History {
   agent: string;
   fetchedFrom: string;
+  /** The target of the proxy at that address, if there is one. */
+  servedAt?: string;
   /** The observed callers that have fetched it, the latest last. */
   readers: string[];
   /** Oldest first, and never empty. */
@@ -49,7 +52,7 @@ export function editionAt({ editions }: History, atMs: number): Edition | undefi
   return editions.findLast((edition) => edition.firstMs <= atMs);
 }
 
-function learnCard({ call, from, card, json }: CardFetch, memory: Memory): void {
+function learnCard({ call, from, servedAt, card, offered, json }: CardFetch, memory: Memory): void {
   const fetchedFrom = shown(from.origin + from.pathname + from.search);
   // An agent may write its card for the version that asks, and that is no change.
   const key = keyOf(fetchedFrom, call.method, callAttribute(call, Attr.protocolVersion));
@@ -60,7 +63,7 @@ function learnCard({ call, from, card, json }: CardFetch, memory: Memory): void 
     firstMs: call.startMs,
     lastMs: call.startMs,
     name: card.name.slice(0, 256),
-    endpoints: card.endpoints.slice(0, MAX_ENDPOINTS).map((endpoint) => ({ ...endpoint, url: shown(endpoint.url) })),
+    endpoints: offered.slice(0, MAX_ENDPOINTS).map((endpoint) => ({ ...endpoint, url: shown(endpoint.url) })),
     schemes: schemesOf(json),
   });
   for (const old of makeRoom(memory, HISTORIES, key, (other) => other.editions.at(-1)?.lastMs ?? 0))
@@ -69,6 +72,7 @@ function learnCard({ call, from, card, json }: CardFetch, memory: Memory): void 
   memory.set(HISTORIES, key, {
     agent: known && !isLatest ? known.agent : call.callee,
     fetchedFrom,
+    servedAt: servedAt?.href ?? known?.servedAt,
     readers: unique([...(known?.readers ?? []), call.caller]).slice(-MAX_READERS),
     editions,
   });
@@ -87,7 +91,10 @@ function withSighting(editions: Edition[], sighting: Edition): Edition[] {
 
   const pieces = editions.flatMap((edition) =>
     covers(edition)
-      ? [edition.firstMs, edition.lastMs].map((ms) => ({ ...edition, firstMs: ms, lastMs: ms }))
+      ? // Another card at this very moment is this fetch as its caller saw it, before the proxy's record came.
+        [edition.firstMs, edition.lastMs]
+          .filter((ms) => ms !== atMs)
+          .map((ms) => ({ ...edition, firstMs: ms, lastMs: ms }))
       : [{ ...edition }],
   );
   const merged: Edition[] = [];

@@ -9,6 +9,7 @@ import type { Call } from '../../../model/calls.js';
 import { groupBy, keyOf } from '../../../model/collections.js';
 import type { Activity } from '../../../model/conversation.js';
 import { type Chunk, lastActivityMs, type Observation, textAttribute } from '../../../model/observations.js';
+import { isPlumbing } from '../../../model/stock/a2a-python.js';
 import type { Turn } from '../../../model/tasks.js';
 import { perActivity, requestText } from '../../failures.js';
 import type { Scene } from '../../rule.js';
@@ -124,7 +125,7 @@ export function resendsOf(activity: Activity, call: Call): Call[] {
 const spansByExchange = perActivity((activity) => {
   const placed = activity.traces.flatMap((trace) =>
     trace.observations
-      .filter(({ role }) => role === 'work' || role === 'other')
+      .filter((span) => span.role === 'work' || (span.role === 'other' && !isPlumbing(span)))
       .map((span) => ({ span, exchange: exchangeAround(activity, trace, span) })),
   );
   return groupBy(placed, ({ exchange }) => exchange);

@@ -1,6 +1,6 @@
 import { isSettled, isTerminal } from '#sdk/wire/model';
 import { Attr } from '#sdk/wire/telemetry';
-import type { Call } from '../../../model/calls.js';
+import { type Call, isStockCall } from '../../../model/calls.js';
 import { lastActivityMs, type Observation } from '../../../model/observations.js';
 import { firstSide } from '../../../model/pairing.js';
 import { asNumber } from '../../../model/records.js';
@@ -188,7 +188,8 @@ function neverStarted(scene: Scene, call: Call, firstEventWaitMs: number): Fault
   const { callee, client, server, execution } = call;
   const isSilent = [client, server, execution].every((side) => !side || side.chunks.length === 0);
   // A subscription to a quiet task may rightly have nothing to say.
-  if (!isSilent || call.lost || call.state !== null || call.method !== 'SendStreamingMessage') return undefined;
+  if (!isSilent || isStockCall(call) || call.lost || call.state !== null || call.method !== 'SendStreamingMessage')
+    return undefined;
   if (!call.open && !callerHungUp(call)) return undefined;
   if (childrenOf(scene.activity, call).length > 0 || spansUnder(scene.activity, call).length > 0) return undefined;
   if (!lasted(scene, call, call.open ? null : tookMs(call), firstEventWaitMs)) return undefined;

@@ -2,6 +2,7 @@ import type { Call } from '../../../model/calls.js';
 import { unique } from '../../../model/collections.js';
 import type { Activity } from '../../../model/conversation.js';
 import { type Instance, isAlive, isDeath, isLost, isServing } from '../../../model/instances.js';
+import { innerSide } from '../../../model/pairing.js';
 import { arrivalOf, citeAlso, end, idOf, raise } from '../../citing.js';
 import { failedAncestors } from '../../failures.js';
 import type { Citation, Finding } from '../../finding.js';
@@ -71,7 +72,7 @@ export function withCasualties(finding: Finding, activity: Activity, present: Pr
     isLost(side, present.instances) &&
     (side.instanceId === instanceId || isMeanwhile(present.instances.get(side.instanceId)?.heardMs));
   const wentUnanswered = (call: Call): boolean =>
-    !call.server &&
+    !innerSide(call) &&
     (call.error?.layer === 'connection' || [502, 503, 504].includes(call.httpStatus ?? 0)) &&
     isMeanwhile(arrivalOf(call));
 

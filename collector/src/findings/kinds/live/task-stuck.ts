@@ -62,7 +62,7 @@ function blame(outlook: Outlook, vertex: Leaf, call: Call): Finding {
 }
 
 function explain(outlook: Outlook, execution: OpenExecution): { variant: string; why: string; fix: string } {
-  const { agent, instanceId, work, hasReturned } = execution;
+  const { agent, exchange, instanceId, work, hasReturned } = execution;
   const innermost = work.at(-1);
   if (innermost !== undefined) {
     return {
@@ -81,7 +81,7 @@ function explain(outlook: Outlook, execution: OpenExecution): { variant: string;
   if (instanceId === null) {
     return {
       variant: 'outside',
-      why: '; it is seen only through its caller, so what it is doing is unknown',
+      why: `; it is seen only through ${isCall(exchange) && exchange.server ? 'a proxy' : 'its caller'}, so what it is doing is unknown`,
       fix: `Run ${agent} with a2ascope to see its work. Have it publish a final state on every path, and give its callers a deadline.`,
     };
   }

@@ -1,13 +1,17 @@
-import type { Call } from '../../../model/calls.js';
+import { Attr } from '#sdk/wire/telemetry';
+import { type Call, relayError } from '../../../model/calls.js';
 import { isAlive } from '../../../model/instances.js';
+import { textAttribute } from '../../../model/observations.js';
+import { innerSide, serverSpans } from '../../../model/pairing.js';
+import { shown } from '../../cards/addresses.js';
 import { isPasserBy } from '../../cards/headers.js';
 import { childrenOf, hasFailed } from '../../failures.js';
 import { defineRule, type Scene } from '../../rule.js';
-import { callerAtStart } from '../../wording.js';
+import { callerAtStart, callerName } from '../../wording.js';
 import { type Fault, judgeAttempts } from './attempts.js';
 import { misledByCard } from './card-unreachable-url.js';
 import { hostHasAnswered, learnContacts } from './contacts.js';
-import { type Blocked, blockedCalls, type Obstacle, whatHappened } from './targets.js';
+import { type Blocked, blockedCalls, type Obstacle, obstacleIn, whatHappened } from './targets.js';
 import { strayedFromCards } from './unadvertised-target.js';
 
 /** The address is right, as far as anyone can tell, but no agent answered there. */
@@ -31,10 +35,12 @@ export const agentUnreachable = defineRule({
 function isUnexplained(scene: Scene, blocked: Blocked, graceMs: number): boolean {
   const { activity } = scene;
   const { call, obstacle } = blocked;
+  // Whoever was asking, the proxy's own target is known to be meant.
+  if (relayError(call) && !innerSide(call)) return true;
   if (obstacle === 'path' || obstacle === 'bad request' || isPasserBy(call)) return false;
   // An agent that has the request in hand is slow, and one that answers for its own card is not out of reach.
-  if (call.server && (obstacle === 'timeout' || (obstacle === 'gateway' && call.method === 'GetAgentCard')))
-    return false;
+  if (call.server && obstacle === 'timeout') return false;
+  if (innerSide(call) && obstacle === 'gateway' && call.method === 'GetAgentCard') return false;
   if (activity.outcomes.get(call)?.turnState === 'canceled') return false;
   if (obstacle === 'gateway' && childrenOf(activity, call).some((child) => hasFailed(activity, child))) return false;
   return !misledByCard(scene, blocked, graceMs) && !strayedFromCards(scene, blocked);
@@ -42,6 +48,19 @@ function isUnexplained(scene: Scene, blocked: Blocked, graceMs: number): boolean
 
 function blame(scene: Scene, { call, target, obstacle }: Blocked): Fault {
   const { caller, callee } = call;
+  const failure = relayError(call);
+  const behind = serverSpans(call)
+    .map((span) => textAttribute(span, Attr.proxyTarget))
+    .findLast(Boolean);
+  if (failure && behind) {
+    const cause = obstacleIn(failure);
+    const what = cause ? whatHappened(call, cause) : `it failed with ${shown(failure.type)}`;
+    return {
+      ...{ call, variant: cause ?? obstacle, agent: callee },
+      summary: `The proxy at ${target.url} could not reach ${callee} at ${shown(behind)} for ${callerName(caller)}: ${what}${stateOf(scene, call)}.`,
+      fix: fixFor(cause ?? obstacle, callee, shown(behind)),
+    };
+  }
   const isNamed = !target.url.includes(callee);
   const whom = isNamed ? `${callee} at ${target.url}` : target.url;
   const isNew = !call.server && !hostHasAnswered(scene.memory, target.host);

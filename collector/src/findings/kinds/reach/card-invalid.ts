@@ -1,6 +1,7 @@
 import { isObject, parseJson } from '#sdk/wire/json';
 import { Attr, Mark } from '#sdk/wire/telemetry';
 import { type Call, callAttribute } from '../../../model/calls.js';
+import { innerSide } from '../../../model/pairing.js';
 import { hostOf, placeOf, shown, urlOf } from '../../cards/addresses.js';
 import { type CardFetch, cardFetches } from '../../cards/fetches.js';
 import { checkFields } from '../../cards/fields.js';
@@ -68,7 +69,7 @@ function problemWith({ activity }: Scene, call: Call): { variant: string; got: s
   if ([404, 405, 410].includes(status)) return { variant: 'missing', got, mayBePath: true };
   if (status === 401 || status === 403) return { variant: 'refused', got, mayBePath: true };
   // Unless the agent itself gave them, these say that it could not be reached.
-  if ([502, 503, 504].includes(status) && !call.server) return undefined;
+  if ([502, 503, 504].includes(status) && !innerSide(call)) return undefined;
   if (status >= 500) return { variant: 'server error', got };
   if (call.error?.layer === 'connection' || call.endMs === null || status >= 300) return undefined;
   if (!lacksCard(activity, call)) return undefined;
@@ -104,7 +105,11 @@ export function servedElsewhere({ memory }: Scene, call: Call): { agent: string;
 }
 
 /** A card that gives an address but lacks other fields. Strict clients reject it, and the rest never notice. */
-function judgeFields(scene: Scene, { call, from, card, json }: CardFetch, waitMs: number): Verdict | undefined {
+function judgeFields(
+  scene: Scene,
+  { call, from, card, offered, json }: CardFetch,
+  waitMs: number,
+): Verdict | undefined {
   const { activity, memory } = scene;
   const { missing, omitted } = checkFields(json, card);
   if (card.endpoints.length === 0 || missing.length + omitted.length === 0) return undefined;
@@ -114,7 +119,7 @@ function judgeFields(scene: Scene, { call, from, card, json }: CardFetch, waitMs
 
   const wasUsed = (): boolean =>
     activity.calls.some((other) => other.method !== 'GetAgentCard' && other.callee === call.callee) ||
-    card.endpoints.some((endpoint) => {
+    offered.some((endpoint) => {
       const place = placeOf(endpoint);
       return place && answersAt(memory, place)?.callers.some(([caller]) => caller === call.caller);
     });

@@ -1,5 +1,7 @@
 import type { CardEndpoint } from '#sdk/wire/card';
 import { isCardFetch } from '#sdk/wire/model';
+import { isRelay } from '../../../model/observations.js';
+import { serverSpans } from '../../../model/pairing.js';
 import { hostOf, isAt, placeOf, shown } from '../../cards/addresses.js';
 import { checkEndpoint, type EndpointFault } from '../../cards/endpoints.js';
 import { type CardFetch, cardFetches } from '../../cards/fetches.js';
@@ -34,6 +36,8 @@ export function misledByCard(scene: Scene, blocked: Blocked, graceMs = 0): Fault
   const listing = isCardFetch(call.method) ? undefined : listingOf(scene, call);
   const from = listing && URL.parse(listing.history.fetchedFrom);
   if (!listing || !from || listing.replacedBy || call.execution || mismatchOf(scene, call)) return undefined;
+  // The address led to a proxy, so what lies behind it is missing.
+  if (obstacle !== 'path' && serverSpans(call).some(isRelay)) return undefined;
   const answers = answersAt(scene.memory, target);
   const answeredMs = answers?.callers.find(([caller]) => caller === call.caller)?.[1];
   if (answeredMs !== undefined && answeredMs <= endOf(call) + graceMs) return undefined;
@@ -75,9 +79,10 @@ function shownByCall({ target, obstacle }: Blocked, from: URL): EndpointFault | 
 }
 
 /** What the card alone shows, before any call to its address has failed. */
-function judgeCard(scene: Scene, { call, from, card }: CardFetch, callWaitMs: number): Verdict | undefined {
+function judgeCard(scene: Scene, fetched: CardFetch, callWaitMs: number): Verdict | undefined {
+  const { call, from, servedAt, card } = fetched;
   const flawed = card.endpoints.flatMap((endpoint) => {
-    const fault = checkEndpoint(endpoint, from);
+    const fault = checkEndpoint(endpoint, from, servedAt);
     const place = fault && placeOf(endpoint);
     const works = place && answersAt(scene.memory, place)?.callers.some(([caller]) => caller === call.caller);
     return fault && (!works || fault.variant === 'wildcard') ? { endpoint, fault, works } : [];

@@ -3,6 +3,7 @@ import type { Call } from '../../../model/calls.js';
 import type { Activity } from '../../../model/conversation.js';
 import { addressOf } from '../../../model/names.js';
 import { type Observation, textAttribute } from '../../../model/observations.js';
+import { innerSide } from '../../../model/pairing.js';
 import { shown } from '../../cards/addresses.js';
 import { isPasserBy } from '../../cards/headers.js';
 import { childrenOf, hasFailed, reasonsOf } from '../../failures.js';
@@ -82,7 +83,7 @@ function limitOf({ activity, stallAfterMs }: Scene, call: Call, retryWaitMs: num
     ...{ ...common, variant: 'own limit' },
     // A caller that was asked for a long wait may still be waiting.
     level: call.parent === null && (askedMs ?? 0) >= stallAfterMs ? 'suspected' : 'confirmed',
-    summary: `${callee}${call.server ? '' : ', or a gateway in front of it,'} refused ${caller} with ${code} under its own rate limit${askedMs ? `, and asked it to wait ${duration(askedMs)}` : ''}.`,
+    summary: `${callee}${innerSide(call) ? '' : ', or a gateway in front of it,'} refused ${caller} with ${code} under its own rate limit${askedMs ? `, and asked it to wait ${duration(askedMs)}` : ''}.`,
     fix: `Have ${caller} ${backOff}, or raise its limit at ${callee}.`,
   };
 }

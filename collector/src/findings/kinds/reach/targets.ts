@@ -1,11 +1,12 @@
 /** What the cards said of the address that a call went to. */
 
 import type { CardEndpoint } from '#sdk/wire/card';
-import { isSend } from '#sdk/wire/model';
+import { type CallError, isSend } from '#sdk/wire/model';
 import { Attr } from '#sdk/wire/telemetry';
-import { type Call, callAttribute } from '../../../model/calls.js';
+import { type Call, callAttribute, relayError } from '../../../model/calls.js';
 import { addTo, largest, unique } from '../../../model/collections.js';
 import type { Activity } from '../../../model/conversation.js';
+import { firstSide } from '../../../model/pairing.js';
 import { isAt, placeOf, type Target, targetOf } from '../../cards/addresses.js';
 import { cardFetches } from '../../cards/fetches.js';
 import { type Edition, editionAt, HISTORIES, type History } from '../../cards/history.js';
@@ -84,14 +85,20 @@ const CONNECTION_FAILURES: [Obstacle, type: RegExp, message?: RegExp][] = [
     /getaddrinfo|name or service not known|nodename nor servname|name resolution|no such host/i,
   ],
   ['tls', /^(ERR_(TLS|SSL)|CERT_|UNABLE_TO_|DEPTH_ZERO_|SELF_SIGNED_|EPROTO$|SSL)/, /\[SSL|certificate verify/i],
-  ['no route', /^(EHOSTUNREACH|ENETUNREACH|EADDRNOTAVAIL|UND_ERR_CONNECT_TIMEOUT|ConnectTimeout)$/],
+  [
+    'no route',
+    /^(EHOSTUNREACH|ENETUNREACH|EADDRNOTAVAIL|UND_ERR_CONNECT_TIMEOUT|ConnectTimeout|ConnectionTimeoutError)$/,
+  ],
   [
     'refused',
     /^(ECONNREFUSED|ConnectError|ConnectionRefusedError)$/,
     /ECONNREFUSED|connection refused|No connection established/i,
   ],
   ['timeout', /TIMEOUT$|Timeout(Error|Exception)?$|^ETIMEDOUT$|^DEADLINE_EXCEEDED$/],
-  ['reset', /^(ECONNRESET|EPIPE|UND_ERR_SOCKET|UNAVAILABLE|RemoteProtocolError|ReadError|WriteError|HPE_\w+)$/],
+  [
+    'reset',
+    /^(ECONNRESET|EPIPE|UND_ERR_SOCKET|UNAVAILABLE|RemoteProtocolError|ReadError|WriteError|ServerDisconnectedError|ClientPayloadError|ChunkedEncodingError|HPE_\w+)$/,
+  ],
 ];
 
 /** What kept a call from reaching an agent. Undefined if it did reach one, or if its caller called it off. */
@@ -110,8 +117,13 @@ export function obstacleOf(call: Call): Obstacle | undefined {
     return status === 400 ? 'bad request' : undefined;
   }
   // Once a reply has begun, the agent was reached.
-  if (error.layer !== 'connection' || !client || client.attributes[Attr.httpStatus] !== undefined) return undefined;
-  if (client.chunks.length > 0) return undefined;
+  const dialler = client ?? (relayError(call) && firstSide(call));
+  if (error.layer !== 'connection' || !dialler || dialler.attributes[Attr.httpStatus] !== undefined) return undefined;
+  return dialler.chunks.length > 0 ? undefined : obstacleIn(error);
+}
+
+/** What an error of the connection layer amounts to. */
+export function obstacleIn(error: CallError): Obstacle | undefined {
   return CONNECTION_FAILURES.find(([, type, message]) => type.test(error.type) || message?.test(error.message))?.[0];
 }
 

@@ -1,4 +1,5 @@
 import { Attr } from '#sdk/wire/telemetry';
+import { relayError } from '../../../model/calls.js';
 import { groupBy, unique } from '../../../model/collections.js';
 import { textAttribute } from '../../../model/observations.js';
 import {
@@ -45,6 +46,7 @@ const BY_NAME = 'choose agents by name, and look each address up in the current 
 export function strayedFromCards(scene: Scene, blocked: Blocked): Fault | undefined {
   const { call, obstacle } = blocked;
   if (!call.client || call.caller === null || call.execution || obstacle === 'bad request') return undefined;
+  if (relayError(call)) return undefined;
   // A card that is missing from a host that answers is `card-invalid`.
   if (call.method === 'GetAgentCard' && !neverConnected(obstacle)) return undefined;
   const listing = listingOf(scene, call);

@@ -1,6 +1,6 @@
 import { isSend } from '#sdk/wire/model';
 import { Attr } from '#sdk/wire/telemetry';
-import { type Call, callAttribute } from '../../../model/calls.js';
+import { type Call, callAttribute, isStockCall } from '../../../model/calls.js';
 import { groupBy, keyOf } from '../../../model/collections.js';
 import type { Activity } from '../../../model/conversation.js';
 import { requestMessage } from '../../../model/sightings.js';
@@ -23,7 +23,7 @@ const SENDS_BEFORE_HINT = 20;
 
 const edgeOf = ({ caller, callee }: Call): string => keyOf(caller, callee);
 const sendsByEdge = perActivity(({ calls }) =>
-  groupBy(calls, (call) => (isSend(call.method) ? edgeOf(call) : undefined)),
+  groupBy(calls, (call) => (isSend(call.method) && !isStockCall(call) ? edgeOf(call) : undefined)),
 );
 
 /** The ids that tie a message to what came before it were dropped or mixed up. */

@@ -1,5 +1,5 @@
 import { isSend } from '#sdk/wire/model';
-import type { Call } from '../../../model/calls.js';
+import { type Call, isStockCall } from '../../../model/calls.js';
 import { groupBy, keyOf, largest, unique } from '../../../model/collections.js';
 import type { Activity } from '../../../model/conversation.js';
 import { childrenOf, failedAncestors, hasFailed, mayStillRetry, requestParts, requestText } from '../../failures.js';
@@ -51,9 +51,8 @@ function levelOf(
   if (visits < loopVisits) return isSame && hasCompleted(activity, call) ? 'suspected' : undefined;
   if (isGuarded || (visits >= 2 * loopVisits && hasFailed(activity, call))) return 'confirmed';
   // Rounds of writing and review may nest, but each of them says something new.
-  return visits >= 2 * loopVisits || restates(requestText(activity, call), requestText(activity, previous))
-    ? 'suspected'
-    : 'note';
+  const isRestated = !isStockCall(call) && restates(requestText(activity, call), requestText(activity, previous));
+  return visits >= 2 * loopVisits || isRestated ? 'suspected' : 'note';
 }
 
 /** Whether one text has all the words of the other. So it is when they were not recorded. */

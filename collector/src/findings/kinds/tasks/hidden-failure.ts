@@ -1,5 +1,5 @@
 import { isFailure, isSend } from '#sdk/wire/model';
-import { type Call, isCall, type Root } from '../../../model/calls.js';
+import { type Call, isCall, isStockCall, type Root } from '../../../model/calls.js';
 import { unique } from '../../../model/collections.js';
 import type { Activity } from '../../../model/conversation.js';
 import { asTexts } from '../../../model/records.js';
@@ -53,7 +53,9 @@ export const hiddenFailure = defineRule({
     }
   },
   judge({ activity, memory }) {
-    const completed = [...activity.roots, ...activity.calls].filter((exchange) => hasCompleted(activity, exchange));
+    // Stock spans do not show what was answered, and seldom whether the task failed.
+    const recorded = activity.calls.filter((call) => !isStockCall(call));
+    const completed = [...activity.roots, ...recorded].filter((exchange) => hasCompleted(activity, exchange));
     const disguised = completed.flatMap((exchange) => {
       const verdict = swallowed(activity, exchange) ?? (isCall(exchange) ? ownFailure(activity, exchange) : undefined);
       return verdict && !isInLoop(activity, exchange) ? [verdict] : [];

@@ -2,7 +2,7 @@
 
 import { isSend } from '#sdk/wire/model';
 import { Attr } from '#sdk/wire/telemetry';
-import { type Call, callAttribute, isCall } from '../../../model/calls.js';
+import { type Call, callAttribute, isCall, isStockCall } from '../../../model/calls.js';
 import { keyOf } from '../../../model/collections.js';
 import type { Activity } from '../../../model/conversation.js';
 import { requestMessage } from '../../../model/sightings.js';
@@ -47,7 +47,7 @@ export function unansweredQuestions(scene: Scene, sendsLike: (call: Call) => Cal
     // A later message is an answer, even one that was refused or has had no reply yet.
     if (!turn || turn !== task.turns.at(-1) || turn.followUps.some(({ method }) => method === 'CancelTask')) return [];
     const told = [turn.call, ...turn.followUps].find((call) => call.state === 'input-required');
-    if (!told || !isSend(turn.call.method)) return [];
+    if (!told || !isSend(turn.call.method) || isStockCall(turn.call)) return [];
     const askedMs = Math.max(told.startMs, (told.endMs ?? told.startMs) - 1);
     const next = firstAfter(sendsLike(turn.call), askedMs);
     const isNewTask = next?.requestTaskId === null && next.taskId !== null && !next.error;

@@ -1,5 +1,5 @@
 import { isSend } from '#sdk/wire/model';
-import type { Call } from '../../../model/calls.js';
+import { type Call, isStockCall } from '../../../model/calls.js';
 import type { Activity } from '../../../model/conversation.js';
 import {
   childrenOf,
@@ -38,7 +38,9 @@ export const taskFailed = defineRule({
 
 /** The callee only turned down an id, so it did not fail. A caller that cannot cope with that does. */
 function isWrongTask(call: Call): boolean {
-  return isTaskNotFound(call) || isRefusedAsFinished(call);
+  // Stock spans do not say which id the request named.
+  const refusal = isStockCall(call) ? { ...call, requestTaskId: call.requestTaskId ?? 'unknown' } : call;
+  return isTaskNotFound(refusal) || isRefusedAsFinished(refusal);
 }
 
 function beganFailure(activity: Activity, call: Call): boolean {

@@ -4,6 +4,7 @@ import { type Call, callAttribute, isCall } from '../../../model/calls.js';
 import { byStart, groupBy, keyOf, unique } from '../../../model/collections.js';
 import { taskOwner } from '../../../model/joining.js';
 import { textAttribute } from '../../../model/observations.js';
+import { innerSide } from '../../../model/pairing.js';
 import { PROBE_TASK_PREFIX } from '../../../model/probes.js';
 import { requestMessage } from '../../../model/sightings.js';
 import { childrenOf, failedAncestors } from '../../failures.js';
@@ -149,11 +150,11 @@ function explainLoss(
     ...{ variant: 'lost', agent: callee, level, summary, resolved },
     fix: `Give ${callee} a durable task store that all its instances share. Routing each task's calls to one instance helps only until that one restarts.`,
   });
-  const [issuedBy, missedBy] = [creation.server?.instanceId, miss.server?.instanceId];
+  const [issuedBy, missedBy] = [instanceOf(creation), instanceOf(miss)];
   const isOtherInstance = issuedBy !== undefined && missedBy !== undefined && issuedBy !== missedBy;
   if (misses.every((call) => call.method === 'SubscribeToTask')) {
     if (isFinished) return undefined;
-    if (after[0] && (after[0].server?.instanceId ?? missedBy) === missedBy) return executionGone(miss, after[0]);
+    if (after[0] && (instanceOf(after[0]) ?? missedBy) === missedBy) return executionGone(miss, after[0]);
     if (!after[0] && !scene.waited(miss, limits.retryWaitMs)) return undefined;
   }
   if (after.length === 0 && ageMs > limits.taskKeptMs) {
@@ -206,6 +207,12 @@ function explainLoss(
     mayBeOtherUser ? 'note' : 'suspected',
     `${callee} no longer finds task ${requestTaskId}, which it created and was not seen to finish.`,
   );
+}
+
+/** A proxy's instance says nothing of its target's, and stock spans may name none. */
+function instanceOf(call: Call): string | undefined {
+  const side = innerSide(call);
+  return side && side.instanceId !== side.service ? side.instanceId : undefined;
 }
 
 function isOutage({ error, httpStatus }: Call): boolean {

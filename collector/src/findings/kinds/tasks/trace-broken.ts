@@ -3,6 +3,7 @@ import { Attr } from '#sdk/wire/telemetry';
 import type { Call } from '../../../model/calls.js';
 import type { Activity } from '../../../model/conversation.js';
 import { type Observation, textAttribute } from '../../../model/observations.js';
+import { serverSpans } from '../../../model/pairing.js';
 import { requestText } from '../../failures.js';
 import type { Memory, Recall, Shelf } from '../../memory.js';
 import { defineRule, type Scene, type Verdict } from '../../rule.js';
@@ -56,7 +57,9 @@ export const traceBroken = defineRule({
     ),
 });
 
-function lostOnTheWire({ inferred, client, server, caller, callee }: Call): Diagnosis | undefined {
+function lostOnTheWire(call: Call): Diagnosis | undefined {
+  const { inferred, client, caller, callee } = call;
+  const [server] = serverSpans(call);
   if (!inferred || !client || !server || client.traceId === server.traceId || server.linked) return undefined;
   const [sent, received] = [requestHeader(client, 'traceparent'), requestHeader(server, 'traceparent')];
   if (received?.includes(client.traceId)) {
