@@ -13,6 +13,7 @@ async function usageByModel(spansIn: (executed: TestSpan) => TestSpan[]) {
 test.each([
   ['strands-agents', 'gpt-4o', null, 0.0025],
   ['gemini', 'gpt-4o', null, 0.0025],
+  ['gcp.gemini', 'gpt-4o', null, 0.0025],
   ['gemini', 'gemini-2.5-flash', 'gemini', 0.0003],
 ])('a span that says %s serves %s has the provider %s', async (said, model, provider, costUsd) => {
   const usage = await usageByModel((executed) => [inside(executed, chat(model, 1000, 0, said))]);

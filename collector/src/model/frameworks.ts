@@ -6,8 +6,8 @@ import type { Placed } from './placing.js';
 const FRAMEWORK_NAMES = new Set(['strands-agents', 'gcp.vertex.agent', 'crewai', 'langchain']);
 
 export function isProviderOf(model: string | null, provider: string): boolean {
-  // Google ADK says `gemini` of any model that it cannot place.
-  if (provider === 'gemini') return !/^(gpt-|o\d)/i.test(model ?? '');
+  // Google ADK names Gemini for any model that it cannot place.
+  if (provider === 'gemini' || provider === 'gcp.gemini') return !/^(gpt-|o\d)/i.test(model ?? '');
   return !FRAMEWORK_NAMES.has(provider);
 }
 

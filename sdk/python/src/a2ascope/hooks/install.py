@@ -1,6 +1,7 @@
 """Which module of the SDK hooks which library. Neither is loaded until the agent imports the library."""
 
 from ..record.exit_code import watch_sys_exit
+from . import frameworks
 from .imports import when_imported
 
 _HOOKS = {
@@ -38,6 +39,7 @@ def install_hooks() -> None:
         return
     _installed = True
     watch_sys_exit()
+    frameworks.install()
     for hook, modules in _HOOKS.items():
         for module in modules:
             when_imported(module, f"{__package__}.{hook}")

@@ -11,6 +11,7 @@ _WORK_VALUES = {
     "openinference.span.kind": re.compile("LLM|EMBEDDING|RERANKER|RETRIEVER|TOOL", re.IGNORECASE),
     "traceloop.span.kind": re.compile("tool"),
     "llm.request.type": re.compile(".+", re.DOTALL),
+    "mcp.method.name": re.compile(".+", re.DOTALL),
 }
 
 # What LangGraph calls the steps within any one agent.
