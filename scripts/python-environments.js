@@ -167,6 +167,8 @@ export async function uv(...args) {
  * after the file, or after its folder when the file is requirements.txt.
  */
 export function pythonEnvironment(requirements) {
+  // uv compiles nothing. Where this is set, as in many images, each process that a test starts would compile all it imports.
+  delete process.env.PYTHONDONTWRITEBYTECODE;
   const file = resolve(root, requirements);
   const name = basename(file) === 'requirements.txt' ? basename(dirname(file)) : basename(file, '.txt');
   const inputs = [file, join(SDK, 'pyproject.toml')].map((path) => readFileSync(path, 'utf8'));
