@@ -42,6 +42,8 @@ def new_id():
 
 
 class Process:
+    expects_fault = False
+
     def __init__(self, command, env=(), **options):
         inherited = {
             k: v for k, v in os.environ.items() if not k.startswith(("A2ASCOPE_", "OTEL_")) and "PROXY" not in k.upper()
@@ -93,7 +95,7 @@ class Process:
         sys.stderr.write(errors)
         for stream in (self.popen.stdin, self._out, self._err):
             stream.close()
-        assert "could not be recorded" not in errors
+        assert self.expects_fault or "could not be recorded" not in errors
 
 
 def code(source):

@@ -23,7 +23,7 @@ class ServiceHandler(Handler):
     def do_POST(self):
         """A path is /ACTION/NAME. The request is kept under that name, and an action that waits does so for it."""
         service = self.server
-        _, action, name = self.path.partition("?")[0].split("/")
+        _, action, name, *_ = self.path.partition("?")[0].split("/")
         service.seen[name].append((self.headers, self.body()))
         gate = service.gates[name]
         if action == "hold":

@@ -94,12 +94,15 @@ class SinkHandler(Handler):
 
     def do_POST(self):
         sink, body = self.server, self.body()
+        status = sink.status
         sink.requests.append(self.headers)
-        if sink.status is None:
+        if status is None:
             sink.closed.wait()
-        elif sink.status == 200:
+        elif status == 200:
             sink.take(body)
-        self.answer(sink.status or 503, {})
+        else:
+            sink.refused.append(body[:4096])
+        self.answer(status or 503, {})
 
 
 class Sink(Server):
@@ -108,7 +111,7 @@ class Sink(Server):
 
     def __init__(self, port=0):
         self.spans, self.progress, self.heartbeats, self.metrics = [], [], [], []
-        self.requests, self.bodies, self.commands = [], [], []
+        self.requests, self.bodies, self.refused, self.commands = [], [], [], []
         super().__init__(SinkHandler, port)
 
     def take(self, body):

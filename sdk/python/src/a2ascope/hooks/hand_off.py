@@ -101,7 +101,7 @@ class HandOff:
         call.end()
 
     def _as_message(self, role: str, content: object) -> dict[str, Any]:
-        parts = [] if content is None else [{"text": content} if isinstance(content, str) else {"data": content}]
+        parts = [] if content is None else [{"text": content} if issubclass(type(content), str) else {"data": content}]
         context = {} if self._context_id is None else {"contextId": str(self._context_id)}
         return {"messageId": str(uuid4()), "role": role, **context, "parts": parts}
 

@@ -1,5 +1,6 @@
 """urllib3, on which requests and botocore are built."""
 
+from collections.abc import Generator, Iterator
 from typing import Any
 
 from ..record.body import copy_bytes
@@ -91,10 +92,19 @@ def _after_read(outgoing: Outgoing, response: Any, chunk: bytes | None) -> None:
 def _wrap_read_chunked(original: Function) -> Function:
     def read_chunked(response: Any, *args: Any, **kwargs: Any) -> Any:
         chunks = original(response, *args, **kwargs)
-        outgoing: Outgoing | None = vars(response).get(_OUTGOING)
-        return outgoing.read_through(chunks) if outgoing else chunks
+        outgoing: Outgoing | None = vars(response).pop(_OUTGOING, None)
+        return _read_chunks(outgoing, chunks) if outgoing else chunks
 
     return read_chunked
+
+
+def _read_chunks(outgoing: Outgoing, chunks: Generator[bytes, None, None]) -> Iterator[bytes]:
+    """A reader that drops this generator closes the connection with it."""
+    try:
+        yield from outgoing.read_through(chunks)
+    finally:
+        outgoing.cut_short()
+        chunks.close()
 
 
 def _on_close(response: Any) -> None:

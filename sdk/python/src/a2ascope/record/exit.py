@@ -10,7 +10,7 @@ from functools import wraps
 from typing import Any
 
 from .delivery.heartbeat import Ending, ending_of
-from .exit_code import reached_top, requested_exit_code
+from .exit_code import is_uncaught, requested_exit_code
 
 _SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
@@ -102,6 +102,6 @@ def _ending_of_interpreter() -> Ending:
     uncaught = getattr(sys, "last_value", None)
     code = requested_exit_code()
     # A prompt and a test runner leave exceptions there that they have dealt with.
-    if code is None and uncaught is not None and not hasattr(sys, "ps1") and reached_top(uncaught):
+    if uncaught is not None and not hasattr(sys, "ps1") and is_uncaught(uncaught):
         code = -signal.SIGINT if isinstance(uncaught, KeyboardInterrupt) else 1
     return ending_of(code or 0)._replace(is_guess=True)

@@ -77,7 +77,9 @@ own_routes = [
     Route("/captured/{id}", prompt, methods=["POST"]),
     Route("/exported", exported),
 ]
-app = Starlette(routes=[*own_routes, *kit.make_routes(handler, card)], lifespan=lifespan)
+app = Starlette(
+    routes=[*own_routes, *kit.make_routes(handler, card)], lifespan=None if os.environ.get("NO_GRPC") else lifespan
+)
 
 if __name__ == "__main__":
     import uvicorn

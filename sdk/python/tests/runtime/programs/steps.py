@@ -6,7 +6,7 @@ import json
 import os
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import httpx
@@ -111,9 +111,9 @@ class Steps:
             return asyncio.run(self.take(steps))
 
         if where == "thread":
-            thread = threading.Thread(target=run)
-            thread.start()
-            return await asyncio.to_thread(thread.join)
+            done = Future()
+            threading.Thread(target=lambda: done.set_result(run())).start()
+            return await asyncio.wrap_future(done)
         if where == "submit":
             return await asyncio.wrap_future(pool.submit(run))
         return await asyncio.get_running_loop().run_in_executor(None, run)
