@@ -31,6 +31,8 @@ export interface Survey {
   findings: Finding[];
   /** Records that SDKs could not deliver. */
   dropped: number;
+  /** The agents of which an instance ended with a failing exit code, and not by a signal. */
+  exitedBadly: string[];
   /** What had not arrived, or had no verdict, when the time ran out. */
   pending: string | undefined;
 }
@@ -66,10 +68,14 @@ export async function survey(client: Client, scope: Scope, options: SurveyOption
     ...conversations.flatMap((one) => one.findings),
     ...(await findOutsideConversations(client, scope)),
   ];
-  const instances = new Map((await watch.agents()).flatMap((agent) => agent.instances.map((one) => [one.id, one])));
+  const agents = await watch.agents();
+  const instances = new Map(agents.flatMap((agent) => agent.instances.map((one) => [one.id, one])));
   return {
     ...{ summaries, conversations, pending },
     findings: [...new Map(findings.toReversed().map((finding) => [finding.id, finding])).values()].reverse(),
+    exitedBadly: agents.flatMap(({ name, instances }) =>
+      instances.some(({ state, exitDetail }) => state === 'crashed' && exitDetail?.startsWith('exit code')) ? name : [],
+    ),
     dropped: [...instances.values()].reduce((sum, { dropped }) => sum + dropped, 0),
   };
 }

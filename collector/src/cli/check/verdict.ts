@@ -46,7 +46,9 @@ export function judge(survey: Survey, limits: Limits, command?: Check): Report {
   const { summaries, conversations, pending, dropped } = survey;
   const failOn = limits['fail-on'];
   const kinds = KINDS.filter((kind) => (failOn.length === 0 || failOn.includes(kind)) && !limits.ignore.includes(kind));
-  const heard = survey.findings.filter(({ muted }) => !muted);
+  const heard = survey.findings.filter(
+    (finding) => !finding.muted && !(command && isTeardown(finding, survey, command)),
+  );
   const findings = heard.filter(({ kind }) => kinds.includes(kind));
   const hasTraffic = summaries.length > 0;
   const { 'max-error-rate': maxShare, 'max-p95': maxMs, 'max-cost': maxUsd } = limits;
@@ -72,6 +74,12 @@ export function judge(survey: Survey, limits: Limits, command?: Check): Report {
     hasTraffic || findings.length > 0 ? kinds : [],
     findings,
   );
+}
+
+/** Tests kill their agents when they are done, and a test runner that hosts one ends as its tests did. */
+function isTeardown({ kind, agent, evidence }: Finding, { exitedBadly }: Survey, command: Check): boolean {
+  const hasCrashed = command.outcome === 'passed' && exitedBadly.includes(agent ?? '');
+  return kind === 'agent-down' && evidence.length === 0 && !hasCrashed;
 }
 
 /** The occurrences of each fault, which is a kind in an agent. Causes come before consequences. */

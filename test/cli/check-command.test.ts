@@ -1,0 +1,90 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { startCollector } from '../support/collector.js';
+import { tempDir } from '../support/processes.js';
+import { stillAlive } from '../support/programs.js';
+import { a2ascope, start } from './command.js';
+
+const SUITE = join(import.meta.dirname, 'suite.mjs');
+
+/** A project's folder, and a folder for temporary files that nothing else uses. */
+function openProject(onTestFinished, files: Record<string, string> = {}) {
+  const scratch = tempDir();
+  onTestFinished(scratch.remove);
+  const [cwd, TMPDIR] = ['project', 'temporary'].map((name) => join(scratch.path, name));
+  for (const folder of [cwd, TMPDIR]) mkdirSync(folder);
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(cwd, name), text);
+  const env = { TMPDIR, NODE_DISABLE_COMPILE_CACHE: '1', npm_config_update_notifier: 'false' };
+  return { cwd, env, read: (name: string) => readFileSync(join(cwd, name), 'utf8') };
+}
+
+async function expectNothingLeft({ env }, output: string) {
+  const [, endpoint, pid] = /reported to (\S+) from (\d+)/.exec(output);
+  expect(readdirSync(env.TMPDIR)).toEqual([]);
+  expect(stillAlive([Number(pid)])).toEqual([]);
+  await expect(fetch(`${endpoint}/healthz`)).rejects.toThrow();
+}
+
+describe.concurrent('check, with a command', () => {
+  test('npm test passes, its agent fails, and the check says why', async ({ onTestFinished }) => {
+    const manifest = JSON.stringify({ scripts: { test: `node ${JSON.stringify(SUITE)} failed` } });
+    const project = openProject(onTestFinished, { 'package.json': manifest });
+    const flags = ['--junit', 'reports/a2a.xml', '--markdown', 'summary.md'];
+    const { code, stdout } = await a2ascope(['check', ...flags, '--', 'npm', 'test'], project);
+    expect(stdout).toMatch(
+      /✗ task-failed in clerk.*It has failed.*● \S+ → clerk.*✓ command +npm succeeded.*Failed\.\n$/s,
+    );
+    expect(code).toBe(1);
+    expect(project.read('reports/a2a.xml')).toMatch(/failures="1" errors="0".*name="task-failed"><failure/s);
+    expect(project.read('summary.md')).toContain('### task-failed in clerk');
+    expect(readdirSync(project.cwd).sort()).toEqual(['package.json', 'reports', 'summary.md']);
+    await expectNothingLeft(project, stdout);
+  });
+
+  test('the file’s mutes and limits apply, its channels do not, and --keep keeps the run', async ({
+    onTestFinished,
+  }) => {
+    const file = [
+      'mute: [{ kind: task-failed, agent: clerk }]',
+      'max-p95: 50s',
+      // biome-ignore lint/suspicious/noTemplateCurlyInString: the file's own syntax
+      'channels: [{ name: pager, type: webhook, url: "${A_SECRET_THAT_CI_LACKS}" }]',
+    ];
+    const project = openProject(onTestFinished, { 'a2ascope.yaml': file.join('\n') });
+    const result = await a2ascope(['check', '--json', '--keep', 'run', '--', 'node', SUITE, 'failed'], project);
+    expect(result.json().checks.map(({ name }) => name)).toEqual(['command', 'traffic', 'findings', 'latency']);
+    expect(result.code).toBe(0);
+    await expectNothingLeft(project, result.stderr);
+
+    const kept = await startCollector({ data: join(project.cwd, 'run') });
+    onTestFinished(() => kept.stop());
+    expect((await kept.get('/conversations')).items).toMatchObject([{ title: 'Stamp this form' }]);
+  });
+
+  test('a command that fails is never a pass, though its traffic is clean', async ({ onTestFinished }) => {
+    const { code, stdout } = await a2ascope(
+      ['check', '--', 'node', SUITE, 'completed', '3'],
+      openProject(onTestFinished),
+    );
+    expect(stdout).toMatch(/\? command +node exited with 3\n✓ traffic +1 conversation.*\n✓ findings +None/);
+    expect(code).toBe(2);
+  });
+
+  test('nor is one that makes no A2A call', async ({ onTestFinished }) => {
+    const project = openProject(onTestFinished);
+    const { code, stdout } = await a2ascope(['check', '--junit', 'a2a.xml', '--', 'true'], project);
+    expect([code, stdout]).toEqual([2, expect.stringContaining('made no A2A call')]);
+    expect(project.read('a2a.xml')).toContain('failures="0" errors="1"');
+  });
+
+  test('a signal stops the command and the collector, and gives no verdict', async ({ onTestFinished }) => {
+    const project = openProject(onTestFinished);
+    const running = start(['check', '--junit', 'a2a.xml', '--', 'node', SUITE, 'completed', 'never'], project);
+    await running.waitFor(/from \d+\./);
+    await running.stop('SIGTERM');
+    expect((await running.exited).code).toBe(143);
+    expect(existsSync(join(project.cwd, 'a2a.xml'))).toBe(false);
+    await expectNothingLeft(project, running.output());
+  });
+});
