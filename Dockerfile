@@ -29,4 +29,5 @@ EXPOSE 4318
 HEALTHCHECK --interval=10s --timeout=5s --start-period=20s \
   CMD ["node", "-e", "fetch('http://127.0.0.1:4318/healthz').then((reply) => process.exit(reply.ok ? 0 : 1))"]
 ENTRYPOINT ["a2ascope"]
+# It will not start without tokens, or A2ASCOPE_ALLOW_ANONYMOUS=true.
 CMD ["serve", "--host", "0.0.0.0", "--data", "/data"]

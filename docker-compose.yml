@@ -16,6 +16,7 @@ x-demo: &demo
 
 x-demo-environment: &environment
   A2ASCOPE_ENDPOINT: http://collector:4318
+  A2ASCOPE_TOKEN: ${A2ASCOPE_INGEST_TOKEN:-}
   HOST: 0.0.0.0
   PORT: "8080"
 
@@ -24,8 +25,13 @@ services:
     build: .
     init: true
     restart: unless-stopped
-    # There is no login, so only this machine may connect.
+    # Until tokens are set, only this machine and these services can connect. Set them before you publish it further.
     ports: ["127.0.0.1:4318:4318"]
+    environment:
+      A2ASCOPE_ALLOW_ANONYMOUS: "true"
+      A2ASCOPE_INGEST_TOKEN: ${A2ASCOPE_INGEST_TOKEN:-}
+      A2ASCOPE_READ_TOKEN: ${A2ASCOPE_READ_TOKEN:-}
+      A2ASCOPE_ADMIN_TOKEN: ${A2ASCOPE_ADMIN_TOKEN:-}
     volumes: ["data:/data"]
 
   forecast:

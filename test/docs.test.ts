@@ -9,7 +9,7 @@ import { readAlertingSections } from '../collector/src/cli/alerting-sections.js'
 import { Configuration } from '../collector/src/cli/configuration.js';
 import { configurationSchema } from '../collector/src/cli/configuration-schema.js';
 import { readFindingSections, thresholdKey } from '../collector/src/cli/finding-sections.js';
-import { SERVE_SETTINGS } from '../collector/src/cli/settings.js';
+import { SERVE_SETTINGS, SETTINGS, variableOf } from '../collector/src/cli/settings.js';
 import { RULES } from '../collector/src/findings/catalogue.js';
 import { KINDS, LIVE_KINDS } from '../collector/src/findings/finding.js';
 import { parseDuration } from '../collector/src/model/durations.js';
@@ -41,7 +41,12 @@ test.each(RULES)('the thresholds of $kind are documented with their defaults', (
 });
 
 test('every flag of serve, default rule, and type and key of a rule is documented', () => {
-  expect(SERVE_SETTINGS.filter((name) => !read('docs/collector.md').includes(`| \`--${name}\` |`))).toEqual([]);
+  expect(
+    SERVE_SETTINGS.filter(
+      (name) =>
+        !read('docs/collector.md').includes(`| \`${SETTINGS[name].hasNoFlag ? variableOf(name) : `--${name}`}\` |`),
+    ),
+  ).toEqual([]);
   const names = [
     ...DEFAULT_RULES.map(({ name }) => name),
     ...RuleSpec.properties.type.enum,

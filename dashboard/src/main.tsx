@@ -13,6 +13,7 @@ import { FindingPage } from './findings/finding-page';
 import { FindingsPage } from './findings/findings-page';
 import { settleBasePath } from './shell/base-path';
 import { CrashPage, NotFoundPage } from './shell/fallback-pages';
+import { RequireLogin } from './shell/login';
 import { Shell } from './shell/shell';
 import { applySavedTheme } from './shell/theme-switch';
 import { TracePage } from './traces/trace-page';
@@ -46,7 +47,9 @@ applySavedTheme();
 createRoot(document.getElementById('root') as HTMLElement).render(
   <StrictMode>
     <QueryClientProvider client={queryClient}>
-      <RouterProvider router={router} />
+      <RequireLogin>
+        <RouterProvider router={router} />
+      </RequireLogin>
     </QueryClientProvider>
   </StrictMode>,
 );

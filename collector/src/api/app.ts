@@ -1,7 +1,8 @@
 import { STATUS_CODES } from 'node:http';
 import fastifySwagger from '@fastify/swagger';
-import Fastify, { type FastifyError, type FastifyInstance, type FastifyRequest } from 'fastify';
-import { type Backend, HttpError } from './backend.js';
+import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
+import { Gate, SECURITY_SCHEMES } from './access/gate.js';
+import type { Backend } from './backend.js';
 import { alertRoutes } from './routes/alerts.js';
 import { dashboardRoutes } from './routes/dashboard.js';
 import { type DemoFault, demoRoutes } from './routes/demo.js';
@@ -12,6 +13,7 @@ import { importRoutes } from './routes/imports.js';
 import { addMetrics } from './routes/metrics.js';
 import { otlpRoutes } from './routes/otlp.js';
 import { readRoutes } from './routes/reads.js';
+import { sessionRoutes } from './routes/session.js';
 import { type Installation, statusRoutes } from './routes/status.js';
 import type { Problem } from './schemas/common.js';
 
@@ -23,34 +25,50 @@ const SECURITY_HEADERS = {
   'referrer-policy': 'no-referrer',
 };
 
+export interface Certificate {
+  cert: Buffer;
+  key: Buffer;
+}
+
+interface AppOptions {
+  gate?: Gate;
+  certificate?: Certificate;
+  demoFaults?: DemoFault[];
+}
+
 export async function buildApp(
   backend: Backend,
   installation: Installation,
-  demoFaults: DemoFault[] = [],
+  { gate = new Gate(), certificate, demoFaults = [] }: AppOptions = {},
 ): Promise<FastifyInstance> {
-  // Agent names are path parameters, and may be long.
-  const app = Fastify({ routerOptions: { maxParamLength: 4096 }, ajv: { customOptions: { removeAdditional: false } } });
+  const app = Fastify({
+    https: certificate ?? null,
+    // Agent names are path parameters, and may be long.
+    routerOptions: { maxParamLength: 4096 },
+    ajv: { customOptions: { removeAdditional: false } },
+  });
   // Response schemas describe the API, and tests hold replies to them. Serialising by schema is slow on their unions.
   app.setSerializerCompiler(() => (data) => JSON.stringify(data));
   app.setErrorHandler(({ statusCode = 500, message }: FastifyError, _, reply) => {
     const problem: Problem = { statusCode, error: STATUS_CODES[statusCode] ?? 'Error', message };
     return reply.code(statusCode).type('application/json').send(problem);
   });
-  app.addHook('onRequest', async (request, reply) => {
-    reply.headers(SECURITY_HEADERS);
-    if (request.url.startsWith('/api/') && !['GET', 'HEAD'].includes(request.method) && isFromAnotherSite(request)) {
-      throw new HttpError(403, "Another site's page may not change anything here");
-    }
-  });
+  app.addHook('onRequest', async (_, reply) => void reply.headers(SECURITY_HEADERS));
+  gate.guard(app);
 
   await app.register(fastifySwagger, {
-    openapi: { openapi: '3.1.0', info: { title: 'a2ascope', version: installation.version } },
+    openapi: {
+      openapi: '3.1.0',
+      info: { title: 'a2ascope', version: installation.version },
+      components: { securitySchemes: SECURITY_SCHEMES },
+    },
   });
   app.get('/api/v1/openapi.json', { schema: { summary: 'This description' } }, async () => app.swagger());
 
   addMetrics(app, backend, installation.version);
   await app.register(otlpRoutes, { backend });
   await app.register(statusRoutes, { backend, installation });
+  await app.register(sessionRoutes, { gate, prefix: '/api/v1' });
   await app.register(readRoutes, { backend, prefix: '/api/v1' });
   await app.register(findingRoutes, { backend, prefix: '/api/v1' });
   await app.register(alertRoutes, { backend, prefix: '/api/v1' });
@@ -60,11 +78,4 @@ export async function buildApp(
   await app.register(eventRoutes, { backend, prefix: '/api/v1' });
   await app.register(dashboardRoutes, { folder: installation.dashboardFolder });
   return app;
-}
-
-/** Browsers say where a request comes from. Other clients send neither header. */
-function isFromAnotherSite({ headers }: FastifyRequest): boolean {
-  const site = headers['sec-fetch-site'];
-  if (site) return site !== 'same-origin' && site !== 'none';
-  return headers.origin !== undefined && URL.parse(headers.origin)?.host !== headers.host;
 }

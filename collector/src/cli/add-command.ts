@@ -29,15 +29,17 @@ export function addCommand<Name extends SettingName>(
 ): Command {
   const command = program.command(usage).description(help.description);
   command.addHelpText('after', describeExamples([help.example].flat()));
-  const options = names.map((name) => {
-    const { argument, help, fallback, shown = String(fallback ?? '') } = SETTINGS[name];
-    const notes = [shown && `default ${shown}`, variableOf(name)].filter(Boolean).join('; ');
-    const option = new Option(argument ? `--${name} <${argument}>` : `--${name}`, `${help} (${notes})`);
-    if (Array.isArray(fallback))
-      option.argParser((value, earlier?: string) => (earlier ? `${earlier},${value}` : value));
-    command.addOption(option);
-    return [name, option] as const;
-  });
+  const options = names
+    .filter((name) => !SETTINGS[name].hasNoFlag)
+    .map((name) => {
+      const { argument, help, fallback, shown = String(fallback ?? '') } = SETTINGS[name];
+      const notes = [shown && `default ${shown}`, variableOf(name)].filter(Boolean).join('; ');
+      const option = new Option(argument ? `--${name} <${argument}>` : `--${name}`, `${help} (${notes})`);
+      if (Array.isArray(fallback))
+        option.argParser((value, earlier?: string) => (earlier ? `${earlier},${value}` : value));
+      command.addOption(option);
+      return [name, option] as const;
+    });
   command.option(
     '--config <file>',
     'a file of these settings (default a2ascope.yaml, if there is one; A2ASCOPE_CONFIG)',

@@ -7,7 +7,7 @@ import { Interrupted, launch, type Member } from './demo-process.js';
 const CLI = fileURLToPath(new URL('../../bin/a2ascope.js', import.meta.url));
 
 /** Resolves once every agent listens and the traffic has been started. */
-export async function startFleet(endpoint: string): Promise<{ faults: Fault[]; stop(): Promise<void> }> {
+export async function startFleet(endpoint: string, token = ''): Promise<{ faults: Fault[]; stop(): Promise<void> }> {
   const members = new Set<Member>();
   const stopping = new AbortController();
   const stop = async () => {
@@ -22,7 +22,10 @@ export async function startFleet(endpoint: string): Promise<{ faults: Fault[]; s
     async start(program, peers = {}) {
       const urls = await Promise.all(Object.entries(peers).map(async ([name, url]) => [name, await url]));
       if (stopping.signal.aborted) throw new Interrupted();
-      const member = launch({ ...program, env: { ...program.env, ...Object.fromEntries(urls) } });
+      const member = launch({
+        ...program,
+        env: { A2ASCOPE_TOKEN: token, ...program.env, ...Object.fromEntries(urls) },
+      });
       members.add(member);
       void member.ended.then(() => members.delete(member));
       return member;

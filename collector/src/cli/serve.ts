@@ -1,11 +1,15 @@
 import { statSync } from 'node:fs';
 import type { AddressInfo } from 'node:net';
 import { resolve } from 'node:path';
+import { Server as TlsServer } from 'node:tls';
+import { Gate } from '../api/access/gate.js';
+import { isLoopback } from '../api/access/sites.js';
 import { buildApp } from '../api/app.js';
 import type { DemoFault } from '../api/routes/demo.js';
 import { PriceSpec } from '../api/schemas/prices.js';
 import { startBackend } from '../threads/backend.js';
 import type { BackendSettings } from '../threads/thread.js';
+import { readAccess, readCertificate } from './access.js';
 import { readAlertingSections } from './alerting-sections.js';
 import { readBySchema } from './check-schema.js';
 import { type Configuration, UsageError } from './configuration.js';
@@ -15,7 +19,10 @@ import { onConfigurationChange } from './reload.js';
 import type { SERVE_SETTINGS, Settings } from './settings.js';
 
 /** What runs beside the collector, and is stopped before it so that its last telemetry arrives. */
-export type Companion = (endpoint: string) => Promise<{ faults: DemoFault[]; stop(): Promise<void> }>;
+export type Companion = (
+  endpoint: string,
+  ingestToken?: string,
+) => Promise<{ faults: DemoFault[]; stop(): Promise<void> }>;
 
 type Loaded = { settings: Pick<Settings, (typeof SERVE_SETTINGS)[number]>; configuration: Configuration };
 
@@ -28,6 +35,14 @@ export async function serve(load: () => Loaded, companion?: Companion): Promise<
   const { host, port, data } = loaded.settings;
   const dataFolder = resolve(data);
   const starting = toBackendSettings(loaded, dataFolder, '');
+  const gate = new Gate(console.log);
+  gate.configure(readAccess(loaded.settings, host));
+  const certificate = readCertificate(loaded.settings);
+  const [ingestToken] = loaded.settings['ingest-token'];
+  if (companion && certificate) throw new UsageError('The demo does not run over TLS');
+  if (companion && !gate.keyring.isEmpty && !ingestToken) {
+    throw new UsageError("The demo's agents need A2ASCOPE_INGEST_TOKEN, since other tokens are set");
+  }
   // The listeners stay, so that the second Ctrl-C that npm passes on does not cut the stop short.
   const signalled = new Promise((stop) => {
     for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, stop);
@@ -38,7 +53,7 @@ export async function serve(load: () => Loaded, companion?: Companion): Promise<
   });
   const installation = describeInstallation();
   const demoFaults: DemoFault[] = [];
-  const app = await buildApp(backend, installation, demoFaults);
+  const app = await buildApp(backend, installation, { gate, certificate, demoFaults });
   let stopReloading = (): void => {};
   try {
     await app.listen({ host, port }).catch((error: NodeJS.ErrnoException) => {
@@ -46,7 +61,7 @@ export async function serve(load: () => Loaded, companion?: Companion): Promise<
       throw new UsageError(`Cannot listen on ${host}:${port}: ${advice}`);
     });
     const address = app.server.address() as AddressInfo;
-    const endpoint = endpointOf(address);
+    const endpoint = endpointOf(address, certificate ? 'https' : 'http');
     await backend.configure(toBackendSettings(loaded, dataFolder, endpoint));
     const { path } = loaded.configuration;
     const hasFile = (): boolean => Boolean(statSync(path, { throwIfNoEntry: false })?.size);
@@ -57,7 +72,13 @@ export async function serve(load: () => Loaded, companion?: Companion): Promise<
         if (hadFile && !hasFile()) throw new UsageError(`${path} is gone or empty`);
         hadFile = hasFile();
         const reloaded = load();
+        const [access, renewed] = [readAccess(reloaded.settings, host), readCertificate(reloaded.settings)];
+        if (Object.values(access.tokens).flat().length === 0 && !gate.keyring.isEmpty)
+          throw new UsageError('Doing without tokens takes a restart');
+        if (!renewed !== !certificate) throw new UsageError('Turning TLS on or off takes a restart');
         await backend.configure(toBackendSettings(reloaded, dataFolder, endpoint));
+        gate.configure(access);
+        if (renewed && app.server instanceof TlsServer) app.server.setSecureContext(renewed);
         installation.configurationError = null;
         const fixed = (['host', 'port', 'data'] as const).filter(
           (name) => reloaded.settings[name] !== loaded.settings[name],
@@ -75,10 +96,10 @@ export async function serve(load: () => Loaded, companion?: Companion): Promise<
     console.log(`a2ascope is at ${endpoint}`);
     console.log(`Its data is in ${dataFolder}`);
     console.log(`Add an agent with: ${installation.command} run --endpoint ${endpoint} -- node agent.js`);
-    if (!/^(127\.|::1$)/.test(address.address)) {
+    if (gate.keyring.isEmpty && !isLoopback(address.address)) {
       console.error(`There is no login: whoever can reach ${host}:${address.port} can read every conversation.`);
     }
-    const running = await companion?.(endpoint);
+    const running = await companion?.(endpoint, ingestToken);
     demoFaults.push(...(running?.faults ?? []));
     await signalled;
     await running?.stop();
@@ -113,7 +134,7 @@ export function readJudgingSections(
   return { ...readFindingSections(configuration), prices: prices.map((entry) => readBySchema(entry, PriceSpec)) };
 }
 
-function endpointOf({ address, port }: AddressInfo): string {
-  if (address === '0.0.0.0' || address === '::') return `http://127.0.0.1:${port}`;
-  return `http://${address.includes(':') ? `[${address}]` : address}:${port}`;
+function endpointOf({ address, port }: AddressInfo, scheme: string): string {
+  if (address === '0.0.0.0' || address === '::') return `${scheme}://127.0.0.1:${port}`;
+  return `${scheme}://${address.includes(':') ? `[${address}]` : address}:${port}`;
 }

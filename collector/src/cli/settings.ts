@@ -19,6 +19,12 @@ export interface Settings extends CheckSettings {
   'public-url': string | undefined;
   'group-wait': number;
   'repeat-interval': number;
+  'ingest-token': string[];
+  'read-token': string[];
+  'admin-token': string[];
+  'allow-anonymous': boolean;
+  'tls-cert': string | undefined;
+  'tls-key': string | undefined;
   target: string | undefined;
   advertise: string | undefined;
   'keep-card': boolean;
@@ -37,6 +43,8 @@ interface Setting<Value> {
   expected: string;
   /** No message may repeat its value. */
   isSecret?: boolean;
+  /** Any user of the machine can read a process's arguments. */
+  hasNoFlag?: boolean;
   /** Undefined when the text is not what is expected. `folder` is what a relative path starts from. */
   parse(text: string, folder: string): Value | undefined;
 }
@@ -58,6 +66,27 @@ const switchFor = (help: string): Setting<boolean> => ({
   expected: 'true or false',
   parse: (text) =>
     /^(1|true|on|yes)$/i.test(text.trim()) ? true : /^(0|false|off|no)$/i.test(text.trim()) ? false : undefined,
+});
+
+const tokensTo = (job: string): Setting<string[]> => ({
+  argument: 'token',
+  help: `the token that may ${job}; several while it is rotated`,
+  fallback: [],
+  expected: 'printable ASCII without spaces, with a comma between tokens',
+  isSecret: true,
+  hasNoFlag: true,
+  parse(text) {
+    const tokens = text.split(',').flatMap((token) => nonEmpty(token) ?? []);
+    return tokens.length > 0 && tokens.every((token) => /^[!-~]+$/.test(token)) ? tokens : undefined;
+  },
+});
+
+const pemFile = (help: string): Setting<string | undefined> => ({
+  argument: 'file',
+  help,
+  fallback: undefined,
+  expected: 'a PEM file',
+  parse: (text, folder) => nonEmpty(text) && resolve(folder, text),
 });
 
 export const SETTINGS: { [Name in SettingName]: Setting<Settings[Name]> } = {
@@ -162,6 +191,12 @@ export const SETTINGS: { [Name in SettingName]: Setting<Settings[Name]> } = {
     expected: 'a URL such as https://a2ascope.example.com',
     parse: (text) => webUrl(text)?.replace(/\/+$/, ''),
   },
+  'ingest-token': tokensTo('send telemetry'),
+  'read-token': tokensTo('read'),
+  'admin-token': tokensTo('read and change things'),
+  'allow-anonymous': switchFor('listen on an address other than loopback although no token is set'),
+  'tls-cert': pemFile('serve HTTPS with this certificate chain'),
+  'tls-key': pemFile("the certificate's private key"),
   'group-wait': {
     argument: 'duration',
     help: 'how long an alert that is not urgent waits for others, and for its cause to show',
@@ -191,6 +226,12 @@ export const SERVE_SETTINGS = [
   'public-url',
   'group-wait',
   'repeat-interval',
+  'ingest-token',
+  'read-token',
+  'admin-token',
+  'allow-anonymous',
+  'tls-cert',
+  'tls-key',
 ] as const;
 
 export const PROXY_SETTINGS = [

@@ -1,4 +1,4 @@
-import { QueryClient } from '@tanstack/react-query';
+import { QueryCache, QueryClient } from '@tanstack/react-query';
 import type { Problem } from './types';
 
 export type Params = Record<string, string | number | boolean | null | undefined>;
@@ -45,7 +45,16 @@ async function accepted(response: Response): Promise<Response> {
   throw new ApiError(response.status, problem.message ?? `HTTP ${response.status}`);
 }
 
-export const queryClient = new QueryClient({
+export const SESSION_KEY = ['session'];
+
+export const queryClient: QueryClient = new QueryClient({
+  queryCache: new QueryCache({
+    onError(error) {
+      // The login has run out, or its token was withdrawn.
+      if (error instanceof ApiError && error.status === 401)
+        void queryClient.invalidateQueries({ queryKey: SESSION_KEY });
+    },
+  }),
   defaultOptions: {
     queries: {
       retry: (failures, error) => failures < 1 && !(error instanceof ApiError && error.status < 500),

@@ -38,6 +38,7 @@ export type {
 } from '../../../collector/src/api/schemas/findings';
 export type { CsvList, ExportFormat } from '../../../collector/src/api/schemas/formats';
 export type { RuleSpec, Severity } from '../../../collector/src/api/schemas/rules';
+export type { Session } from '../../../collector/src/api/schemas/session';
 export type { ImportReport, Provenance } from '../../../collector/src/api/schemas/sharing';
 export type { Change, Status } from '../../../collector/src/api/schemas/status';
 export type { Timeline, TimelineRow, TimeSpent } from '../../../collector/src/api/schemas/timeline';

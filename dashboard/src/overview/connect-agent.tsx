@@ -1,5 +1,6 @@
 import { Link } from 'react-router';
 import { useStatus } from '../api/queries';
+import { useSession } from '../api/session';
 import { plural } from '../format/quantities';
 import { Command } from '../ui/command';
 import { Loaded } from '../ui/notice';
@@ -8,6 +9,7 @@ import './connect-agent.css';
 /** What every list shows until there is data: the command that makes some. */
 export function ConnectAgent() {
   const endpoint = document.baseURI.replace(/\/$/, '');
+  const needsToken = useSession().data?.tokenRequired;
   return (
     <Loaded query={useStatus()}>
       {({ command, spans }) => (
@@ -18,6 +20,11 @@ export function ConnectAgent() {
             Start your Node agent like this, with its own command after the <code>--</code>. Its code needs no change.
           </p>
           <Command text={`${command} run --endpoint ${endpoint} --name my-agent -- node agent.js`} />
+          {needsToken && (
+            <p>
+              Set <code>A2ASCOPE_TOKEN</code> to the collector's ingest token first.
+            </p>
+          )}
           <p>Then send the agent a message. Its conversation appears here by itself.</p>
           <div className="connect-others">
             <section>

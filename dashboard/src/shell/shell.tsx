@@ -5,6 +5,7 @@ import { useCurrentAlerts } from '../api/alerts';
 import { type Connection, useLiveUpdates } from '../api/live';
 import { formatCompact } from '../format/quantities';
 import { Keys } from './keys';
+import { LogOutButton } from './login';
 import { SECTIONS } from './sections';
 import { MODIFIER, type Overlay, useShortcuts } from './shortcuts';
 import { ThemeSwitch } from './theme-switch';
@@ -57,6 +58,7 @@ export function Shell() {
             <Keyboard />
           </button>
           <ThemeSwitch />
+          <LogOutButton />
         </div>
       </header>
       <Warnings />
