@@ -1,4 +1,4 @@
-import { expect } from 'vitest';
+import { expect, vi } from 'vitest';
 import { PATIENCE, scenarios } from './stage/index.js';
 
 const scenario = scenarios();
@@ -30,10 +30,12 @@ scenario('a client and an agent of different versions', async (stage) => {
   const script = await stage.user(byHand, { url: weather.url }, { role: 'script' });
 
   const mismatch = { kind: 'version-mismatch', confidence: 'confirmed' };
-  const findings = await stage.expectFindings([mismatch, mismatch]);
   const spoken = stage.version === '0.3' ? '1.0' : '0.3';
+  // Python's 1.x client speaks 0.3 by itself when the card asks for that.
+  const adapts = stage.language === 'Python' && stage.version === '1.x';
+  const findings = await stage.expectFindings(adapts ? [mismatch] : [mismatch, mismatch]);
   expect(Object.fromEntries(findings.map(({ agent, summary }) => [agent, summary]))).toEqual({
-    [planner.name]: saying(`card offers only ${spoken}`),
+    ...(!adapts && { [planner.name]: saying(`card offers only ${spoken}`) }),
     [script.name]: saying(`as it speaks ${spoken}`),
   });
 });
@@ -115,6 +117,6 @@ scenario('a challenge, a proper wait, a custom method and a request for authoris
   });
   const sawLastCall = async () =>
     (await stage.conversations()).some(({ calls }) => calls.some(({ state }) => state === 'auth-required'));
-  await expect.poll(sawLastCall, PATIENCE).toBe(true);
+  await vi.waitUntil(sawLastCall, PATIENCE);
   await stage.expectFindings([]);
 });

@@ -6,7 +6,13 @@ const scenario = scenarios();
 const saying = (text: string) => expect.stringContaining(text);
 
 scenario("a model's context limit and a server's size limit are each named once", async (stage) => {
+  const limit = ({ app }) =>
+    app.post('/rpc', ({ headers }, response, next) =>
+      headers['content-length'] > 100_000 ? response.sendStatus(413) : next(),
+    );
   const reader = await stage.agent('reader', {
+    // The other official servers have a limit of their own.
+    routes: stage.language === 'Python' && stage.version === '1.x' ? limit : undefined,
     execute: () => {
       throw new Error('400 prompt is too long: 210417 tokens > 200000 maximum');
     },
@@ -22,8 +28,7 @@ scenario("a model's context limit and a server's size limit are each named once"
   await stage.user(
     async ({ connect, params }) => {
       const peer = await connect(params.url);
-      await peer.send('Read the book');
-      await peer.send('Send the scan');
+      for (const text of ['Read the book', 'Send the scan']) await peer.send(text).catch(() => {});
     },
     { url: planner.url },
   );

@@ -22,7 +22,7 @@ scenario('a task id that is passed on, and one that is made up, are blamed on th
   const user = await stage.user(
     async ({ connect, params }) => {
       const peer = await connect(params.url);
-      await peer.send('Plan a trip');
+      await peer.send('Plan a trip').catch(() => {});
       await peer.stream('Plan another', { taskId: 'my-task-1' }).next();
     },
     { url: planner.url },

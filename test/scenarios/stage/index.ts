@@ -89,7 +89,7 @@ export function scenarios(serveArgs: string[] = ['--stall-after', '5s']) {
           try {
             await play(stage);
           } catch (error) {
-            console.error(await stage.account().catch(String));
+            console.error(`${title} (${language} ${version})\n${await stage.account().catch(String)}`);
             throw error;
           } finally {
             await stage.close();

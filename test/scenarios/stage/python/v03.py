@@ -26,7 +26,9 @@ def routes(card, **parts):
         Route(f"/rest{path}", serve, methods=[verb])
         for (path, verb), serve in RESTAdapter(card, handler).routes().items()
     ]
-    return [*A2AStarletteApplication(card, handler).routes(rpc_url="/rpc"), *rest]
+    # As Express's limit.
+    rpc = A2AStarletteApplication(card, handler, max_content_length=100_000)
+    return [*rpc.routes(rpc_url="/rpc"), *rest]
 
 
 def client(http, card, *, streaming=True, wait=True, push=None):

@@ -20,6 +20,7 @@ def state(name):
 
 def routes(card, **parts):
     card = ParseDict(card, types.AgentCard())
+    card.skills.add(id="obey", name="Obey", description="Does what the scenario says", tags=["test"])
     handler = DefaultRequestHandler(agent_card=card, **parts)
     return [
         *create_agent_card_routes(card),
