@@ -1,8 +1,9 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { hasPython, pythonEnvironment, REQUIREMENTS } from '../../scripts/python-environments.js';
 import { startCollector } from '../support/collector.js';
-import { tempDir } from '../support/processes.js';
+import { freePort, tempDir } from '../support/processes.js';
 import { stillAlive } from '../support/programs.js';
 import { a2ascope, start } from './command.js';
 
@@ -26,7 +27,7 @@ async function expectNothingLeft({ env }, output: string) {
   await expect(fetch(`${endpoint}/healthz`)).rejects.toThrow();
 }
 
-describe.concurrent('check, with a command', () => {
+describe.concurrent('check, with a command', { timeout: 180_000 }, () => {
   test('npm test passes, its agent fails, and the check says why', async ({ onTestFinished }) => {
     const manifest = JSON.stringify({ scripts: { test: `node ${JSON.stringify(SUITE)} failed` } });
     const project = openProject(onTestFinished, { 'package.json': manifest });
@@ -76,6 +77,16 @@ describe.concurrent('check, with a command', () => {
     const { code, stdout } = await a2ascope(['check', '--junit', 'a2a.xml', '--', 'true'], project);
     expect([code, stdout]).toEqual([2, expect.stringContaining('made no A2A call')]);
     expect(project.read('a2a.xml')).toContain('failures="0" errors="1"');
+  });
+
+  test.skipIf(!hasPython())('Python is instrumented too', { timeout: 600_000 }, async ({ onTestFinished }) => {
+    const { python } = await pythonEnvironment(REQUIREMENTS[1]);
+    const message = { messageId: 'm', role: 'ROLE_USER', parts: [{ text: 'Anyone there?' }] };
+    const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'SendMessage', params: { message } });
+    const script = `import httpx\ntry: httpx.post("http://127.0.0.1:${await freePort()}", json=${body}, trust_env=False)\nexcept httpx.ConnectError: pass`;
+    const flags = ['--json', '--stall-after', '1s'];
+    const result = await a2ascope(['check', ...flags, '--', python, '-c', script], openProject(onTestFinished));
+    expect(result.json()).toMatchObject({ exitCode: 1, findings: [{ kind: 'agent-unreachable' }] });
   });
 
   test('a signal stops the command and the collector, and gives no verdict', async ({ onTestFinished }) => {

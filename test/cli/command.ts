@@ -1,9 +1,14 @@
-import { cliPath, launch } from '../support/processes.js';
+import { afterAll } from 'vitest';
+import { cliPath, launch, type Running } from '../support/processes.js';
 
 export interface Options {
   env?: Record<string, string>;
   cwd?: string;
 }
+
+const started: Running[] = [];
+// For those of a test that failed half-way.
+afterAll(() => Promise.all(started.map((running) => running.stop())));
 
 /** Starts `a2ascope`, with its two outputs kept apart. */
 export function start(args: string[], { env, cwd }: Options = {}) {
@@ -11,6 +16,7 @@ export function start(args: string[], { env, cwd }: Options = {}) {
     cwd,
     env: { COLUMNS: '', FORCE_COLOR: '', NO_COLOR: '', ...env },
   });
+  started.push(running);
   const printed = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr'] as const) running.child[name].on('data', (text) => (printed[name] += text));
   return { ...running, printed };

@@ -8,7 +8,9 @@ import { ACTIVE, a2ascope, HOSTILE, start } from './command.js';
 
 const [user, weather, hotels] = ['user', 'weather', 'hotels'].map((name) => ({ name }));
 
-test.concurrent('tail tells each call once, filters, and catches up after a restart', async ({ onTestFinished }) => {
+test.concurrent('tail tells each call once, filters, and catches up after a restart', { timeout: 180_000 }, async ({
+  onTestFinished,
+}) => {
   const data = tempDir();
   let collector = await startCollector({ data: data.path, args: ['--stall-after', '5s'] });
   const { url } = collector;

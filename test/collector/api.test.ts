@@ -50,6 +50,8 @@ test('every JSON route answers as its OpenAPI description says', async () => {
     callId: `${prompt.traceId}-${rich.client.spanId}`,
     spanId: prompt.spanId,
     name: odd.name,
+    a: prompt.traceId,
+    b: prompt.traceId,
   };
   const ajv = new Ajv2020({ validateFormats: false });
   const checked: string[] = [];
@@ -57,7 +59,10 @@ test('every JSON route answers as its OpenAPI description says', async () => {
     const schema = get?.responses[200].content?.['application/json']?.schema;
     if (!schema) continue;
     const known = path.includes('/findings/') ? finding : values;
-    const reply = await fetch(collector.url + path.replace(/{(\w+)}/g, (_, name) => encodeURIComponent(known[name])));
+    const required = (get.parameters ?? []).filter((one) => one.in === 'query' && one.required);
+    const query = new URLSearchParams(required.map(({ name }) => [name, known[name]]));
+    const filled = path.replace(/{(\w+)}/g, (_, name) => encodeURIComponent(known[name]));
+    const reply = await fetch(`${collector.url}${filled}?${query}`);
     ajv.validate(schema, await reply.json());
     expect([reply.status, ajv.errors], path).toEqual([200, null]);
     checked.push(path);

@@ -96,6 +96,8 @@ export function createMcpServer(client: Client, version: string): McpServer {
       const findings = causesOf(conversation.findings).flatMap((cause) => [cause.finding, ...cause.consequences]);
       const head = {
         ...briefConversation(conversation),
+        replayOf: conversation.replayOf,
+        coverage: conversation.coverage.slice(0, LISTED_FINDINGS),
         findings: findings.slice(0, LISTED_FINDINGS).map(briefFinding),
         furtherFindings: Math.max(0, findings.length - LISTED_FINDINGS) || null,
       };

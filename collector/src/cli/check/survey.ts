@@ -103,7 +103,11 @@ class Watch {
     this.#ids ??= new Set(summaries.map(({ id }) => id));
 
     const active = summaries.filter(({ status }) => status === 'active');
-    const running = (await readConversations(this.#client, active)).filter(isUnderWay);
+    const agents = active.length > 0 ? await this.agents() : [];
+    const up = new Set(
+      agents.flatMap(({ name, instances }) => (instances.some(({ state }) => state === 'running') ? name : [])),
+    );
+    const running = (await readConversations(this.#client, active)).filter((one) => isUnderWay(one, up));
     if (running.length > 0) return `${plural(running.length, 'conversation')} to end`;
     const undecided = judging + backlog > 0 ? await this.#countUndecided(summaries) : 0;
     return undecided > 0 ? `the verdict on ${plural(undecided, 'conversation')}` : undefined;
@@ -143,18 +147,17 @@ class Watch {
   }
 }
 
-/** Whether it may yet end, or be found to hang. Nobody will hear again of an unobserved agent's task that is not polled. */
-function isUnderWay(conversation: Conversation): boolean {
-  const hangs = conversation.findings.some(
+/** Whether it may yet end, or be found to hang. Only the agents that are `up` will report any more. */
+function isUnderWay(conversation: Conversation, up: Set<string>): boolean {
+  const { findings, agents } = conversation;
+  const hangs = findings.some(
     ({ kind, status }) => status === 'open' && (kind === 'deadlock' || kind === 'task-stuck'),
   );
-  return (
-    !hangs &&
-    exchangesOf(conversation).some(
-      ({ open, call, state, states, failed }) =>
-        open || call?.waiting || (call?.seenBy.includes('server') && states.length > 0 && !failed && !isSettled(state)),
-    )
-  );
+  if (hangs || !agents.some((agent) => up.has(agent))) return false;
+  return exchangesOf(conversation).some(({ open, call, callee, state, states, failed }) => {
+    const isExecuting = up.has(callee) && call?.seenBy.includes('server') && states.length > 0 && !isSettled(state);
+    return open || call?.waiting || (isExecuting && !failed);
+  });
 }
 
 async function readConversations(client: Client, summaries: ConversationSummary[]): Promise<Conversation[]> {

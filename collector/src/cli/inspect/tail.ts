@@ -52,7 +52,8 @@ class Follower {
   readonly #versions = new LRUCache<string, string>({ max: 10 * CAUGHT_UP });
   /** How far each conversation had come at the start, by its own agents' clocks. */
   #start: { lastMs: Map<string, number>; listedFromMs: number; atMs: number } | undefined;
-  #mustCatchUp = false;
+  #connections = 0;
+  #caughtUpWith = 0;
   #hasHeard = false;
 
   constructor(client: Client, flags: Flags, followedId: string | undefined, tell: (news: News) => void) {
@@ -65,7 +66,7 @@ class Follower {
   }
 
   catchUp(): void {
-    this.#mustCatchUp = true;
+    this.#connections++;
   }
 
   hear(traceIds: string[]): void {
@@ -77,7 +78,7 @@ class Follower {
   async run(): Promise<never> {
     for (;;) {
       try {
-        if (this.#mustCatchUp) await this.#readList();
+        if (this.#caughtUpWith < this.#connections) await this.#readList();
         if (this.#start) await this.#readChanges();
       } catch (error) {
         // What could not be read stays due, until the collector is back.
@@ -90,6 +91,7 @@ class Follower {
 
   async #readList(): Promise<void> {
     const { since } = this.#flags;
+    const connection = this.#connections;
     const { items, next } = await this.#client.list<ConversationSummary>('/conversations', {}, CAUGHT_UP);
     const isFirst = !this.#start;
     if (isFirst && !this.#followedId) {
@@ -107,7 +109,7 @@ class Follower {
     );
     if (isFirst) for (const item of items) this.#versions.set(item.id, versionOf(item));
     this.hear(this.#followedId ? [this.#followedId] : changed.map(({ id }) => id).reverse());
-    this.#mustCatchUp = false;
+    this.#caughtUpWith = connection;
     remark(isFirst ? `Following calls at ${this.#client.endpoint}. Ctrl-C stops.` : 'The collector is back.');
   }
 

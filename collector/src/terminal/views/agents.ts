@@ -54,6 +54,7 @@ export function printAgent(screen: Screen, agent: Agent, errors: AgentErrors): v
   const { name, health, healthReason, served, made, usage, instances } = agent;
   screen.paragraph([bold(name), '  ', healthOf(health)]);
   screen.paragraph(healthReason);
+  if (agent.coverage) screen.paragraph(dim(agent.coverage.note));
   screen.line();
   screen.paragraph(doingOf(agent), dim('Doing   '));
   screen.paragraph(describeStats(served), dim('Served  '));

@@ -39,9 +39,16 @@ export type Detail = 'calls' | 'brief' | 'full';
 export function printConversation(screen: Screen, conversation: Conversation, detail: Detail): void {
   screen.paragraph([bold(conversation.id), '  ', statusOf(conversation.status)]);
   screen.paragraph(figuresOf(conversation));
+  if (conversation.replayOf) screen.paragraph(['A replay of ', cyan(shortId(conversation.replayOf))]);
   screen.line();
   printDiagnosis(screen, conversation.findings);
   printTree(screen, conversation, detail);
+  if (detail === 'calls') return;
+  const { coverage } = conversation;
+  if (coverage.length > 0 || detail === 'brief') screen.line();
+  for (const { agent, note } of coverage) screen.paragraph(dim(agent, ': ', note), yellow('i '));
+  if (detail === 'brief')
+    screen.paragraph(dim('--full adds whole messages, progress, and every poll and card request.'));
 }
 
 const BRIEF_REPLIES = 3;
@@ -54,6 +61,11 @@ export function printTree(screen: Screen, conversation: Conversation, detail: De
   const isFull = detail === 'full';
   // The first piece of evidence is where a fault showed.
   const marks = groupBy(conversation.findings, ({ evidence, muted }) => (muted ? undefined : evidence[0]?.callId));
+  const runs = conversation.innerAgents.flatMap(({ name, runs }) => runs.map((run) => ({ ...run, name })));
+  const innerRuns = groupBy(
+    runs.sort((a, b) => a.offsetMs - b.offsetMs),
+    ({ callId }) => callId,
+  );
   const all = exchangesOf(conversation);
   const telling = all.filter((one) => !isRoutineCardFetch(one) || marks.has(one.id) || one.call?.notes.length);
   const shown = isFull || telling.length === 0 ? all : telling;
@@ -81,9 +93,13 @@ export function printTree(screen: Screen, conversation: Conversation, detail: De
       kept.length < replies.length && words(dim('‹'), plural(replies.length - kept.length, 'earlier message'), dim),
       ...kept.map(({ name, text }) => words(failed ? red('‹') : cyan('‹'), name ? `[${name}] ${text}` : text)),
     ];
+    const inner = (innerRuns.get(branch.id) ?? []).map(
+      ({ name, error, open }) => `${name}${error ? ` (${error.type})` : open ? ' (running)' : ''}`,
+    );
     const thrown = exception && ((isFull && exception.stack) || `${exception.type}: ${exception.message}`);
     return [
       detail !== 'calls' && request && words(cyan('›'), request),
+      inner.length > 0 && words(dim('∙'), `inside: ${inner.join(', ')}`, dim),
       ...children.map(entryOf),
       ...work.map(({ target, startedAt }) => words(cyan('…'), `${target}, since ${timeOf(startedAt)}`, dim)),
       ...(detail === 'calls' ? [] : said),
@@ -123,7 +139,4 @@ export function printTree(screen: Screen, conversation: Conversation, detail: De
   }
 
   for (const branch of treeOf(shown, { fold: !isFull })) entryOf(branch)('', '');
-  if (detail !== 'brief') return;
-  screen.line();
-  screen.paragraph(dim('--full adds whole messages, progress, and every poll and card request.'));
 }
