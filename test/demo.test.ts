@@ -63,6 +63,7 @@ describe("the demo's conversations", () => {
       expect(conversation.calls.at(-1)).toMatchObject({ seenBy: ['client', 'server'], inferred: false });
       expect(partsFrom(conversation, 'weather').map((part) => part.kind)).toEqual(['text', 'data']);
       expect(JSON.stringify(conversation.steps.at(-1))).toContain('tram 28');
+      expect(conversation.roots[0]?.usage).toMatchObject({ modelCalls: 2, uncountedCalls: 0 });
     }));
 
   it('follow a fan-out through polls, streams and pushes', () =>

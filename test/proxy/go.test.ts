@@ -25,10 +25,10 @@ test.runIf(process.env.A2ASCOPE_TEST_GO)(
           collector.get(`/conversations/${(await collector.get(`/conversations?q=${words}`)).items[0].id}`),
         )
         .toMatchObject(expected);
-    const post = (path: string, body: object) =>
+    const post = (path: string, body: object, headers = {}) =>
       fetch(path, {
         method: 'POST',
-        headers: { 'content-type': 'application/json', 'a2a-version': '1.0' },
+        headers: { 'content-type': 'application/json', ...headers },
         body: JSON.stringify(body),
       });
 
@@ -39,7 +39,7 @@ test.runIf(process.env.A2ASCOPE_TEST_GO)(
     await shows('heard apples', { calls: [sides, { ...sides, state: 'completed' }], findings: [] });
 
     const message = { messageId: 'm', role: 'ROLE_USER', parts: [{ text: 'pears' }] };
-    await (await post(`${proxy.url}/message:stream`, { message })).text();
+    await (await post(`${proxy.url}/message:stream`, { message }, { 'a2a-version': '1.0' })).text();
     await shows('heard pears', { calls: [{ binding: 'HTTP+JSON', chunkCount: 4, state: 'completed' }], findings: [] });
 
     await (await send(proxy, 'fail', { dialect: '1.0' })).text();

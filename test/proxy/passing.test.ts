@@ -245,10 +245,36 @@ test('no request goes anywhere but to the target', async () => {
   expect([caller.heard().split('\r\n')[0], strays]).toEqual(['HTTP/1.1 405 Method Not Allowed', 0]);
 });
 
-test('a reply that is not HTTP is a 502', async () => {
+test.each([
+  'SSH-2.0-nothing\r\n',
+  `${head('HTTP/1.1 099 Low', 'Content-Length: 1')}x`,
+  head('HTTP/1.1 200 O\x01K', 'Content-Length: 0'),
+  head('HTTP/1.1 101 Unasked', 'Connection: upgrade', 'Upgrade: other'),
+])('the reply %j is a 502', async (reply) => {
   const { caller, agent } = await begin(GET);
-  agent.say('SSH-2.0-nothing\r\n');
+  agent.say(reply);
   await caller.hears('HTTP/1.1 502');
+});
+
+test('pipelined requests are answered in order, and a trailer that cannot come stops neither', async () => {
+  const { caller, agent } = await begin(post('{}', 'Trailer: X') + GET);
+  await agent.hears('{}');
+  agent.say(`${head('HTTP/1.1 200 OK', 'Content-Length: 3', 'Trailer: X')}one`);
+  await agent.hears(GET);
+  agent.say(`${head('HTTP/1.1 200 OK', 'Content-Length: 3')}two`);
+  await caller.hears('two');
+  expect(caller.heard()).toMatch(/one.*two$/s);
+});
+
+test('all that came before a cut reaches a caller that reads late', async () => {
+  const { caller, agent } = await begin(GET);
+  caller.socket.pause();
+  const said = head('HTTP/1.1 200 OK', 'Content-Length: 99999999') + 'x'.repeat(12 << 20);
+  agent.socket.end(said);
+  await Promise.race([once(agent.socket, 'finish'), once(AbortSignal.timeout(300), 'abort')]);
+  caller.socket.resume();
+  await caller.ended;
+  expect(caller.heard().length).toBe(said.length);
 });
 
 const cardAt = (url: string, more = {}) => ({

@@ -149,7 +149,11 @@ test.each(['py0.3.26-stream-server', 'py1.1.0-send-task-server'])(
     const body = JSON.parse(readFileSync(join(repoRoot, `test/fixtures/otlp/${name}.json`), 'utf8'));
     const spans: TestSpan[] = body.resourceSpans[0].scopeSpans.flatMap((scope: { spans: TestSpan[] }) => scope.spans);
     const pipeline = openPipeline();
-    await pipeline.ingest({ signal: 'traces', body });
+    // Some come alone first, and then all of them twice.
+    const [resource] = body.resourceSpans;
+    const few = { ...resource, scopeSpans: [{ ...resource.scopeSpans[0], spans: spans.slice(0, 3) }] };
+    for (const sent of [{ resourceSpans: [few] }, body, body]) await pipeline.ingest({ signal: 'traces', body: sent });
+    expect(await pipeline.query('getStatus')).toMatchObject({ spans: spans.length });
     await pipeline.catchUp();
     const operations = new Set(
       spans.filter((one) => one.name.includes('.on_message_send')).map(({ traceId }) => traceId),
@@ -165,3 +169,23 @@ test.each(['py0.3.26-stream-server', 'py1.1.0-send-task-server'])(
       );
   },
 );
+
+test("a2a-sdk's queue spans of one request share a row, and come back as they were sent", async () => {
+  const request = span({ name: 'desk' });
+  const fields = { name: 'EventQueue.dequeue_event', scope: 'a2a-python-sdk', thrown: 'QueueShutDown' };
+  const queued = Array.from({ length: 500 }, (_, index) => inside(request, {}, [index, index + 0.5], fields));
+  const [bundled, apart] = [openPipeline(), openPipeline()];
+  await bundled.send(request, queued);
+  await apart.send(
+    request,
+    queued.map((one) => ({ ...one, scope: 'other' })),
+  );
+
+  const [ours, theirs] = await Promise.all([bundled, apart].map((one) => one.query('getTrace', request.traceId)));
+  expect(JSON.parse(JSON.stringify(ours).replaceAll('a2a-python-sdk', 'other'))).toEqual(theirs);
+  const { spanId } = queued[250];
+  expect(await bundled.query('getSpan', request.traceId, spanId)).toEqual(
+    ours?.spans.find((one) => one.spanId === spanId),
+  );
+  expect(await bundled.store.getFirstSpanIds(request.traceId, 1000)).toEqual([request.spanId]);
+});

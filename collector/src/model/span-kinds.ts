@@ -12,7 +12,10 @@ const TOOL_ROLE = /^(execute_tool|retrieval|retriever|tool)$/i;
 
 export function workKindOf({ attributes, scope, name }: Observation): WorkKind {
   const role = ROLE_KEYS.map((key) => attributes[key]).find((value) => value !== undefined);
-  if (isModelOrTool((key) => attributes[key])) return TOOL_ROLE.test(String(role)) ? 'tool' : 'model';
+  if (isModelOrTool((key) => attributes[key])) {
+    // With no role, it is a request to an MCP server.
+    return role === undefined || TOOL_ROLE.test(String(role)) ? 'tool' : 'model';
+  }
   // Early instrumentations name a model and no operation.
   if (role === undefined && 'gen_ai.request.model' in attributes) return 'model';
   // ASGI instrumentation has a span for each chunk.

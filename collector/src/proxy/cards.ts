@@ -36,7 +36,7 @@ export function rewriteCard(text: string, target: Pick<Target, 'base' | 'port'>,
   if (listField(card, 'signatures').length > 0) {
     const warning =
       'the card is signed, so it is left as it is, and callers that follow it go round the proxy. ' +
-      `Have the agent advertise ${address} and sign that.`;
+      "Have the agent advertise the proxy's address, and sign that.";
     return { moved: {}, warnings: moves.length > 0 ? [warning] : [] };
   }
   const moved = moves.flatMap(({ url, to }) => (to === undefined ? [] : [[url, to] as const]));

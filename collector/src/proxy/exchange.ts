@@ -1,14 +1,12 @@
-import type { ClientRequest, IncomingMessage, ServerResponse } from 'node:http';
-import { Body } from '#sdk/record/body';
+import type { ClientRequest, IncomingMessage, InformationEvent, ServerResponse } from 'node:http';
 import { guard, warnOnce } from '#sdk/record/guard';
 import { Incoming } from '#sdk/record/incoming';
-import { settings } from '#sdk/record/settings';
 import { formatTraceparent } from '#sdk/record/trace-context';
 import { decodeThrown } from '#sdk/wire/errors';
 import { isCardFetch } from '#sdk/wire/model';
-import { Attr } from '#sdk/wire/telemetry';
-import { rewriteCard } from './cards.js';
-import { encodeHead, flushHead, type Header, keepHeadAsGiven, pairsOf, without, withValue } from './headers.js';
+import { rewriteCardReply } from './card-reply.js';
+import { encodeHead, flushHead, pairsOf, withValue } from './headers.js';
+import { hangUp, isWritable, passReply } from './reply.js';
 import { pathOf, type Target } from './target.js';
 
 export interface Route {
@@ -24,17 +22,8 @@ export interface Route {
 /** Only a call gets a trace header, and only its body shows a call. So a head waits this long for its body. */
 const HOLD_MS = 20;
 const MAX_HELD_BYTES = 256 * 1024;
-const MAX_CARD_BYTES = 4 * 1024 * 1024;
-/** These describe the bytes of the card as it was served. */
-const STALE_HEADERS = [
-  'content-encoding',
-  'transfer-encoding',
-  'trailer',
-  'content-md5',
-  'digest',
-  'content-digest',
-  'repr-digest',
-];
+
+const latestOn = new WeakMap<object, Exchange>();
 
 /** One request and its response, on their way through. A fault in the recording never touches either. */
 export class Exchange {
@@ -46,7 +35,8 @@ export class Exchange {
   readonly #holdTimer: NodeJS.Timeout | undefined;
   readonly #held: Buffer[] = [];
   #sent: ClientRequest | undefined;
-  #reply: IncomingMessage | undefined;
+  /** By the target, or for it. */
+  #isAnswered = false;
   /** The target takes no more of the request. */
   #isCutOff = false;
 
@@ -63,6 +53,11 @@ export class Exchange {
       { name: route.name, fallback: route.fallbackName, target: route.target.url.href },
     );
     guard(() => this.#incoming.begin());
+
+    // A pipelined request must not overtake one that is being held.
+    const previous = latestOn.get(socket);
+    if (previous) previous.#send();
+    latestOn.set(socket, this);
 
     request.on('data', (bytes: Buffer) => this.#upload(bytes)).on('end', () => this.#endUpload());
     response.on('close', () => this.#onClose());
@@ -100,145 +95,69 @@ export class Exchange {
         parent ? withValue(headers, 'traceparent', formatTraceparent(parent)) : headers,
       );
     } catch (error) {
-      this.#fail(error);
+      this.#onTargetEnd(error);
       return;
     }
     this.#sent
       .on('drain', () => this.#request.resume())
       .on('information', (head) => this.#inform(head))
       .on('response', (reply) => this.#receive(reply))
-      // Once there is a reply, that tells how the exchange ends.
-      .on('error', (error) => this.#reply || this.#fail(error))
-      .on('close', () => this.#cutOff());
+      .on('error', (error) => this.#onTargetEnd(error))
+      // Node closes without an error after a 101 that was not asked for.
+      .on('close', () => this.#onTargetEnd(new Error('it gave no reply')));
     if (this.#held.length === 0) flushHead(this.#sent);
     for (const bytes of this.#held.splice(0)) this.#sent.write(bytes);
   }
 
-  /** The rest of the request is still read: it says which call this was. */
-  #cutOff(): void {
-    this.#isCutOff = true;
-    this.#request.resume();
-  }
-
-  #inform({
-    statusCode,
-    statusMessage,
-    rawHeaders,
-  }: {
-    statusCode: number;
-    statusMessage: string;
-    rawHeaders: string[];
-  }): void {
+  #inform({ statusCode, statusMessage, rawHeaders }: InformationEvent): void {
     if (this.#request.httpVersion === '1.0') return;
     if (statusCode === 100) this.#response.writeContinue();
     else this.#response.socket?.write(encodeHead(`HTTP/1.1 ${statusCode} ${statusMessage}`, pairsOf(rawHeaders)));
   }
 
   #receive(reply: IncomingMessage): void {
-    this.#reply = reply;
-    const { statusCode = 0, headers } = reply;
-    guard(() => this.#incoming.responseHead(statusCode, headers));
-    const method = this.#incoming.call?.method ?? '';
-    // A card is held until it is whole. Anything else leaves as it comes.
-    let card: Buffer[] | undefined =
-      this.#route.rewritesCards && isCardFetch(method) && statusCode === 200 ? [] : undefined;
-    let size = 0;
-    const release = (): void => {
-      this.#writeHead(reply, pairsOf(reply.rawHeaders));
-      for (const bytes of card ?? []) this.#response.write(bytes);
-      card = undefined;
-    };
-    const take = (bytes: Buffer): void => {
-      guard(() => this.#incoming.responseData(bytes));
-      size += bytes.length;
-      if (card && size > MAX_CARD_BYTES) release();
-      if (card) card.push(bytes);
-      else if (!this.#response.write(bytes)) reply.pause();
-    };
-    if (!card) release();
-    this.#response.on('drain', () => reply.resume());
-    reply.on('data', take);
-    reply.on('end', () => {
-      const rewritten = card && guard(() => this.#rewrite(reply, card ?? []));
-      if (rewritten) this.#writeHead(reply, rewritten.headers);
-      else if (card) release();
-      if (!rewritten) this.#response.addTrailers(pairsOf(reply.rawTrailers));
-      this.#response.end(rewritten?.body);
-      guard(() => this.#incoming.responseEnd(statusCode));
-    });
-    reply.on('error', (error) => {
-      // What arrived before the cut still goes to the caller.
-      reply.off('data', take);
-      for (let bytes = reply.read(); bytes !== null; bytes = reply.read()) take(bytes);
-      if (card) release();
-      guard(() => this.#incoming.responseEnd(statusCode, 'callee', decodeThrown(error, 'connection')));
-      this.#hangUp();
-    });
-  }
-
-  #writeHead({ statusCode = 0, statusMessage }: IncomingMessage, headers: Header[]): void {
-    const response = this.#response;
-    keepHeadAsGiven(response);
-    const knowsChunks = this.#request.httpVersion !== '1.0';
-    try {
-      response.writeHead(
-        statusCode,
-        statusMessage,
-        (knowsChunks ? headers : without(headers, 'transfer-encoding', 'trailer')).flat(),
-      );
-      flushHead(response);
-    } catch (error) {
-      // A head that Node could read, but refuses to write.
-      this.#reply?.destroy(error as Error);
+    const { statusCode = 0 } = reply;
+    if (!isWritable(reply)) {
+      this.#sent?.destroy(Object.assign(new Error('its status line is not HTTP'), { code: 'HPE_INVALID_STATUS' }));
+      return;
     }
+    this.#isAnswered = true;
+    const { target, rewritesCards, advertise = this.#origin } = this.#route;
+    const { call } = this.#incoming;
+    const isCard = rewritesCards && call !== undefined && isCardFetch(call.method) && statusCode === 200;
+    guard(() => this.#incoming.responseHead(statusCode, reply.headers));
+    passReply(reply, this.#response, {
+      rewrite: isCard ? (body) => guard(() => rewriteCardReply(reply, body, call, target, advertise)) : undefined,
+      onData: (bytes) => guard(() => this.#incoming.responseData(bytes)),
+      onEnd: (cut) =>
+        guard(() => this.#incoming.responseEnd(statusCode, cut && 'callee', cut && decodeThrown(cut, 'connection'))),
+    });
   }
 
-  #rewrite(reply: IncomingMessage, pieces: Buffer[]): { headers: Header[]; body: Buffer } | undefined {
-    const served = new Body();
-    for (const bytes of pieces) served.add(bytes);
-    const { target, advertise = this.#origin } = this.#route;
-    const { text, moved, warnings } = rewriteCard(
-      served.text(reply.headers['content-encoding']) ?? '',
-      target,
-      advertise,
-    );
-    // A warning may hold a caller's Host header, so its topic must not.
-    for (const warning of warnings) warnOnce(warning.slice(0, 20), warning);
-    if (text === undefined) return undefined;
-    const { redactor } = settings().filter;
-    const recorded = Object.entries(moved).map((pair) => pair.map((url) => redactor.url(url)));
-    this.#incoming.call?.recording.set({ [Attr.proxyEndpoints]: JSON.stringify(Object.fromEntries(recorded)) });
-
-    const body = Buffer.from(text);
-    const { etag } = reply.headers;
-    const headers = withValue(
-      without(pairsOf(reply.rawHeaders), ...STALE_HEADERS),
-      'Content-Length',
-      String(body.length),
-    );
-    return { body, headers: etag?.startsWith('"') ? withValue(headers, 'ETag', `W/${etag}`) : headers };
-  }
-
-  /** No reply came. A target that took the connection and then dropped it has that passed on; any other is a 502. */
-  #fail(thrown: unknown): void {
-    this.#cutOff();
-    if (this.#response.destroyed) return;
+  /** The target takes no more. With no reply, one that dropped the connection has that passed on; any other is a 502. */
+  #onTargetEnd(thrown: unknown): void {
+    this.#isCutOff = true;
+    // The rest of the request is still read: it says which call this was.
+    this.#request.resume();
+    // Once there is a reply, that tells how the exchange ends.
+    if (this.#isAnswered) return;
+    this.#isAnswered = true;
+    // A pipelined response is not told that its caller has gone.
+    if (this.#request.socket.destroyed) {
+      this.#onClose();
+      return;
+    }
     const error = decodeThrown(thrown, 'connection');
     const { syscall, code } = thrown as NodeJS.ErrnoException;
     const wasDropped =
       (code === 'ECONNRESET' || code === 'EPIPE') && syscall !== 'connect' && !/TLS/.test(error.message);
     guard(() => this.#incoming.responseEnd(wasDropped ? undefined : 502, wasDropped ? 'callee' : undefined, error));
     if (wasDropped) {
-      this.#hangUp();
+      hangUp(this.#response);
       return;
     }
     warnOnce(error.type, `${this.#route.target.url.href} cannot be reached: ${error.message}`);
     this.#response.writeHead(502, { 'content-type': 'text/plain' }).end(badGateway(error.type));
-  }
-
-  #hangUp(): void {
-    if (this.#response.socket) this.#response.socket.destroySoon();
-    else this.#response.destroy();
   }
 
   #onClose(): void {

@@ -36,3 +36,9 @@ export function keepHeadAsGiven(message: OutgoingMessage): void {
 export function flushHead(message: OutgoingMessage): void {
   message.write(Buffer.alloc(0));
 }
+
+/** Node throws at a `Trailer` header on a message that has no chunks to put trailers after. */
+export function withUsableTrailer(headers: Header[]): Header[] {
+  const isChunked = headers.some(([name, value]) => /^transfer-encoding$/i.test(name) && /\bchunked\b/i.test(value));
+  return isChunked ? headers : without(headers, 'trailer');
+}

@@ -3,7 +3,7 @@ import https from 'node:https';
 import net, { type Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import tls from 'node:tls';
-import { type Header, keepHeadAsGiven, pairsOf, withValue } from './headers.js';
+import { type Header, keepHeadAsGiven, pairsOf, withUsableTrailer, withValue } from './headers.js';
 
 /** Whether a head is too large is for the two ends to say. */
 export const MAX_HEAD_BYTES = 1024 * 1024;
@@ -55,7 +55,7 @@ export class Target {
       agent: this.#connectionFor(request.socket),
       method: request.method,
       path: this.pathFor(request),
-      headers: headers.flat(),
+      headers: withUsableTrailer(headers).flat(),
       maxHeaderSize: MAX_HEAD_BYTES,
     });
     sent.maxHeadersCount = 0;

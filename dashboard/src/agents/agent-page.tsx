@@ -4,6 +4,7 @@ import { useAgentHistory } from '../api/agent-queries';
 import { useAgent } from '../api/queries';
 import type { Agent } from '../api/types';
 import { Activity } from '../charts/activity';
+import { CoverageNotes } from '../conversation/coverage';
 import { LatestConversations } from '../conversations/latest-conversations';
 import { OpenFindings } from '../findings/open-findings';
 import { formatDuration, plural } from '../format/quantities';
@@ -90,6 +91,7 @@ function AgentView({ agent, range }: { agent: Agent; range: TimeRange }) {
         </span>
         <p className="agent-reason">{agent.healthReason}</p>
       </Facts>
+      {agent.coverage && <CoverageNotes coverage={[{ agent: agent.name, ...agent.coverage }]} />}
       <div className="now now-short">
         <OpenFindings agent={agent.name} />
         <Waits agents={[agent]} empty="It is not waiting on any agent." />

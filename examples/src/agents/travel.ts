@@ -5,8 +5,11 @@ import express from 'express';
 import { type Forecast, type Language, languageOf, PLACES, placesIn } from '../data/places.js';
 import { listen } from '../lib/listen.js';
 import { asTask, dataOf, request, text, textOf } from '../lib/messages.js';
+import { askModel } from '../lib/model.js';
 import { peer } from '../lib/peer.js';
 import { think } from '../lib/think.js';
+
+const MODEL = { provider: 'openai', name: 'gpt-4o', instructionTokens: 1500 };
 
 const weather = peer('WEATHER_URL');
 
@@ -33,7 +36,7 @@ const PACKING: Record<Language, { cold: string; wet: string; mild: string }> = {
 async function advise(prompt: string): Promise<string> {
   const language = languageOf(prompt);
   const city = placesIn(prompt)[0]?.names[0];
-  await think(200);
+  await askModel(MODEL, prompt, () => think(200).then(() => ({ city })));
   const client = await weather();
   let task = asTask(await client.sendMessage(request([text(city ? FORECAST_QUESTION[language](city) : prompt)])));
   if (task.status?.state === TaskState.TASK_STATE_INPUT_REQUIRED) {
@@ -49,8 +52,10 @@ async function advise(prompt: string): Promise<string> {
   const isWet = forecast.days.some(({ sky }) => sky === 'rain');
   const packing = PACKING[language][forecast.days.some(({ highC }) => highC < 5) ? 'cold' : isWet ? 'wet' : 'mild'];
   const tip = PLACES.find(({ station }) => station === forecast.station)?.tip;
-  await think(300);
-  return [textOf(parts), packing, tip].join(language === 'ja' ? '' : ' ');
+  return askModel(MODEL, [prompt, forecast], async () => {
+    await think(300);
+    return [textOf(parts), packing, tip].join(language === 'ja' ? '' : ' ');
+  });
 }
 
 const app = express();

@@ -1,5 +1,5 @@
 // A pretend model, traced as an instrumented client library traces a real one. The provider has no exporter: under
-// `a2ascope run`, the model spans that are started while a call is being served are copied to the collector.
+// `a2ascope run`, the model spans that are started while a request is being served are copied to the collector.
 
 import { SpanKind, trace } from '@opentelemetry/api';
 import { TracerProvider } from '@opentelemetry/sdk-trace';

@@ -8,6 +8,7 @@ const WORK_VALUES: Record<string, RegExp> = {
   'openinference.span.kind': /^(LLM|EMBEDDING|RERANKER|RETRIEVER|TOOL)$/i,
   'traceloop.span.kind': /^tool$/,
   'llm.request.type': /./,
+  'mcp.method.name': /./,
 };
 
 const ROLE_KEYS = Object.keys(WORK_VALUES);

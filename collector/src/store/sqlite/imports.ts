@@ -1,6 +1,7 @@
 /** Which traces were imported, and what came with them. */
 
 import type { ImportMark, Snapshot } from '../store.js';
+import { countBundled } from './bundles.js';
 import { type Database, traceKey } from './database.js';
 import { saveTrace } from './records.js';
 
@@ -37,9 +38,11 @@ export function saveSnapshot(database: Database, snapshot: Snapshot): void {
 export function dropRecords(database: Database, traceIds: string[]): void {
   for (const trace of traceIds.flatMap((traceId) => traceKey(database, traceId) ?? [])) {
     database.run(
-      `UPDATE counters SET value = value - (SELECT count(*) FROM spans WHERE trace = ?) WHERE name = 'spans'`,
+      `UPDATE counters SET value = value - (SELECT count(*) FROM spans WHERE trace = ?) - ? WHERE name = 'spans'`,
       trace,
+      countBundled(database, [trace]),
     );
-    for (const table of ['spans', 'logs', 'bodies']) database.run(`DELETE FROM ${table} WHERE trace = ?`, trace);
+    for (const table of ['spans', 'span_bundles', 'logs', 'bodies'])
+      database.run(`DELETE FROM ${table} WHERE trace = ?`, trace);
   }
 }

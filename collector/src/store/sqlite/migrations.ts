@@ -16,6 +16,11 @@ export const MIGRATIONS: readonly string[] = [
     id INTEGER PRIMARY KEY, trace INTEGER NOT NULL, span_id BLOB NOT NULL, origin INTEGER NOT NULL,
     arrived_ms INTEGER NOT NULL, packed BLOB NOT NULL, UNIQUE (trace, span_id)
   ) STRICT;
+  CREATE TABLE span_bundles (
+    id INTEGER PRIMARY KEY, trace INTEGER NOT NULL, origin INTEGER NOT NULL, arrived_ms INTEGER NOT NULL,
+    span_ids BLOB NOT NULL, packed BLOB NOT NULL
+  ) STRICT;
+  CREATE INDEX bundles_by_trace ON span_bundles (trace);
   -- Trace 0 holds the log records that are in no trace.
   CREATE TABLE logs (
     id INTEGER PRIMARY KEY, trace INTEGER NOT NULL, digest BLOB NOT NULL, origin INTEGER NOT NULL,

@@ -4,6 +4,7 @@ import { Attr, EventName } from '#sdk/wire/telemetry';
 import { groupBy, memoise } from '../../model/collections.js';
 import type { Arrived, LogRecord, Origin, SpanRecord, TraceRecords } from '../../model/records.js';
 import type { Page, PageRequest } from '../store.js';
+import { countBundled, getBundled, saveBundles } from './bundles.js';
 import { type Database, digestOf, traceKey } from './database.js';
 import { originLoader } from './origins.js';
 import { compress, decompress, pack, unpack } from './packing.js';
@@ -22,8 +23,10 @@ export function saveRecords(
   for (const [traceId, traceRecords] of groupBy(records, (record) => record.traceId)) {
     const trace = traceId === null ? NO_TRACE : saveTrace(database, traceId);
     const saveBody = bodySaver(database, trace);
-    let added = 0;
-    for (const record of traceRecords) {
+    const bundled = saveBundles(database, traceRecords, { trace, arrivedMs }, saveOrigin);
+    let { added } = bundled;
+    newSpans += added;
+    for (const record of bundled.rest) {
       const place = { trace, origin: saveOrigin(record.origin), arrivedMs, saveBody };
       const isSpan = 'kind' in record;
       const outcome = isSpan ? saveSpan(database, record, place) : saveLog(database, record, place);
@@ -133,20 +136,28 @@ export function getTraces(database: Database, traceIds: string[]): TraceRecords[
       trace,
     );
     const logs = database.all<RecordRow>(`SELECT ${COLUMNS} FROM logs WHERE trace = ?`, traceId, trace);
-    return [{ traceId, spans: spans.map(load<SpanRecord>), logs: logs.map(load<LogRecord>) }];
+    return [
+      {
+        traceId,
+        spans: spans.map(load<SpanRecord>).concat(getBundled(database, trace, traceId)),
+        logs: logs.map(load<LogRecord>),
+      },
+    ];
   });
 }
 
 export function getSpans(database: Database, traceId: string, spanIds: string[]): TraceRecords {
   const load = recordLoader(database);
   const which = 'trace = ? AND span_id IN (SELECT unhex(value) FROM json_each(?))';
-  const parameters = [traceId, traceKey(database, traceId) ?? null, JSON.stringify(spanIds)];
+  const trace = traceKey(database, traceId);
+  const bundled = getBundled(database, trace, traceId, spanIds);
+  const parameters = [traceId, trace ?? null, JSON.stringify(spanIds)];
   const spans = database.all<RecordRow>(
     `SELECT ${COLUMNS}, lower(hex(span_id)) AS spanId FROM spans WHERE ${which}`,
     ...parameters,
   );
   const logs = database.all<RecordRow>(`SELECT ${COLUMNS} FROM logs WHERE ${which}`, ...parameters);
-  return { traceId, spans: spans.map(load<SpanRecord>), logs: logs.map(load<LogRecord>) };
+  return { traceId, spans: spans.map(load<SpanRecord>).concat(bundled), logs: logs.map(load<LogRecord>) };
 }
 
 export function getFirstSpanIds(database: Database, traceId: string, limit: number): string[] {
@@ -155,14 +166,15 @@ export function getFirstSpanIds(database: Database, traceId: string, limit: numb
 }
 
 export function measureTraces(database: Database, traceIds: string[]): { spans: number; version: string } {
-  const keys = JSON.stringify(traceIds.flatMap((traceId) => traceKey(database, traceId) ?? []));
+  const keys = traceIds.flatMap((traceId) => traceKey(database, traceId) ?? []);
+  const bundled = countBundled(database, keys);
   const [spans, logs] = ['spans', 'logs'].map((table) =>
     database.get<{ count: number }>(
       `SELECT count(*) AS count, max(id) AS latest FROM ${table} WHERE trace IN (SELECT value FROM json_each(?))`,
-      keys,
+      JSON.stringify(keys),
     ),
   );
-  return { spans: spans?.count ?? 0, version: JSON.stringify([traceIds, spans, logs]) };
+  return { spans: (spans?.count ?? 0) + bundled, version: JSON.stringify([traceIds, spans, logs, bundled]) };
 }
 
 export function findLogs(
