@@ -98,6 +98,19 @@ def test_failures_reach_the_caller_and_are_named(modern, sink, service, trace, l
     assert (limited["error.type"], limited["a2ascope.error.layer"]) == ("429", "http")
 
 
+def test_listening_to_an_mcp_server_and_exporting_telemetry_are_not_work(modern, sink, service, trace):
+    url = f"{service.url}/200/{trace}"
+    steps = [
+        ["get", url, {"mcp-session-id": "1"}],
+        ["get", f"{url}/v1/traces", {}],
+        ["get", url, {"traceparent": "mine"}],
+    ]
+    assert modern.do(trace, *steps) == [200] * 3
+    sink.span(trace, "execution")
+    assert len(sink.find(trace, "work")) == 1
+    assert [headers["traceparent"] for headers, _ in service.seen[trace]] == [None, None, "mine"]
+
+
 def test_a_redirect_is_one_call(modern, sink, service, trace):
     modern.do(trace, *(["fetch", library, f"{service.url}/moved/{trace}", a2a()] for library in ("httpx", "aiohttp")))
     sink.span(trace, "execution")

@@ -1,6 +1,7 @@
 """Hand-written agents on each server."""
 
 import json
+import socket
 from contextlib import ExitStack
 
 import pytest
@@ -39,6 +40,15 @@ def test_calls_are_recorded(servers, sink, trace, kind):
     assert (stream.agent, stream["a2a.message.id"], stream["a2ascope.closed_by"]) == (kind, "m-1", None)
     assert [chunk["result"]["status"]["state"] for chunk in sink.chunks(stream)] == ["working", "completed"]
     assert (failed["error.type"], failed["client.address"]) == ("500", "127.0.0.1")
+
+
+def test_a_call_that_is_refused_unread_is_still_known(servers, sink, trace):
+    body, parent = json.dumps(a2a()), traced(trace)["traceparent"]
+    head = f"POST /locked HTTP/1.1\r\nhost: x\r\ncontent-length: {len(body)}\r\ntraceparent: {parent}"
+    with socket.create_connection(("127.0.0.1", servers["uvicorn"].port)) as connection:
+        connection.sendall(f"{head}\r\n\r\n{body}".encode())
+        refused = sink.span(trace, "server")
+    assert (refused.name, refused["a2a.message.id"], refused["error.type"]) == ("SendMessage", "m-1", "401")
 
 
 def test_a_hand_off_has_a_server_side_in_the_agent_that_it_names(servers, sink, trace):

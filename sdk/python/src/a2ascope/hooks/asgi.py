@@ -31,7 +31,7 @@ def hook_uvicorn(module: Any) -> None:
 def hook_uvicorn_protocol(module: Any) -> None:
     def wrap(original: Function) -> Function:
         async def run_asgi(cycle: object, app: Function) -> Any:
-            return await original(cycle, partial(_serve, app, on_begin=partial(note, cycle, _INCOMING)))
+            return await original(cycle, partial(_serve, app, on_begin=partial(_attach, cycle)))
 
         return run_asgi
 
@@ -40,6 +40,11 @@ def hook_uvicorn_protocol(module: Any) -> None:
     for name, protocol in list(vars(module).items()):
         if name.endswith("Protocol") and getattr(protocol, "__module__", None) == module.__name__:
             tap(protocol, "connection_lost", _on_connection_lost)
+
+
+def _attach(cycle: object, incoming: Incoming) -> None:
+    note(cycle, _INCOMING, incoming)
+    incoming.peek = lambda: bytes(getattr(cycle, "body", b""))
 
 
 def _on_connection_lost(protocol: object, *_: object, **__: object) -> None:

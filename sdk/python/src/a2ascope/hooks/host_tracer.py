@@ -18,7 +18,7 @@ from ..record.recording import SpanSide
 from ..record.reporter import is_recording
 from ..record.scope import current_scope, enclosure_in
 from ..wire.gen_ai import is_model_or_tool
-from .patch import Function, after_init, note, patch, tap
+from .patch import Function, note, patch, tap
 from .stand_in import TAPS, WORK, stand_in_class
 from .tracer import is_ignored
 
@@ -30,21 +30,28 @@ _CURRENT_PARAMETERS = (*_START_PARAMETERS, "record_exception", "set_status_on_ex
 
 def hook_api(trace: Any) -> None:
     """With no provider, every tracer hands its spans out through `NoOpTracer`."""
-    patch(trace.NoOpTracer, "start_span", _wrap_start_span)
-    patch(trace.ProxyTracer, "__init__", partial(after_init, _name_noop_tracer))
+    patch(trace.NoOpTracer, "start_span", partial(_wrap_start_span, trace.INVALID_SPAN))
+    patch(trace.ProxyTracer, "__init__", _wrap_proxy_init)
     # Older versions hand out the invalid span here, without asking `start_span`.
     if not _starts_a_span(trace):
         patch(trace.NoOpTracer, "start_as_current_span", partial(_replace_start_as_current_span, trace))
 
 
 def hook_sdk(sdk: Any) -> None:
-    patch(sdk.Tracer, "start_span", _wrap_start_span)
+    patch(sdk.Tracer, "start_span", partial(_wrap_start_span, None))
     for name, observe in TAPS.items():
         tap(sdk.Span, name, observe)
 
 
-def _name_noop_tracer(proxy: Any) -> None:
-    note(proxy._noop_tracer, _SCOPE_NAME, proxy._instrumenting_module_name)
+def _wrap_proxy_init(original: Function) -> Function:
+    def init(proxy: object, *args: Any, **kwargs: Any) -> None:
+        original(proxy, *args, **kwargs)
+        # a2a-sdk makes a tracer for each of its spans.
+        name = getattr(proxy, "_instrumenting_module_name", None)
+        if name != "a2a-python-sdk" and (noop := getattr(proxy, "_noop_tracer", None)):
+            noop.__dict__[_SCOPE_NAME] = name
+
+    return init
 
 
 def _scope_name(tracer: object) -> str | None:
@@ -79,9 +86,12 @@ def _replace_start_as_current_span(trace: Any, original: Function) -> Function:
     return wrapper
 
 
-def _wrap_start_span(original: Function) -> Function:
+def _wrap_start_span(invalid_span: object, original: Function) -> Function:
     def start_span(tracer: object, *args: Any, **kwargs: Any) -> Any:
         span = original(tracer, *args, **kwargs)
+        # a2a-sdk starts dozens for each call, so the usual case is kept short.
+        if span is invalid_span and str(args[0] if args else kwargs["name"]).startswith("a2a."):
+            return span
         return (
             _watch(tracer, span, dict(zip(_START_PARAMETERS, args, strict=False), **kwargs) if args else kwargs) or span
         )
@@ -95,7 +105,8 @@ def _watch(tracer: object, span: Any, given: dict[str, Any]) -> Any:
     trace = sys.modules["opentelemetry.trace"]
     name = str(given["name"])
     if name.startswith("a2a.") or is_ignored(_scope_name(tracer)):
-        return _see_through(trace, span, trace.get_current_span(given.get("context")))
+        _see_through(trace, span, trace.get_current_span(given.get("context")))
+        return None
     if not stored_scope.get() or not is_recording():
         return None
     attributes = given.get("attributes") or {}
@@ -130,13 +141,8 @@ def _watch(tracer: object, span: Any, given: dict[str, Any]) -> Any:
     return span
 
 
-def _see_through(trace: Any, span: Any, parent: object) -> Any:
+def _see_through(trace: Any, span: Any, parent: object) -> None:
     """a2a-sdk's own spans, for one, are never copied, and must not hide the span that they lie in."""
-    enclosure = getattr(parent, ENCLOSURE, None)
-    if span is parent or (enclosure is None and not span.get_span_context().trace_id):
-        return None
-    if span is trace.INVALID_SPAN:
-        span = trace.NonRecordingSpan(span.get_span_context())
-    note(span, ENCLOSURE, enclosure)
-    note(span, STANDS_FOR, getattr(parent, STANDS_FOR, parent))
-    return span
+    if span is not parent and span is not trace.INVALID_SPAN:
+        note(span, ENCLOSURE, getattr(parent, ENCLOSURE, None))
+        note(span, STANDS_FOR, getattr(parent, STANDS_FOR, parent))

@@ -112,6 +112,6 @@ def own_card(agent: AgentRef) -> Card | None:
 def name_of(agent: AgentRef, fallback: str) -> tuple[str, NameSource]:
     """Asked when a span is reported, not when it starts, so that a card seen in between counts."""
     if explicit := agent.name or settings().name:
-        return explicit, "explicit"
+        return str(explicit), "explicit"
     card = own_card(agent)
     return (card.name[:MAX_NAME_CHARS], "card") if card else (fallback, "fallback")

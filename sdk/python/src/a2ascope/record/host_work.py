@@ -62,8 +62,8 @@ class HostWork:
             return
         if is_model_or_tool(held.get):
             self._copy("work")
-        elif name := inner_agent_name(str(self.name), held.get):
-            self._copy("agent", settings().filter.error_text(name)[:_MAX_AGENT_NAME_CHARS])
+        elif self._agent_name():
+            self._copy("agent")
 
     def set_status(self, code: str, description: str | None) -> None:
         if code in ("OK", "ERROR") and not (self._status and self._status[0] == "OK"):
@@ -94,7 +94,7 @@ class HostWork:
         copy.on_beat = None
         finish(copy, time)
 
-    def _copy(self, role: SpanRole, agent_name: str | None = None) -> None:
+    def _copy(self, role: SpanRole) -> None:
         around, start = self._owner(), self._start
         # The host may have begun a trace of its own.
         trace = around.ids
@@ -107,8 +107,8 @@ class HostWork:
             session=self._scope.session,
             enclosure=start.parent,
         )
-        copy = Recording(role, start.side, self._label(), placement, self.start_time)
-        copy.set({Attr.inner_agent: agent_name})
+        copy = Recording(role, start.side, "", placement, self.start_time)
+        self._name(copy)
         copy.on_beat = lambda _exiting: self._on_beat(copy, around)
         self.enclosure.copied_as(copy)
         track_with_root(copy)
@@ -123,11 +123,17 @@ class HostWork:
         if around.end_time is not None and now() - around.end_time > _ABANDONED_AFTER_MS:
             self.end()
 
-    def _label(self) -> str:
-        return bounded_id(settings().filter.error_text(str(self.name))) or "work"
+    def _agent_name(self) -> str | None:
+        return inner_agent_name(str(self.name), self.attributes.get)
+
+    def _name(self, copy: Recording) -> None:
+        redact = settings().filter.error_text
+        copy.name = bounded_id(redact(str(self.name))) or "work"
+        if copy.role == "agent" and (agent := self._agent_name()):
+            copy.attributes[Attr.inner_agent] = redact(agent)[:_MAX_AGENT_NAME_CHARS]
 
     def _describe(self, copy: Recording) -> None:
-        copy.name = self._label()
+        self._name(copy)
         copy.set(settings().filter.attributes(self.attributes.copy()))
 
 

@@ -53,6 +53,9 @@ class Incoming:
     is_running = True
     """The application has not returned, so whatever runs in this context is still this request's."""
 
+    peek: Callable[[], bytes] | None = None
+    """What the server holds of a body that the application has not read, as when it refuses a request at once."""
+
     _superseded: Callable[[], bool] | None = None
     _unconfirmed: Call | None = None
     _call: Recording | None = None
@@ -144,6 +147,9 @@ class Incoming:
         """`closed_by` is given when the response was cut short."""
         if self._outcome:
             return
+        peek, self.peek = self.peek, None
+        if peek and self._request_body:
+            self.request_data(peek())
         self.request_end(False)
         outcome = self._outcome = _Outcome(closed_by, time or now())
         reader, self._reader, self._unconfirmed = self._reader, None, None

@@ -57,7 +57,7 @@ def begin_outgoing(head: RequestHead, content: Callable[[], bytes | None]) -> Ou
     # A wrapped client leaves no doubt about what its request is.
     if found and scope.peer:
         found = found._replace(certain=True)
-    work = Work(scope, head, host) if not (found and found.certain) and is_work(scope, head.url) else None
+    work = Work(scope, head, host) if not (found and found.certain) and is_work(scope, head) else None
     return Outgoing(scope, head, found, work) if found or work else None
 
 

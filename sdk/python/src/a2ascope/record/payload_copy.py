@@ -64,10 +64,20 @@ class _PayloadCopy:
     def copy_object(self, source: JsonObject, depth: int) -> JsonObject:
         self._bytes_left -= _OBJECT_BYTES
         fields: JsonObject = {}
+        later = []
+        for key, value in source.items():
+            if key == "history" or isinstance(value, list):
+                later.append(key)
+            # Most fields are ids and states, and every event of a stream has several.
+            elif key in _IDENTIFIERS and self._bytes_left > 0 and depth <= _MAX_DEPTH and _is_plain_word(value):
+                fields[key] = value
+                self._bytes_left -= len(key) + len(value)
+            else:
+                self._field(key, value, fields, depth)
         # When room runs out, what is lost should be the history, which earlier calls have shown, and never the state.
-        for key in sorted(source, key=lambda key: (key == "history", isinstance(source[key], list))):
+        for key in sorted(later, key="history".__eq__):
             self._field(key, source[key], fields, depth)
-        return _in_order(source, fields)
+        return _in_order(source, fields) if later or Mark.omitted in fields else fields
 
     def _field(self, key: str, value: object, fields: JsonObject, depth: int) -> None:
         if self._bytes_left < -_RESERVE_BYTES or depth > _MAX_DEPTH:
@@ -182,8 +192,12 @@ class _PayloadCopy:
 def _is_structural(key: str, value: object) -> bool:
     """An id may be any short text. A `status` or `reason` that reads as prose is content, whatever its key."""
     if isinstance(value, str):
-        return len(value) <= _MAX_IDENTIFIER_CHARS and bool(_ONE_WORD.fullmatch(value) or _ID_KEY.search(key))
+        return _is_plain_word(value) or (len(value) <= _MAX_IDENTIFIER_CHARS and bool(_ID_KEY.search(key)))
     return value is None or isinstance(value, (int, float))
+
+
+def _is_plain_word(value: object) -> bool:
+    return isinstance(value, str) and len(value) <= _MAX_IDENTIFIER_CHARS and _ONE_WORD.fullmatch(value) is not None
 
 
 def _in_order(names: Iterable[str], fields: JsonObject) -> JsonObject:

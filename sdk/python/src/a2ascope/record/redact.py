@@ -12,6 +12,9 @@ from ..wire.json import attempt, field, is_number, parse_json
 
 REDACTED = "[redacted]"
 
+_RECURRING_TEXTS = 256
+_RECURRING_CHARS = 512
+
 
 def _pattern(source: str, flags: int = 0) -> re.Pattern[str]:
     # A key that follows a Chinese word with no space between still starts a word.
@@ -106,6 +109,7 @@ class Redactor:
 
     def __init__(self, patterns: Sequence[re.Pattern[str]] = ()) -> None:
         self._patterns = tuple(patterns)
+        self._recurring_text = lru_cache(_RECURRING_TEXTS)(self.text)
 
     def text(self, text: str) -> str:
         try:
@@ -117,7 +121,11 @@ class Redactor:
             return REDACTED
 
     def url(self, url: str) -> str:
-        return self.text(url)
+        return self.label(url)
+
+    def label(self, text: str) -> str:
+        """Like `text`, for what comes again with every call: a URL or a header."""
+        return self._recurring_text(text) if len(text) <= _RECURRING_CHARS else self.text(text)
 
     def headers(self, headers: HeaderMap) -> dict[str, str]:
         """Lower-case names, with one string each."""
@@ -131,7 +139,7 @@ class Redactor:
         value = ", ".join(given) if isinstance(given, (list, tuple)) else str(given)
         if name.lower() == "authorization":
             return _describe_authorization(value)
-        return REDACTED if _is_secret_header(name) else self.text(value)
+        return REDACTED if _is_secret_header(name[-64:]) else self.label(value)
 
 
 def _describe_authorization(value: str) -> str:
@@ -144,6 +152,7 @@ def _describe_authorization(value: str) -> str:
     return f"{scheme[0] if scheme else ''}{REDACTED}{expires} fingerprint={fingerprint}"
 
 
+@lru_cache(maxsize=1024)
 def _is_secret_header(name: str) -> bool:
     plain = _normalise(name)
     return is_secret_name(name) or (plain.endswith(_SECRET_HEADER_ENDS) and plain != "idempotencykey")

@@ -14,10 +14,12 @@ from .trace_context import trace_headers
 _OTLP_PATH = re.compile(r"/v1/(traces|metrics|logs)\Z")
 
 
-def is_work(scope: Scope, url: str) -> bool:
+def is_work(scope: Scope, head: RequestHead) -> bool:
     """A root's other requests are the application's own business. So are the exports of the host's telemetry."""
     is_serving = scope.owner is not None and scope.owner().role != "root"
-    return is_serving and not host_suppresses_tracing() and not _OTLP_PATH.search(url)
+    # An MCP client keeps this open to listen for as long as it lives, which would hide any deadlock meanwhile.
+    is_listening = head.method == "GET" and "mcp-session-id" in head.headers and "last-event-id" not in head.headers
+    return is_serving and not is_listening and not host_suppresses_tracing() and not _OTLP_PATH.search(head.url)
 
 
 class Work:

@@ -42,9 +42,14 @@ def parse_json(text: str) -> Any:
         return None
 
 
+@cache
+def _encoder(default: Callable[[object], object] | None) -> json.JSONEncoder:
+    return json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=default)
+
+
 def to_json(value: object, default: Callable[[object], object] | None = None) -> str:
     """Compact JSON that can always be encoded as UTF-8."""
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=default)
+    text = _encoder(default).encode(value)
     return text if text.isascii() else _LONE_SURROGATE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 

@@ -51,6 +51,9 @@ async def on_card(_request):
 async def plain_app(scope, receive, send):
     if scope["type"] != "http":
         return
+    if scope["path"] == "/locked":
+        await send({"type": "http.response.start", "status": 401})
+        return await send({"type": "http.response.body"})
     body = b""
     while (message := await receive()).get("more_body"):
         body += message["body"]

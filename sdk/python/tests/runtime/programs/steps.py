@@ -106,6 +106,10 @@ class Steps:
             return fetch_blocking(library, url, body, on_piece, timeout)
         return await asyncio.to_thread(fetch_blocking, library, url, body, on_piece, timeout)
 
+    async def get(self, url, headers):
+        async with httpx.AsyncClient(verify=TLS) as http:
+            return (await http.get(url, headers=headers)).status_code
+
     async def elsewhere(self, where, *steps):
         def run():
             return asyncio.run(self.take(steps))

@@ -120,8 +120,8 @@ class Courier:
     def _say_goodbye(self, ending: Ending, timeout_s: float) -> None:
         last = self._state_file()
         # The parent is about to see the exit code that is only guessed here.
-        if self._run_dir and ending.is_guess and is_child_of_runner() and os.path.isdir(self._run_dir):
-            last._replace(held_signals=[], time_left_s=timeout_s).write(self._run_dir)
+        for_parent = last._replace(held_signals=[], time_left_s=timeout_s)
+        if self._run_dir and ending.is_guess and is_child_of_runner() and for_parent.write(self._run_dir):
             self._goodbye_taken = True
             return
         if self._run_dir:

@@ -26,12 +26,14 @@ class StateFile(NamedTuple):
     def pid(self) -> int:
         return int(self.state.resource["process.pid"])
 
-    def write(self, folder: str) -> None:
+    def write(self, folder: str) -> bool:
         """The folder is private to its user. A full disk costs only the quick report of a crash."""
         with suppress(OSError):
             new = self._path(folder).with_suffix(".new")
             new.write_text(json.dumps(self))
             new.replace(self._path(folder))
+            return True
+        return False
 
     def remove(self, folder: str) -> None:
         with suppress(OSError):
