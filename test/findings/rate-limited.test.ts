@@ -86,3 +86,11 @@ test('a message that is too large is no rate limit', async () => {
   };
   expect((await findingsOf(send({ at: 0, error }))).map((finding) => finding.kind)).not.toContain(kind);
 });
+
+test("a model span's name is not taken for the provider's", async () => {
+  const { spans, server } = failsWith('Sorry');
+  const attributes = { 'a2ascope.kind': 'work', 'gen_ai.operation.name': 'chat', 'error.type': 'TypeError' };
+  expect(await findingsOf([...spans, within(server, { attributes, thrown: 'Rate limit exceeded' })])).toMatchObject([
+    { kind, summary: saying('its model provider limited its rate') },
+  ]);
+});

@@ -7,6 +7,7 @@ import {
   call,
   EPOCH_MS,
   execution,
+  root,
   span,
   statusUpdate,
   type TestSpan,
@@ -167,4 +168,19 @@ test('a parent that waits for the push of a running child is not stuck', async (
   await world.work(child, 'chat gpt-4o');
   expect(await world.at(200)).toEqual([]);
   expect(await world.at(305)).toMatchObject([{ kind: 'task-stuck', agent: 'billing' }]);
+});
+
+test('a call that has waited behind an ordinary request is not stuck the moment that request gives up', async () => {
+  const world = openWorld();
+  const request = root(booking, 0, 40_000);
+  await world.begin(request);
+  const asked = await world.send(booking, billing, ['working'], { under: request, tookMs: 40_000 });
+  await world.work(asked.executed, 'chat gpt-4o');
+  await world.at(1);
+  await world.send(user, booking, []);
+  expect(await world.at(40)).toEqual([]);
+  await world.pipeline.ingest(spansExport([request, ...asked.spans, asked.executed]), world.now());
+  const stuck = async (second: number) => (await world.at(second)).filter(({ kind }) => kind === 'task-stuck');
+  expect(await stuck(65)).toEqual([]);
+  expect(await stuck(75)).toMatchObject([{ agent: 'booking' }]);
 });

@@ -143,6 +143,17 @@ export function findUnfinished(activity: Activity, instances: Instances): Unfini
     }),
   ];
   const byExchange = new Map(executions.map((execution) => [execution.exchange, execution]));
+  // A root is in the graph only while it waits, so it leaves when its sends have ended.
+  const leftRoots = roots.flatMap((root): Departure | [] => {
+    const { agent, observation } = root;
+    const ends = (children.get(root) ?? []).flatMap((call) => (isSend(call.method) && call.endMs) || []);
+    if (byExchange.has(root) || ends.length === 0) return [];
+    const [startMs, endMs] = [
+      collectorMs(observation, root.startMs),
+      collectorMs(observation, root.endMs ?? largest(ends)),
+    ];
+    return { agent, instanceId: observation.instanceId, startMs, endMs, hadQueued: false };
+  });
 
   return {
     executions,
@@ -155,20 +166,23 @@ export function findUnfinished(activity: Activity, instances: Instances): Unfini
         target: byExchange.get(target) ?? describe(target, side, false),
       };
     }),
-    departures: sends.flatMap((call) => {
-      const own = [call.execution, call.server].find((span) => span && !isRelay(span));
-      const turn = turns.get(call);
-      if (own ? own.endMs === null : call.endMs === null || call.error || (turn && !isSettled(turn.state))) return [];
-      const side = own ?? firstSide(call);
-      const startedMs = turn?.news.find((news) => news.kind === 'state' && news.state === 'working')?.atMs;
-      return {
-        agent: call.callee,
-        instanceId: own?.instanceId ?? null,
-        startMs: collectorMs(side, call.startMs),
-        endMs: collectorMs(side, own ? clock(own, lastActivityMs(own)) : settledMs(call, turn)),
-        hadQueued: startedMs !== undefined && startedMs - clock(side, side.startMs) >= QUEUED_MS,
-      };
-    }),
+    departures: [
+      ...leftRoots,
+      ...sends.flatMap((call) => {
+        const own = [call.execution, call.server].find((span) => span && !isRelay(span));
+        const turn = turns.get(call);
+        if (own ? own.endMs === null : call.endMs === null || call.error || (turn && !isSettled(turn.state))) return [];
+        const side = own ?? firstSide(call);
+        const startedMs = turn?.news.find((news) => news.kind === 'state' && news.state === 'working')?.atMs;
+        return {
+          agent: call.callee,
+          instanceId: own?.instanceId ?? null,
+          startMs: collectorMs(side, call.startMs),
+          endMs: collectorMs(side, own ? clock(own, lastActivityMs(own)) : settledMs(call, turn)),
+          hadQueued: startedMs !== undefined && startedMs - clock(side, side.startMs) >= QUEUED_MS,
+        };
+      }),
+    ],
   };
 }
 

@@ -52,8 +52,7 @@ function limitOf({ activity, stallAfterMs }: Scene, call: Call, retryWaitMs: num
   const words = said ? `: ${quote(said)}` : '';
   const askedMs = retryAfterMs(call);
   const common = { call, agent: callee, patienceMs: (askedMs ?? 0) + retryWaitMs };
-  const service = span?.role === 'work' ? shown(addressOf(span) ?? span.name) : undefined;
-  const provider = service ?? 'its model provider';
+  const provider = (span?.role === 'work' && serviceOf(span)) || 'its model provider';
   if (said && OUT_OF_CREDIT.test(said)) {
     return {
       ...{ ...common, variant: 'quota' },
@@ -107,4 +106,10 @@ function limitedSpan(activity: Activity, call: Call): Observation | undefined {
 function errorTextOf(span: Observation): string {
   const { exception } = span;
   return exception ? `${exception.type}: ${exception.message}` : (textAttribute(span, Attr.errorType) ?? '');
+}
+
+/** A model span's name is no service's: it may be only `chat`. */
+function serviceOf(work: Observation): string | undefined {
+  const name = addressOf(work) ?? (isModelCall(work) ? undefined : work.name);
+  return name && shown(name);
 }
