@@ -10,6 +10,12 @@ from .patch import Function
 
 WORK = "_a2ascope_work"
 
+# Strands, by an older convention, puts a tool's arguments and result in events. A copy has them as attributes.
+_TOOL_EVENTS = {
+    "gen_ai.tool.message": ("content", "gen_ai.tool.call.arguments"),
+    "gen_ai.choice": ("message", "gen_ai.tool.call.result"),
+}
+
 
 def _set_attribute(work: HostWork, key: str, value: object) -> None:
     work.set({key: value})
@@ -17,6 +23,12 @@ def _set_attribute(work: HostWork, key: str, value: object) -> None:
 
 def _set_attributes(work: HostWork, attributes: Mapping[str, object]) -> None:
     work.set(attributes)
+
+
+def _add_event(work: HostWork, name: str, attributes: Mapping[str, object] | None = None, *_: Any, **__: Any) -> None:
+    if name in _TOOL_EVENTS and attributes and work.attributes.get("gen_ai.operation.name") == "execute_tool":
+        field, key = _TOOL_EVENTS[name]
+        work.set({key: attributes.get(field)})
 
 
 def _set_status(work: HostWork, status: Any, description: str | None = None) -> None:
@@ -47,7 +59,7 @@ def _on_span(tell: Function) -> Function:
 
 TAPS = {
     tell.__name__.removeprefix("_"): _on_span(tell)
-    for tell in (_set_attribute, _set_attributes, _set_status, _record_exception, _update_name, _end)
+    for tell in (_set_attribute, _set_attributes, _add_event, _set_status, _record_exception, _update_name, _end)
 }
 
 
@@ -83,10 +95,8 @@ class _StandIn:
     def start_time(self) -> int:
         return int(self._a2ascope_work.start_time * 1e6)
 
-    def add_event(self, *_: object, **__: object) -> None:
+    def add_link(self, *_: object, **__: object) -> None:
         pass
-
-    add_link = add_event
 
 
 @cache
