@@ -14,7 +14,7 @@ MODEL = "gpt-4o-mini"
 
 
 def remote_agent(name: str, url: str) -> RemoteA2aAgent:
-    return RemoteA2aAgent(name, f"{url}/.well-known/agent-card.json")
+    return RemoteA2aAgent(name, f"{url}/.well-known/agent-card.json", description=f"Asks {name}.")
 
 
 def serve(agent: BaseAgent, create_executor: Callable[[Runner], A2aAgentExecutor] | None = None) -> None:

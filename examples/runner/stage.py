@@ -7,11 +7,13 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+import threading
 import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, STDOUT
 
 from .model import Script, ScriptedModel
 from .quiet import QUIET_ENVIRONMENT
@@ -37,6 +39,19 @@ class Address:
             return probe.connect_ex(("127.0.0.1", self.port)) == 0
 
 
+@dataclass(frozen=True)
+class _Program:
+    process: subprocess.Popen[bytes]
+    address: Address | None
+    relay: threading.Thread
+
+    def wait(self) -> int:
+        """Gives its exit code, once its last words are shown."""
+        code = self.process.wait()
+        self.relay.join(STOP_SECONDS)
+        return code
+
+
 class Stage:
     def __init__(self, folder: Path, endpoint: str, *, is_scripted: bool, own_otel: str | None) -> None:
         self._folder = folder
@@ -44,7 +59,7 @@ class Stage:
         self._own_otel = own_otel
         self._model = ScriptedModel() if is_scripted else None
         self._scratch = tempfile.TemporaryDirectory(prefix="a2ascope-example-")
-        self._processes: dict[str, tuple[subprocess.Popen[bytes], Address | None]] = {}
+        self._programs: dict[str, _Program] = {}
         self._ports: set[int] = set()
 
     @property
@@ -88,41 +103,51 @@ class Stage:
         port = {"PORT": str(address.port)} if address else {}
         env = {**os.environ, **QUIET_ENVIRONMENT, "PYTHONUNBUFFERED": "1", **port, **env}
         # In a session of its own, so that Ctrl-C reaches only the runner, which stops them all.
-        process = subprocess.Popen(command, cwd=self._folder, env=env, stdin=subprocess.DEVNULL, start_new_session=True)
-        self._processes[name] = (process, address)
+        process = subprocess.Popen(
+            command, cwd=self._folder, env=env, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT, start_new_session=True
+        )
+        relay = threading.Thread(target=self._relay, args=(name, process), daemon=True)
+        self._programs[name] = _Program(process, address, relay)
+        relay.start()
+
+    def _relay(self, name: str, process: subprocess.Popen[bytes]) -> None:
+        for line in process.stdout or ():
+            # Agents that are stopped in mid-call print pages of tracebacks.
+            if name in self._programs:
+                print(f"{name} | {line.decode(errors='replace')}", end="", flush=True)
 
     def ready(self) -> None:
         """Waits until every server that was started listens."""
         deadline = time.monotonic() + START_SECONDS
-        for name, (process, address) in self._processes.items():
-            while address and not address.is_listening():
-                if process.poll() is not None:
-                    raise StageError(f"{name} ended with code {process.returncode} before it listened.")
+        for name, program in self._programs.items():
+            while program.address and not program.address.is_listening():
+                if program.process.poll() is not None:
+                    raise StageError(f"{name} ended with code {program.wait()} before it listened.")
                 if time.monotonic() > deadline:
-                    raise StageError(f"{name} did not listen at {address.url} within {START_SECONDS} s.")
+                    raise StageError(f"{name} did not listen at {program.address.url} within {START_SECONDS} s.")
                 time.sleep(0.1)
 
     def finish(self, name: str) -> None:
         """Waits for a program that ends by itself."""
-        process, _ = self._processes[name]
-        if process.wait() != 0:
-            raise StageError(f"{name} ended with code {process.returncode}.")
-        del self._processes[name]
+        if code := self._programs[name].wait():
+            raise StageError(f"{name} ended with code {code}.")
+        del self._programs[name]
 
     def stop(self, *names: str) -> None:
-        processes = [self._processes[name][0] for name in names]
-        for process in processes:
-            process.terminate()
-        deadline = time.monotonic() + STOP_SECONDS
-        for process in processes:
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(max(0, deadline - time.monotonic()))
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
-        for name in names:
-            del self._processes[name]
+        processes = [self._programs.pop(name).process for name in names]
+        try:
+            for process in processes:
+                process.terminate()
+            deadline = time.monotonic() + STOP_SECONDS
+            for process in processes:
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(max(0, deadline - time.monotonic()))
+        finally:
+            for process in processes:
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(process.pid, signal.SIGKILL)
+                process.wait()
 
     def close(self) -> None:
-        self.stop(*self._processes)
+        self.stop(*self._programs)
         self._scratch.cleanup()
