@@ -9,6 +9,9 @@ from ..record.outgoing import Outgoing, begin_outgoing, is_watching, required_he
 from ..wire.http import RequestHead
 from .patch import Function, patch, tap
 
+# Marks a transport by which a framework calls itself. Its requests are a part of the one that is being served.
+INTERNAL_TRANSPORT = "_a2ascope_internal"
+
 
 def hook(httpx: Any) -> None:
     # httpx checks a response's stream against its own classes.
@@ -60,7 +63,7 @@ def _restore_trace_headers(_transport: object, request: Any) -> None:
 
 @guarded
 def _begin(client: Any, request: Any) -> "_Sending | None":
-    if not is_watching():
+    if not is_watching() or hasattr(getattr(client, "_transport", None), INTERNAL_TRANSPORT):
         return None
     head = RequestHead(request.method, str(request.url), read_headers(request.headers.raw))
     outgoing = begin_outgoing(head, lambda: getattr(request, "_content", None))
