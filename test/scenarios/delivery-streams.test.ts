@@ -146,46 +146,50 @@ scenario('an answer that is doubled is laid to the agent that doubled it', async
   });
 });
 
-scenario('healthy streams of every shape raise nothing', async (stage) => {
-  const writer = await stage.agent('writer', {
-    binding: stage.version === '0.3' ? 'JSONRPC' : 'HTTP+JSON',
-    execute: async (turn) => {
-      if (turn.text === 'ask') return turn.state('input-required', 'Which Lyon?');
-      turn.state('working');
-      if (turn.text === 'think first') await turn.pause(2300);
-      const words = 'Lyon lies where the very very wide Rhône meets the Saône'.split(' ');
-      for (const [n, word] of words.entries()) {
-        turn.artifact(`${word} `, { append: n > 0 });
-        if (turn.text === 'slowly') await turn.pause(250);
-      }
-      turn.artifact('', { append: true, lastChunk: true });
-      turn.artifact(`${words.join(' ')}.`, { lastChunk: true });
-      turn.state('completed', `${words.join(' ')}.`);
-    },
-  });
-  const { value } = await stage.user(
-    async ({ connect, params, pause }) => {
-      const peer = await connect(params.url);
-      const last = async (events, onFirst = () => {}) => {
-        let state = '';
-        for await (const event of events) {
-          if (!state) await onFirst();
-          state = event.state ?? state;
+scenario(
+  'healthy streams of every shape raise nothing',
+  async (stage) => {
+    const writer = await stage.agent('writer', {
+      binding: stage.version === '0.3' ? 'JSONRPC' : 'HTTP+JSON',
+      execute: async (turn) => {
+        if (turn.text === 'ask') return turn.state('input-required', 'Which Lyon?');
+        turn.state('working');
+        if (turn.text === 'think first') await turn.pause(2300);
+        const words = 'Lyon lies where the very very wide Rhône meets the Saône'.split(' ');
+        for (const [n, word] of words.entries()) {
+          turn.artifact(`${word} `, { append: n > 0 });
+          if (turn.text === 'slowly') await turn.pause(250);
         }
-        return state;
-      };
-      const reconnect = async () => {
-        const leaving = new AbortController();
-        const { value } = await peer.stream('slowly', { signal: leaving.signal }).next();
-        leaving.abort();
-        await last(peer.subscribe(value.taskId));
-        return (await peer.get(value.taskId)).state;
-      };
-      const plain = ['ask', 'at once', 'think first', 'slowly'].map((text) => last(peer.stream(text)));
-      return Promise.all([...plain, last(peer.stream('slowly'), () => pause(3000)), reconnect()]);
-    },
-    { url: writer.url },
-  );
-  expect(value).toEqual(['input-required', ...Array(5).fill('completed')]);
-  await stage.expectFindings([]);
-});
+        turn.artifact('', { append: true, lastChunk: true });
+        turn.artifact(`${words.join(' ')}.`, { lastChunk: true });
+        turn.state('completed', `${words.join(' ')}.`);
+      },
+    });
+    const { value } = await stage.user(
+      async ({ connect, params, pause }) => {
+        const peer = await connect(params.url);
+        const last = async (events, onFirst = () => {}) => {
+          let state = '';
+          for await (const event of events) {
+            if (!state) await onFirst();
+            state = event.state ?? state;
+          }
+          return state;
+        };
+        const reconnect = async () => {
+          const leaving = new AbortController();
+          const { value } = await peer.stream('slowly', { signal: leaving.signal }).next();
+          leaving.abort();
+          await last(peer.subscribe(value.taskId));
+          return (await peer.get(value.taskId)).state;
+        };
+        const plain = ['ask', 'at once', 'think first', 'slowly'].map((text) => last(peer.stream(text)));
+        return Promise.all([...plain, last(peer.stream('slowly'), () => pause(3000)), reconnect()]);
+      },
+      { url: writer.url },
+    );
+    expect(value).toEqual(['input-required', ...Array(5).fill('completed')]);
+    await stage.expectFindings([]);
+  },
+  { sample: '1.x' },
+);

@@ -4,30 +4,34 @@ import { scenarios } from './stage/index.js';
 
 const scenario = scenarios();
 
-scenario('a timeout and a retry make the agent do the work twice', async (stage) => {
-  const writer = await stage.agent('writer', {
-    execute: async (turn) => {
-      turn.memo.runs = (turn.memo.runs ?? 0) + 1;
-      while (turn.text !== 'hello' && turn.memo.runs < 3) {
-        turn.state('working', `Still writing at ${Date.now()}`);
-        await turn.pause(300);
-      }
-      await turn.pause(100);
-      return 'Lyon lies on two rivers.';
-    },
-  });
-  const user = await stage.user(
-    async ({ connect, params }) => {
-      const peer = await connect(params.url);
-      await peer.send('hello');
-      const send = (signal) => peer.send('Tell me about Lyon', { messageId: params.url, signal });
-      return send(AbortSignal.timeout(2000)).catch(() => send());
-    },
-    { url: writer.url },
-  );
-  const summary = expect.stringMatching(/timed out .* ran it twice at once/);
-  await stage.expectFindings([{ kind: 'abandoned-work', agent: user.name, confidence: 'confirmed', summary }]);
-});
+scenario(
+  'a timeout and a retry make the agent do the work twice',
+  async (stage) => {
+    const writer = await stage.agent('writer', {
+      execute: async (turn) => {
+        turn.memo.runs = (turn.memo.runs ?? 0) + 1;
+        while (turn.text !== 'hello' && turn.memo.runs < 3) {
+          turn.state('working', `Still writing at ${Date.now()}`);
+          await turn.pause(300);
+        }
+        await turn.pause(100);
+        return 'Lyon lies on two rivers.';
+      },
+    });
+    const user = await stage.user(
+      async ({ connect, params }) => {
+        const peer = await connect(params.url);
+        await peer.send('hello');
+        const send = (signal) => peer.send('Tell me about Lyon', { messageId: params.url, signal });
+        return send(AbortSignal.timeout(2000)).catch(() => send());
+      },
+      { url: writer.url },
+    );
+    const summary = expect.stringMatching(/timed out .* ran it twice at once/);
+    await stage.expectFindings([{ kind: 'abandoned-work', agent: user.name, confidence: 'confirmed', summary }]);
+  },
+  { sample: '1.x' },
+);
 
 const keepWriting = async (turn) => {
   turn.state('working');
@@ -69,25 +73,29 @@ const sendWithPush = async ({ connect, params }) => {
   }
 };
 
-scenario('pushes that are never sent, refused or misaddressed are found', async (stage) => {
-  const [mute, writer, inbox] = await Promise.all([
-    stage.agent('mute', { pushSender: () => ({ send: async () => {} }) }),
-    stage.agent('writer'),
-    stage.agent('inbox', { routes: webhook }),
-  ]);
-  const pairs = [
-    [mute.url, `${inbox.url}/hook/open`],
-    [writer.url, `${inbox.url}/hook/shut`],
-    [writer.url, `http://127.0.0.1:${await freePort()}/hook`],
-  ];
-  const user = await stage.user(sendWithPush, { pairs });
-  const findings = await stage.expectFindings(Array(3).fill({ kind: 'push-undelivered' }));
-  expect(Object.fromEntries(findings.map(({ agent, summary }) => [agent, summary]))).toEqual({
-    [mute.name]: expect.stringContaining('sent no push when its task became completed'),
-    [inbox.name]: expect.stringContaining('failed with HTTP 503'),
-    [user.name]: expect.stringContaining('failed with ECONNREFUSED'),
-  });
-});
+scenario(
+  'pushes that are never sent, refused or misaddressed are found',
+  async (stage) => {
+    const [mute, writer, inbox] = await Promise.all([
+      stage.agent('mute', { pushSender: () => ({ send: async () => {} }) }),
+      stage.agent('writer'),
+      stage.agent('inbox', { routes: webhook }),
+    ]);
+    const pairs = [
+      [mute.url, `${inbox.url}/hook/open`],
+      [writer.url, `${inbox.url}/hook/shut`],
+      [writer.url, `http://127.0.0.1:${await freePort()}/hook`],
+    ];
+    const user = await stage.user(sendWithPush, { pairs });
+    const findings = await stage.expectFindings(Array(3).fill({ kind: 'push-undelivered' }));
+    expect(Object.fromEntries(findings.map(({ agent, summary }) => [agent, summary]))).toEqual({
+      [mute.name]: expect.stringContaining('sent no push when its task became completed'),
+      [inbox.name]: expect.stringContaining('failed with HTTP 503'),
+      [user.name]: expect.stringContaining('failed with ECONNREFUSED'),
+    });
+  },
+  { sample: '0.3' },
+);
 
 scenario('polling, pushes and cancels that work raise nothing', async (stage) => {
   const writer = await stage.agent('writer', {

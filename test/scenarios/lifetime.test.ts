@@ -18,36 +18,40 @@ const writeForEver = async (turn) => {
 const hasSaid = (stage, text: string) =>
   vi.waitFor(async () => expect(JSON.stringify(await stage.conversations())).toContain(text), PATIENCE);
 
-scenario('an agent that is killed in mid-task is down until it is back, and what it said is kept', async (stage) => {
-  const options = { execute: writeForEver, port: await freePort() };
-  const writer = await stage.agent('writer', options);
-  const editor = await stage.agent('editor', {
-    params: { url: writer.url },
-    execute: async (turn) => {
-      turn.state('working');
-      return (await (await turn.connect(turn.params.url)).send(turn.text)).text;
-    },
-  });
-  const answer = stage.user(ask, { url: editor.url });
-  await hasSaid(stage, 'Chapter one');
-  await writer.stop('SIGKILL');
-  expect(await answer).toMatchObject(editor.threw());
-  await stage.user(ask, { url: editor.url });
+scenario(
+  'an agent that is killed in mid-task is down until it is back, and what it said is kept',
+  async (stage) => {
+    const options = { execute: writeForEver, port: await freePort() };
+    const writer = await stage.agent('writer', options);
+    const editor = await stage.agent('editor', {
+      params: { url: writer.url },
+      execute: async (turn) => {
+        turn.state('working');
+        return (await (await turn.connect(turn.params.url)).send(turn.text)).text;
+      },
+    });
+    const answer = stage.user(ask, { url: editor.url });
+    await hasSaid(stage, 'Chapter one');
+    await writer.stop('SIGKILL');
+    expect(await answer).toMatchObject(editor.threw());
+    await stage.user(ask, { url: editor.url });
 
-  const summary = expect.stringContaining(
-    `it had 1 call in hand, from ${editor.name}; calls from ${editor.name} have gone unanswered`,
-  );
-  const down = { kind: 'agent-down', agent: writer.name, confidence: 'confirmed', summary };
-  const [found] = await stage.expectFindings([{ ...down, status: 'open' }]);
-  const [cut, refused] = await stage.conversations();
-  expect([cut.findings, refused.findings]).toMatchObject([[{ id: found.id }], [{ id: found.id }]]);
-  expect(cut.calls.filter((call) => call.lost)).toMatchObject([{ callee: writer.name, open: false }]);
-  expect(cut.steps.find((step) => step.kind === 'artifact').parts).toMatchObject([{ text: 'Chapter one' }]);
-  expect(await healthOf(stage, writer)).toBe('down');
+    const summary = expect.stringContaining(
+      `it had 1 call in hand, from ${editor.name}; calls from ${editor.name} have gone unanswered`,
+    );
+    const down = { kind: 'agent-down', agent: writer.name, confidence: 'confirmed', summary };
+    const [found] = await stage.expectFindings([{ ...down, status: 'open' }]);
+    const [cut, refused] = await stage.conversations();
+    expect([cut.findings, refused.findings]).toMatchObject([[{ id: found.id }], [{ id: found.id }]]);
+    expect(cut.calls.filter((call) => call.lost)).toMatchObject([{ callee: writer.name, open: false }]);
+    expect(cut.steps.find((step) => step.kind === 'artifact').parts).toMatchObject([{ text: 'Chapter one' }]);
+    expect(await healthOf(stage, writer)).toBe('down');
 
-  await stage.agent('writer', options);
-  await stage.expectFindings([{ ...down, status: 'resolved' }]);
-});
+    await stage.agent('writer', options);
+    await stage.expectFindings([{ ...down, status: 'resolved' }]);
+  },
+  { sample: '1.x' },
+);
 
 scenario('a clean stop, a rolling restart and an event loop that is blocked for 20 s are no death', async (stage) => {
   const block = (turn) => {

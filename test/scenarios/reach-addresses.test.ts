@@ -88,6 +88,7 @@ scenario(
     ]);
     for (const address of [wrong, guess]) address.release();
   },
+  { sample: '0.3' },
 );
 
 scenario('a card that is a web page, and an address where nothing listens', async (stage) => {

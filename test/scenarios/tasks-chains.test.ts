@@ -16,31 +16,35 @@ async function pair(stage: Stage, options: AgentOptions) {
   return { support, claims };
 }
 
-scenario('a runaway loop is found while it runs, and stays one finding when the depth guard ends it', async (stage) => {
-  const { support, claims } = await pair(stage, {
-    env: { A2ASCOPE_MAX_DEPTH: '12' },
-    execute: async (turn) => {
-      turn.state('working');
-      turn.memo.visits = (turn.memo.visits ?? 0) + 1;
-      // The loop stays at this depth until the test has seen it.
-      for (let beat = 0; turn.memo.visits === 3 && !turn.params.isSeen; beat++) {
-        turn.state('working', `Thinking (${beat})`);
-        await turn.pause(500);
-      }
-      const { state, text } = await (await turn.connect(turn.params.url)).send(turn.text);
-      turn.state(state, text);
-    },
-  });
-  const asked = stage.user(ask, { url: support.url });
-  const running = [{ kind: 'delegation-loop', agent: claims.name, status: 'open', summary: saying('so far') }];
-  await vi.waitFor(async () => expect(await stage.findings()).toMatchObject(running), PATIENCE);
-  const [{ id }] = await stage.findings();
-  await Promise.all([support.set({ isSeen: true }), claims.set({ isSeen: true })]);
+scenario(
+  'a runaway loop is found while it runs, and stays one finding when the depth guard ends it',
+  async (stage) => {
+    const { support, claims } = await pair(stage, {
+      env: { A2ASCOPE_MAX_DEPTH: '12' },
+      execute: async (turn) => {
+        turn.state('working');
+        turn.memo.visits = (turn.memo.visits ?? 0) + 1;
+        // The loop stays at this depth until the test has seen it.
+        for (let beat = 0; turn.memo.visits === 3 && !turn.params.isSeen; beat++) {
+          turn.state('working', `Thinking (${beat})`);
+          await turn.pause(500);
+        }
+        const { state, text } = await (await turn.connect(turn.params.url)).send(turn.text);
+        turn.state(state, text);
+      },
+    });
+    const asked = stage.user(ask, { url: support.url });
+    const running = [{ kind: 'delegation-loop', agent: claims.name, status: 'open', summary: saying('so far') }];
+    await vi.waitFor(async () => expect(await stage.findings()).toMatchObject(running), PATIENCE);
+    const [{ id }] = await stage.findings();
+    await Promise.all([support.set({ isSeen: true }), claims.set({ isSeen: true })]);
 
-  expect(await asked).toMatchObject(support.threw());
-  const summary = expect.stringMatching(/took 13 calls and .* before the depth guard ended it/);
-  await stage.expectFindings([{ id, kind: 'delegation-loop', agent: claims.name, confidence: 'confirmed', summary }]);
-});
+    expect(await asked).toMatchObject(support.threw());
+    const summary = expect.stringMatching(/took 13 calls and .* before the depth guard ended it/);
+    await stage.expectFindings([{ id, kind: 'delegation-loop', agent: claims.name, confidence: 'confirmed', summary }]);
+  },
+  { sample: '1.x' },
+);
 
 scenario('an orchestrator that asks the same again after each answer repeats work', async (stage) => {
   const claims = await stage.agent('claims');
@@ -103,30 +107,34 @@ scenario('a proxy that drops the trace headers is named', async (stage) => {
   }
 });
 
-scenario('a callback, rounds of review, a fan-out, polls and a diamond plan are healthy', async (stage) => {
-  const { support } = await pair(stage, {
-    execute: async (turn) => {
-      turn.state('working');
-      const peer = await turn.connect(turn.params.url);
-      if (turn.text === 'Check the claim') return (await peer.send('Which train was it?')).text;
-      if (!turn.text.includes('refund')) return 'Fine';
+scenario(
+  'a callback, rounds of review, a fan-out, polls and a diamond plan are healthy',
+  async (stage) => {
+    const { support } = await pair(stage, {
+      execute: async (turn) => {
+        turn.state('working');
+        const peer = await turn.connect(turn.params.url);
+        if (turn.text === 'Check the claim') return (await peer.send('Which train was it?')).text;
+        if (!turn.text.includes('refund')) return 'Fine';
 
-      const steps = [
-        { id: 'check' },
-        { id: 'draft', dependsOn: ['check'] },
-        { id: 'price', dependsOn: ['check'] },
-        { id: 'pay', dependsOn: ['draft', 'price'] },
-      ];
-      const plan = (await turn.loadSdk()).declarePlan(steps);
-      await plan.step('check', () => peer.send('Check the claim'));
-      for (const draft of ['Dear Sir', 'Dear customer', 'Dear Ada'])
-        await plan.step('draft', () => peer.send(`Review: ${draft}`));
-      await plan.step('price', () => Promise.all(['Lyon', 'Nice', 'Metz'].map((city) => peer.send(`Price ${city}`))));
-      const { taskId } = await plan.step('pay', () => peer.send('Pay', { wait: false }));
-      for (let polls = 1; (await peer.get(taskId)).state !== 'completed' || polls < 3; polls++) await turn.pause(50);
-      return 'Paid';
-    },
-  });
-  expect(await stage.user(ask, { url: support.url })).toMatchObject({ value: { text: 'Paid' } });
-  await stage.expectFindings([]);
-});
+        const steps = [
+          { id: 'check' },
+          { id: 'draft', dependsOn: ['check'] },
+          { id: 'price', dependsOn: ['check'] },
+          { id: 'pay', dependsOn: ['draft', 'price'] },
+        ];
+        const plan = (await turn.loadSdk()).declarePlan(steps);
+        await plan.step('check', () => peer.send('Check the claim'));
+        for (const draft of ['Dear Sir', 'Dear customer', 'Dear Ada'])
+          await plan.step('draft', () => peer.send(`Review: ${draft}`));
+        await plan.step('price', () => Promise.all(['Lyon', 'Nice', 'Metz'].map((city) => peer.send(`Price ${city}`))));
+        const { taskId } = await plan.step('pay', () => peer.send('Pay', { wait: false }));
+        for (let polls = 1; (await peer.get(taskId)).state !== 'completed' || polls < 3; polls++) await turn.pause(50);
+        return 'Paid';
+      },
+    });
+    expect(await stage.user(ask, { url: support.url })).toMatchObject({ value: { text: 'Paid' } });
+    await stage.expectFindings([]);
+  },
+  { sample: '0.3' },
+);

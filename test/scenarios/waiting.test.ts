@@ -29,43 +29,49 @@ async function ringOf(stage, roles: string[], options = {}) {
 
 const shapeOf = ({ ring }) => ring.map(({ agent, waitsBy }) => `${agent.split('.')[0]} ${waitsBy}`);
 
-scenario('two agents that each hold their only worker deadlock across two conversations', async (stage) => {
-  const options = {
-    execute: oneWorker,
-    params: { paused: true, says: 'check' },
-    env: { A2ASCOPE_BREAK_DEADLOCKS: '1' },
-  };
-  const [booking, billing] = await Promise.all([stage.agent('booking', options), stage.agent('billing', options)]);
-  const answers = [booking, billing].map(({ url }) => stage.user(ask, { url }));
-  await Promise.all([booking, billing].map(({ running }) => running.waitFor(/holding/)));
-  await booking.set({ next: billing.url, paused: false });
-  await billing.running.waitFor(/1 queued/);
-  await billing.set({ next: booking.url, paused: false });
+scenario(
+  'two agents that each hold their only worker deadlock across two conversations',
+  async (stage) => {
+    const options = {
+      execute: oneWorker,
+      params: { paused: true, says: 'check' },
+      env: { A2ASCOPE_BREAK_DEADLOCKS: '1' },
+    };
+    const [booking, billing] = await Promise.all([stage.agent('booking', options), stage.agent('billing', options)]);
+    const answers = [booking, billing].map(({ url }) => stage.user(ask, { url }));
+    await Promise.all([booking, billing].map(({ running }) => running.waitFor(/holding/)));
+    await booking.set({ next: billing.url, paused: false });
+    await billing.running.waitFor(/1 queued/);
+    await billing.set({ next: booking.url, paused: false });
 
-  const deadlock = { kind: 'deadlock', agent: billing.name, confidence: 'confirmed' };
-  const [found] = await stage.expectFindings([{ ...deadlock, status: 'open', breakable: true }]);
-  expect(shapeOf(found)).toEqual(['billing call', 'booking queue', 'booking call', 'billing queue']);
-  expect(found.ring).toMatchObject(Array(4).fill({ taskId: expect.any(String), waitedMs: expect.any(Number) }));
-  const conversations = await stage.conversations();
-  expect(conversations.map(({ findings }) => findings.map(({ id }) => id))).toEqual([[found.id], [found.id]]);
-  expect(await stage.collector.get(`/agents/${booking.name}`)).toMatchObject({
-    ...{ health: 'failing', healthReason: found.summary, deadlocks: 1 },
-    doing: { state: 'waiting', running: 1, queued: 1, waitingOn: [{ agent: billing.name, count: 1 }] },
-  });
-  expect((await stage.collector.get(`/series?callee=${booking.name}`)).deadlocks).toBe(1);
-  const metrics = await (await fetch(`${stage.collector.url}/metrics`)).text();
-  expect(metrics).toMatch(/^a2ascope_deadlocks_total\S* [1-9]/m);
-  expect(metrics).toContain(`a2ascope_agent_deadlocks_total{agent="${booking.name}"} 1\n`);
-  expect(metrics).toContain(`a2ascope_agent_open_deadlocks{agent="${booking.name}"} 1\n`);
+    const deadlock = { kind: 'deadlock', agent: billing.name, confidence: 'confirmed' };
+    const [found] = await stage.expectFindings([{ ...deadlock, status: 'open', breakable: true }]);
+    expect(shapeOf(found)).toEqual(['billing call', 'booking queue', 'booking call', 'billing queue']);
+    expect(found.ring).toMatchObject(Array(4).fill({ taskId: expect.any(String), waitedMs: expect.any(Number) }));
+    const conversations = await stage.conversations();
+    expect(conversations.map(({ findings }) => findings.map(({ id }) => id))).toEqual([[found.id], [found.id]]);
+    expect(await stage.collector.get(`/agents/${booking.name}`)).toMatchObject({
+      ...{ health: 'failing', healthReason: found.summary, deadlocks: 1 },
+      doing: { state: 'waiting', running: 1, queued: 1, waitingOn: [{ agent: billing.name, count: 1 }] },
+    });
+    expect((await stage.collector.get(`/series?callee=${booking.name}`)).deadlocks).toBe(1);
+    const metrics = await (await fetch(`${stage.collector.url}/metrics`)).text();
+    expect(metrics).toMatch(/^a2ascope_deadlocks_total\S* [1-9]/m);
+    expect(metrics).toContain(`a2ascope_agent_deadlocks_total{agent="${booking.name}"} 1\n`);
+    expect(metrics).toContain(`a2ascope_agent_open_deadlocks{agent="${booking.name}"} 1\n`);
 
-  const breakIt = () => fetch(`${stage.collector.url}/api/v1/findings/${found.id}/break`, { method: 'POST' });
-  expect((await breakIt()).status).toBe(200);
-  const [booked, billed] = await Promise.all(answers);
-  expect(booked).toMatchObject({ value: { state: 'completed', text: 'Done' } });
-  expect(billed).toMatchObject(billing.threw(`${billing.name} → ${booking.name} → ${billing.name}`));
-  await stage.expectFindings([{ ...deadlock, status: 'resolved', intervention: { by: 'user', agent: billing.name } }]);
-  expect((await breakIt()).status).toBe(409);
-});
+    const breakIt = () => fetch(`${stage.collector.url}/api/v1/findings/${found.id}/break`, { method: 'POST' });
+    expect((await breakIt()).status).toBe(200);
+    const [booked, billed] = await Promise.all(answers);
+    expect(booked).toMatchObject({ value: { state: 'completed', text: 'Done' } });
+    expect(billed).toMatchObject(billing.threw(`${billing.name} → ${booking.name} → ${billing.name}`));
+    await stage.expectFindings([
+      { ...deadlock, status: 'resolved', intervention: { by: 'user', agent: billing.name } },
+    ]);
+    expect((await breakIt()).status).toBe(409);
+  },
+  { sample: '0.3' },
+);
 
 scenario('a ring of three is listed in order, and cannot be broken unless a member opted in', async (stage) => {
   const [first, , last] = await ringOf(stage, ['first', 'second', 'third']);

@@ -5,7 +5,7 @@ import { createRedactor, isSecretField } from '../../sdk/src/record/redact.js';
 import { readSettings } from '../../sdk/src/record/settings.js';
 import { parseTraceparent, readTraceHeaders } from '../../sdk/src/record/trace-context.js';
 import { decodeCard } from '../../sdk/src/wire/card.js';
-import { isModelOrTool } from '../../sdk/src/wire/gen-ai.js';
+import { innerAgentName, isModelOrTool } from '../../sdk/src/wire/gen-ai.js';
 import { decodeItem, decodeState } from '../../sdk/src/wire/payload.js';
 import { decodeReply, decodeStreamEvent, replyConfirmsA2A } from '../../sdk/src/wire/reply.js';
 import { decodeParams, mightBeA2A, recognizeRequest } from '../../sdk/src/wire/request.js';
@@ -33,6 +33,7 @@ export const SUBJECTS = {
   endpoint: (value) => readSettings({}, { A2ASCOPE_ENDPOINT: value }).endpoint,
   'capture-route': (routes, paths) => paths.filter(readSettings({}, { A2ASCOPE_CAPTURE_ROUTE: routes }).captures),
   'model-or-tool': (attributes) => isModelOrTool((key) => attributes[key]),
+  'inner-agent': (name, attributes) => innerAgentName(name, (key) => attributes[key]),
   request(line, body, headers, knownPaths) {
     const [method, url] = line.split(' ');
     const head = { method, url, headers: { 'content-type': 'application/json', ...headers } };

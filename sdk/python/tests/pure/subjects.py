@@ -15,7 +15,7 @@ from a2ascope.record.redact import Redactor, is_secret_field
 from a2ascope.record.settings import StartOptions, read_settings
 from a2ascope.record.trace_context import parse_traceparent, read_trace_headers
 from a2ascope.wire.card import decode_card
-from a2ascope.wire.gen_ai import is_model_or_tool
+from a2ascope.wire.gen_ai import inner_agent_name, is_model_or_tool
 from a2ascope.wire.http import RequestHead
 from a2ascope.wire.model import DataPart
 from a2ascope.wire.payload import decode_item, decode_state
@@ -99,6 +99,7 @@ SUBJECTS = {
     "endpoint": lambda value: read_settings(StartOptions(), {"A2ASCOPE_ENDPOINT": value}).endpoint,
     "capture-route": capture_route,
     "model-or-tool": lambda attributes: is_model_or_tool(attributes.get),
+    "inner-agent": lambda name, attributes: inner_agent_name(name, attributes.get),
     "request": request,
     "request-head": lambda *head: might_be_a2a(RequestHead(*head)),
     "request-params": decode_params,
