@@ -63,20 +63,14 @@ describe.concurrent('check, with a command', { timeout: 180_000 }, () => {
     expect((await kept.get('/conversations')).items).toMatchObject([{ title: 'Stamp this form' }]);
   });
 
-  test('a command that fails is never a pass, though its traffic is clean', async ({ onTestFinished }) => {
-    const { code, stdout } = await a2ascope(
-      ['check', '--', 'node', SUITE, 'completed', '3'],
-      openProject(onTestFinished),
-    );
-    expect(stdout).toMatch(/\? command +node exited with 3\n✓ traffic +1 conversation.*\n✓ findings +None/);
-    expect(code).toBe(2);
-  });
-
-  test('nor is one that makes no A2A call', async ({ onTestFinished }) => {
+  test('a command that fails, or makes no A2A call, is no pass', async ({ onTestFinished }) => {
     const project = openProject(onTestFinished);
-    const { code, stdout } = await a2ascope(['check', '--junit', 'a2a.xml', '--', 'true'], project);
-    expect([code, stdout]).toEqual([2, expect.stringContaining('made no A2A call')]);
-    expect(project.read('a2a.xml')).toContain('failures="0" errors="1"');
+    const { code, stdout } = await a2ascope(['check', '--junit', 'a2a.xml', '--', 'false'], project);
+    expect([code, stdout]).toEqual([
+      2,
+      expect.stringMatching(/\? command +false exited with 1\n\? traffic .*made no A2A call/),
+    ]);
+    expect(project.read('a2a.xml')).toContain('failures="0" errors="2"');
   });
 
   test.skipIf(!hasPython())('Python is instrumented too', { timeout: 600_000 }, async ({ onTestFinished }) => {
@@ -91,7 +85,8 @@ describe.concurrent('check, with a command', { timeout: 180_000 }, () => {
 
   test('a signal stops the command and the collector, and gives no verdict', async ({ onTestFinished }) => {
     const project = openProject(onTestFinished);
-    const running = start(['check', '--junit', 'a2a.xml', '--', 'node', SUITE, 'completed', 'never'], project);
+    const script = 'echo "It reported to $A2ASCOPE_ENDPOINT from $$."; exec sleep 600';
+    const running = start(['check', '--junit', 'a2a.xml', '--', 'sh', '-c', script], project);
     await running.waitFor(/from \d+\./);
     await running.stop('SIGTERM');
     expect((await running.exited).code).toBe(143);

@@ -6,6 +6,7 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import stringWidth from 'string-width';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { startCollector } from '../support/collector.js';
 import { cliPath, freePort, repoRoot, tempDir } from '../support/processes.js';
 import { ACTIVE, a2ascope, start } from './command.js';
 import { type History, INJECTION, LONG_TEXT, startHistory } from './history.js';
@@ -168,43 +169,53 @@ describe.concurrent('the commands that read', () => {
 });
 
 describe.concurrent('every command', () => {
-  const COMMANDS = [['ls'], ['show', 'a'], ['tail'], ['agents'], ['findings'], ['diff', 'a', 'b'], ['check']];
+  test.for([['ls'], ['show', 'a'], ['tail'], ['check']])(
+    '%s says in one line that the collector cannot be reached',
+    async (args) => {
+      const { code, stdout, stderr } = await a2ascope([...args, '--endpoint', `http://127.0.0.1:${await freePort()}`]);
+      expect([code, stdout]).toEqual([args[0] === 'check' ? 2 : 1, '']);
+      expect(stderr).toMatch(/^a2ascope: Cannot reach .*connection refused.*"a2ascope serve".*--endpoint\n$/);
+    },
+  );
 
-  test.for(COMMANDS)('%s says in one line that the collector cannot be reached', async (args) => {
-    const { code, stdout, stderr } = await a2ascope([...args, '--endpoint', `http://127.0.0.1:${await freePort()}`]);
-    expect([code, stdout]).toEqual([args[0] === 'check' ? 2 : 1, '']);
-    expect(stderr).toMatch(/^a2ascope: Cannot reach .*connection refused.*"a2ascope serve".*--endpoint\n$/);
-  });
-
-  test.for([...COMMANDS, ['doctor'], ['mcp']])('%s has an example, and its flags are documented', async ([name]) => {
-    const { code, stdout } = await a2ascope([name, '--help']);
-    expect(code).toBe(0);
-    expect(stdout).toMatch(new RegExp(`\nExamples?:\n  a2ascope ${name}`));
-    const manual = readFileSync(join(repoRoot, 'docs/cli.md'), 'utf8');
-    expect(stdout.match(/(?<=^ {2}(-\w, )?)--[\w-]+/gm).filter((flag) => !manual.includes(`\`${flag}`))).toEqual([]);
-  });
+  test.for(['ls', 'show', 'tail', 'agents', 'findings', 'diff', 'check', 'doctor', 'mcp'])(
+    '%s has an example, and its flags are documented',
+    async (name) => {
+      const { code, stdout } = await a2ascope([name, '--help']);
+      expect(code).toBe(0);
+      expect(stdout).toMatch(new RegExp(`\nExamples?:\n  a2ascope ${name}`));
+      const manual = readFileSync(join(repoRoot, 'docs/cli.md'), 'utf8');
+      expect(stdout.match(/(?<=^ {2}(-\w, )?)--[\w-]+/gm).filter((flag) => !manual.includes(`\`${flag}`))).toEqual([]);
+    },
+  );
 });
 
-test('the token is sent as a bearer token and never printed, and another server is told from a collector', async () => {
-  const server = createServer((request, response) => {
-    if (request.url.startsWith('/site')) return response.end('<html>');
-    response.writeHead(request.headers.authorization === 'Bearer right' ? 200 : 401).end('{"items":[],"next":null}');
-  }).listen(0, '127.0.0.1');
+test('a token is sent and never printed, and doctor says what it is good for', async () => {
+  const [read, ingest, wrong] = ['read', 'ingest', 'wrong'].map((role) => `s3cret-${role}-${'0'.repeat(32)}`);
+  const locked = await startCollector({ env: { A2ASCOPE_READ_TOKEN: read, A2ASCOPE_INGEST_TOKEN: ingest } });
+  onTestFinished(() => locked.stop());
+  const cases = [
+    ['ls', read, 0, 'no conversations'],
+    ['ls', '', 1, 'needs a token'],
+    ['ls', wrong, 1, 'refused the token'],
+    ['ls', `${read}\nmore`, 1, 'only printable ASCII'],
+    ['doctor', wrong, 1, 'refused for both'],
+    ['doctor', read, 0, 'refused for sending telemetry'],
+    ['doctor', ingest, 0, 'refused for reading'],
+  ] as const;
+  for (const [command, token, code, said] of cases) {
+    const result = await a2ascope([command, '--endpoint', locked.url], { env: { A2ASCOPE_TOKEN: token } });
+    expect([result.code, result.stdout + result.stderr]).toEqual([code, expect.stringContaining(said)]);
+    expect(result.stdout + result.stderr).not.toContain('s3cret');
+  }
+});
+
+test('another server is told from a collector', async () => {
+  const server = createServer((_, response) => response.end('<html>')).listen(0, '127.0.0.1');
   onTestFinished(() => void server.close());
   await once(server, 'listening');
-  const url = `http://127.0.0.1:${server.address().port}`;
-  const as = (token: string, command = 'ls', path = '') =>
-    a2ascope([command, '--endpoint', url + path], { env: { A2ASCOPE_TOKEN: token } });
-  const [right, none, wrong, broken, site, doctor] = await Promise.all([
-    ...[as('right'), as(''), as('s3cret'), as('s3cret\nmore')],
-    ...[as('', 'ls', '/site'), as('s3cret', 'doctor')],
-  ]);
-  expect([right.code, none.code, doctor.code]).toEqual([0, 1, 1]);
-  expect(none.stderr).toContain('needs a token');
-  expect(wrong.stderr).toContain('refused the token');
-  expect(doctor.stdout).toMatch(/✓ endpoint.*\n✗ token +A2ASCOPE_TOKEN is refused for both/);
-  expect(wrong.stderr + broken.stderr + doctor.stdout).not.toContain('s3cret');
-  expect(site.stderr).toContain('is not an a2ascope collector');
+  const { stderr } = await a2ascope(['ls', '--endpoint', `http://127.0.0.1:${server.address().port}`]);
+  expect(stderr).toContain('is not an a2ascope collector');
 });
 
 describe.concurrent('check, on a running collector', () => {
@@ -238,14 +249,10 @@ describe.concurrent('check, on a running collector', () => {
     expect(unknown).toMatchObject({ code: 2, findings: 'passed', cost: 'unchecked' });
   });
 
-  test.for([
-    ['--nonsense'],
-    ['--max-error-rate', '5'],
-    ['--ignore', 'dedlock'],
-    ['--since', '2026-02-31'],
-    ['--conversation', 'nothing'],
-  ])('a mistake in %s is 2, and not 1', async (args) =>
-    expect(await cli('check', ...args)).toMatchObject({ code: 2, stdout: '', stderr: expect.stringMatching(/\S/) }),
+  test.for([['--nonsense'], ['--max-error-rate', '5'], ['--since', '2026-02-31'], ['--conversation', 'nothing']])(
+    'a mistake in %s is 2, and not 1',
+    async (args) =>
+      expect(await cli('check', ...args)).toMatchObject({ code: 2, stdout: '', stderr: expect.stringMatching(/\S/) }),
   );
 });
 

@@ -48,6 +48,12 @@ test.each([
     { name: 'command', outcome: 'passed' },
     1,
   ],
+  [
+    'a test runner that hosted an agent, and failed',
+    { findings: [down], exitedBadly: ['a'] },
+    { name: 'command', outcome: 'unchecked' },
+    2,
+  ],
   ['an idle agent that was killed elsewhere', { findings: [down] }, undefined, 1],
   ['records dropped in this run', { dropped: 3 }, { name: 'command', outcome: 'passed' }, 2],
   ['records dropped at some time', { dropped: 3 }, undefined, 0],

@@ -6,7 +6,7 @@ import { agentCardHandler, jsonRpcHandler, UserBuilder } from '@a2a-js/sdk/serve
 import express from 'express';
 import { v1 } from '../agents/dialects.mjs';
 
-const [state, ending = '0'] = process.argv.slice(2);
+const [state] = process.argv.slice(2);
 
 const executor = {
   async execute({ taskId, contextId, userMessage }, bus) {
@@ -31,8 +31,5 @@ app.use('/rpc', jsonRpcHandler({ requestHandler: handler, userBuilder: UserBuild
 const client = await new ClientFactory().createFromUrl(url);
 await client.sendMessage({ message: v1.message('user', 'Stamp this form') });
 console.log(`The suite reported to ${process.env.A2ASCOPE_ENDPOINT} from ${process.pid}.`);
-if (ending !== 'never') {
-  process.exitCode = Number(ending);
-  server.closeAllConnections();
-  server.close();
-}
+server.closeAllConnections();
+server.close();

@@ -207,7 +207,13 @@ function printNews(screen: Screen, news: News): void {
   const isOver = news.event === 'end';
   const took = isOver && durationMs !== null && dim(formatDuration(durationMs));
   const gist = gistOf(exchange, isOver);
-  screen.line(lead, joined([routeOf(exchange), !isSend(method) && dim(method), outcomeOf(exchange), took, gist], '  '));
+  screen.line(
+    lead,
+    joined(
+      [routeOf(exchange), !isSend(method) && dim(method), outcomeOf({ ...exchange, open: !isOver }), took, gist],
+      '  ',
+    ),
+  );
 }
 
 /** Of a call that is over, the answer tells more than the question. */
