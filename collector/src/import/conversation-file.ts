@@ -4,6 +4,7 @@ import { KINDS } from '../api/schemas/kinds.js';
 import { ConversationFile } from '../api/schemas/sharing.js';
 import { readBatch } from '../otlp/decode.js';
 import { type Fields, InvalidData } from '../otlp/fields.js';
+import { redactValue } from '../otlp/redact.js';
 import { addBatch, emptyBatch, type Piece, problem } from './pieces.js';
 
 /** An export is taken whole or not at all: part of one would not show what its sender saw. */
@@ -30,7 +31,9 @@ export function* readConversationFile(document: Fields): Generator<Piece> {
   }
 
   const isKnown = ({ kind }: { kind: string }): boolean => KINDS.some((known) => known === kind);
-  yield { kind: 'conversation', file: { ...document, findings: document.findings.filter(isKnown) }, batch };
+  const { cards, names } = document;
+  const cleaned = redactValue({ findings: document.findings.filter(isKnown), cards, names });
+  yield { kind: 'conversation', file: { ...document, ...cleaned }, batch };
   for (const { kind } of document.findings.filter((finding) => !isKnown(finding))) {
     yield problem(`a finding of the kind ${JSON.stringify(kind.slice(0, 40))} needs a newer a2ascope, and is left out`);
   }

@@ -5,6 +5,7 @@ import { Attr } from '#sdk/wire/telemetry';
 import { memoise } from '../model/collections.js';
 import { type Attributes, asText, type Batch, SPAN_KINDS, type SpanRecord, type Value } from '../model/records.js';
 import { enumerated, type Fields, InvalidData, list, object, optionalId, requiredId, text } from '../otlp/fields.js';
+import { redactBatch } from '../otlp/redact.js';
 import type { Refusals } from '../otlp/reply.js';
 import { emptyBatch } from './pieces.js';
 
@@ -33,6 +34,7 @@ export function readJaegerTrace(trace: Fields): { batch: Batch; refusals: Refusa
       refusals.reason ||= `spans[${index}]: ${error.message}`;
     }
   }
+  redactBatch(batch);
   return { batch, refusals };
 }
 

@@ -3,6 +3,7 @@ import { type Batch, isObject, METRIC_TYPES, type Origin } from '../model/record
 import { decodeText } from '../model/text.js';
 import { attributes, type Fields, has, InvalidData, list, object, text } from './fields.js';
 import { type Encoding, messageType, SIGNALS, type Signal } from './protocol.js';
+import { redactBatch } from './redact.js';
 import type { Refusals } from './reply.js';
 import { readLog, readMetricPoint, readSpan } from './signals.js';
 
@@ -112,6 +113,7 @@ export function readBatch(message: Fields, signal: Signal, firstIndex = 0): { ba
       });
     }
   }
+  redactBatch(batch);
   return { batch, refusals };
 }
 

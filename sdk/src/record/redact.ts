@@ -116,7 +116,7 @@ function describeAuthorization(value: string): string {
   return `${AUTH_SCHEME.exec(value)?.[0] ?? ''}${REDACTED}${expires} fingerprint=${fingerprint}`;
 }
 
-function isSecretHeader(name: string): boolean {
+export function isSecretHeader(name: string): boolean {
   const plain = normalise(name);
   return (
     isSecretName(name) || (/(key|signature|assertion|jwt|session|auth)$/.test(plain) && plain !== 'idempotencykey')
