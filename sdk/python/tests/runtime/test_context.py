@@ -41,3 +41,9 @@ def test_a_shared_worker_takes_up_the_job_that_it_says_is_working(modern, servic
     modern.do(silent, ["queued", fetch(service, silent)])
     modern.do(announced, ["queued", ["working"], fetch(service, announced)])
     assert [trace_seen(service, name) for name in (first, silent, announced)] == [first, None, announced]
+
+
+def test_a_span_that_is_left_from_elsewhere_does_not_prolong_a_hand_off(modern, sink, service, trace):
+    modern.do(trace, ["hand_off", "writer", "draft", ["unleft_span", {}]], fetch(service, trace))
+    work = sink.span(trace, "work")
+    assert (work.agent, work.parent) == (modern.name, sink.span(trace, "execution").id)

@@ -66,6 +66,16 @@ def test_the_agent_keeps_its_signals(script, own_sink):
     assert (program.wait(), len(own_sink.spans), ends(own_sink)) == (-signal.SIGTERM, 2, [("goodbye", "SIGTERM")])
 
 
+def test_what_it_wraps_can_still_be_sent_to_another_process(script):
+    program = script("""
+        import pickle
+        call()
+        wrapped = [sys.exit, os._exit, signal.signal, signal.getsignal]
+        print(int(pickle.loads(pickle.dumps(wrapped)) == wrapped))
+    """)
+    assert program.result() == 1
+
+
 def test_a_forked_child_is_an_instance_of_its_own(script, own_sink):
     program = script("""
         import multiprocessing, random

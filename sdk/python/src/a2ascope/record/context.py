@@ -24,6 +24,9 @@ class InScope:
         stored_scope.set(self._scope)
 
     def __exit__(self, *_: object) -> None:
+        current, own, before = stored_scope.get(), self._scope, self._before
+        # A callback may have entered a span in here, and left it from elsewhere. That must not outlast our owner.
+        has_own_owner = own and current and current.owner is own.owner and not (before and before.owner is own.owner)
         # A generator may be closed, and a callback called, from another context than it began in.
-        if stored_scope.get() is self._scope:
-            stored_scope.set(self._before)
+        if current is own or has_own_owner:
+            stored_scope.set(before)

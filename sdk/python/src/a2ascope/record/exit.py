@@ -30,6 +30,8 @@ def watch_exit(on_end: Callable[[Ending], object], on_hold: Callable[[list[int]]
     # A child of `multiprocessing` leaves this way, past all exit handlers.
     _exit_now = os._exit
     os._exit = wraps(_exit_now)(_exit_after_flush)
+    # Where pickle is to look for it.
+    os._exit.__module__ = "os"
     _set_handler, _get_handler = signal.signal, signal.getsignal
     signal.signal = wraps(_set_handler)(_set_in_disguise)
     signal.getsignal = wraps(_get_handler)(_get_in_disguise)

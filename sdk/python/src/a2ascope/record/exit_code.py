@@ -1,6 +1,7 @@
 """The code that `sys.exit` was given, which Python does not tell exit handlers. This loads at start-up."""
 
 import sys
+from functools import wraps
 
 _latest: SystemExit | None = None
 
@@ -8,6 +9,7 @@ _latest: SystemExit | None = None
 def watch_sys_exit() -> None:
     original = sys.exit
 
+    @wraps(original)
     def exit(status: str | int | None = None, /) -> None:
         global _latest
         try:
@@ -19,7 +21,6 @@ def watch_sys_exit() -> None:
                 _latest = request
             raise
 
-    exit.__doc__ = original.__doc__
     sys.exit = exit  # type: ignore[assignment]
 
 

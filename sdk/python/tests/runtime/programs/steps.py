@@ -161,6 +161,14 @@ class Steps:
         with start_span(name, attributes):
             return await self.take(steps)
 
+    async def unleft_span(self, attributes):
+        from a2ascope.hooks.tracer import start_span
+
+        span = start_span("callback", attributes)
+        span.enter()
+        contextvars.Context().run(span.leave)
+        span.end()
+
     async def host_view(self):
         carrier = {}
         propagate.inject(carrier)
