@@ -12,10 +12,12 @@ from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
+# With a span for each incoming request, the host's spans share a trace with a2ascope's.
+SERVER = "opentelemetry.instrumentation.starlette"
 INSTRUMENTOR_MODULES = {
     "plain": (),
-    "openinference": ("openinference.instrumentation.",),
-    "openllmetry": ("opentelemetry.instrumentation.crewai", "opentelemetry.instrumentation.langchain"),
+    "openinference": (SERVER, "openinference.instrumentation."),
+    "openllmetry": (SERVER, "opentelemetry.instrumentation.crewai", "opentelemetry.instrumentation.langchain"),
 }
 
 _, kind, script = sys.argv
