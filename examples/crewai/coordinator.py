@@ -49,14 +49,14 @@ def delegate(role: str, remote: A2AClientConfig, description: str) -> str:
 def write_report(subject: str) -> str:
     plan = declare_plan([{"id": "research"}, {"id": "write", "depends_on": ["research"]}], name="report")
     with plan.step("research"):
-        notes = delegate("research lead", RESEARCHER, f"Collect facts on {subject}.")
+        notes = delegate("research lead", RESEARCHER, f"Collect facts on this subject: {subject}")
     with plan.step("write"):
         return delegate("editor", WRITER, f"Get an article written from these notes: {notes}")
 
 
 async def report(request: Request) -> JSONResponse:
     try:
-        return JSONResponse({"report": await run_in_threadpool(write_report, (await request.json())["subject"])})
+        return JSONResponse({"report": await run_in_threadpool(write_report, (await request.json())["prompt"])})
     except StepFailed as error:
         return JSONResponse({"error": str(error)}, 502)
 

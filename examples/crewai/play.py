@@ -46,7 +46,7 @@ def play(stage: Stage, fault: str | None) -> None:
     stage.agent("writer", "writer.py", writer, {**storage, "AGENT_TOKEN": token}, script=writer_script)
     stage.agent("coordinator", "coordinator.py", coordinator, env, script=coordinator_script, capture_route="/report")
     stage.ready()
-    user.post(f"{coordinator.url}/report", {"subject": "tide mills"})
+    user.post(f"{coordinator.url}/report", {"prompt": "The tide mills of the harbour"})
 
 
 def coordinator_script(prompt: Prompt) -> Reply:

@@ -12,9 +12,9 @@ def text_of(task: Task) -> str:
     return "".join(part.text for part in parts)
 
 
-async def ask(url: str, question: str) -> str:
+async def ask(url: str, question: str, context_id: str | None = None) -> str:
     async with httpx.AsyncClient(timeout=300) as http:
         client = await create_client(url, ClientConfig(streaming=False, httpx_client=http))
-        request = SendMessageRequest(message=new_text_message(question, role=Role.ROLE_USER))
+        request = SendMessageRequest(message=new_text_message(question, context_id=context_id, role=Role.ROLE_USER))
         [reply] = [reply async for reply in client.send_message(request)]
         return text_of(reply.task)

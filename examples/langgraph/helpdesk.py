@@ -6,6 +6,7 @@ from typing import Literal
 from asking import ask
 from langchain.agents import create_agent
 from langchain_core.messages import SystemMessage
+from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import tool
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
@@ -18,9 +19,9 @@ model = ChatOpenAI(model="gpt-4o-mini", stream_usage=True)
 
 
 @tool
-async def ask_warehouse(question: str) -> str:
+async def ask_warehouse(question: str, config: RunnableConfig) -> str:
     """Asks the warehouse about a parcel."""
-    return await ask(os.environ["WAREHOUSE_URL"], question)
+    return await ask(os.environ["WAREHOUSE_URL"], question, context_id=config["configurable"]["thread_id"])
 
 
 @tool

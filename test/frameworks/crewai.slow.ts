@@ -25,7 +25,9 @@ describeExample('crewai', (check) => {
     expect(sends.map(({ planStep }) => planStep)).toEqual(['research', 'write']);
     expect(lanesOf(conversation)).toEqual({ 'coordinator/research lead': 2, 'coordinator/editor': 2 });
     run.expectUsage(conversation, { coordinator: 'gpt-4o-mini', researcher: 'gpt-4o-mini', writer: 'gpt-4o' });
-    expect(await run.workOf('researcher', conversation)).toEqual({
+    // An instrumentor of the model's client adds its own span inside each model call.
+    const { ChatCompletion: _, ...work } = await run.workOf('researcher', conversation);
+    expect(work).toEqual({
       'chat gpt-4o-mini': 2,
       'execute_tool search_archive': 1,
     });

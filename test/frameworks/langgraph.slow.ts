@@ -28,6 +28,7 @@ describeExample('langgraph', (check) => {
     ]);
 
     expect(lanesOf(conversation)).toEqual({ 'helpdesk/supervisor': 4, 'helpdesk/orders': 6, 'helpdesk/refunds': 2 });
+    expect(conversation.innerAgents.map(({ runs }) => runs.length)).toEqual([4, 3, 2]);
     run.expectUsage(conversation, { helpdesk: 'gpt-4o-mini', warehouse: 'gpt-4o-mini' });
     expect(await run.workOf('helpdesk', conversation)).toEqual({
       'chat gpt-4o-mini': 12,

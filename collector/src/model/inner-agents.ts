@@ -36,7 +36,7 @@ export function innerNameOf(span: Observation): string | undefined {
 export function findInnerAgents(placed: Placed[]): InnerAgents {
   const names = new Map<Placed, string>();
   for (const place of placed) {
-    const name = innerNameOf(place.span);
+    const name = place.isRetold ? undefined : innerNameOf(place.span);
     if (name !== undefined && !repeatsHost(name, place)) names.set(place, name);
   }
   const contents = new Map<Run, Placed[]>();

@@ -3,6 +3,7 @@
 import { Attr } from '#sdk/wire/telemetry';
 import { type Call, isCall, type Root, spansOf } from './calls.js';
 import { byStart, groupBy } from './collections.js';
+import { hasAdapter } from './frameworks.js';
 import { type Observation, type Trace, textAttribute } from './observations.js';
 import { asTexts } from './records.js';
 import { type WorkKind, workKindOf } from './span-kinds.js';
@@ -13,6 +14,8 @@ export interface Placed {
   /** Set when the span is a root, or a side or the execution of a call. */
   partOf: Call | Root | null;
   kind: WorkKind;
+  /** The host's own export of a run or call that an adapter of the SDK has reported too. It counts for nothing. */
+  isRetold?: boolean;
   /** What its emitter was serving. */
   serves: Call | Root | null;
   /** The call whose request it is on the way to the callee. */
@@ -46,8 +49,20 @@ export function placeSpans(
       const place = { span, parent, partOf: parts.get(span) ?? null, kind };
       if (!isRepeat) placed.set(span, Object.assign(place, contextOf(place, twins.has(span), emitterOf)));
     }
-    return [...placed.values()];
+    return markRetold([...placed.values()]);
   });
+}
+
+function markRetold(placed: Placed[]): Placed[] {
+  const adapted = placed.filter(({ span }) => hasAdapter(span.scope));
+  if (adapted.length === 0) return placed;
+  const reported = new Set(
+    placed.filter(({ span, kind }) => isCopy(span) && kind !== 'http').map(({ serves }) => serves),
+  );
+  for (const place of adapted) {
+    if (place.serves && reported.has(place.serves)) Object.assign(place, { kind: 'other', isRetold: true });
+  }
+  return placed;
 }
 
 /** Depth first, keeping the order of siblings. A ring of parents is broken at its first member. */

@@ -2,7 +2,7 @@
 
 import type { Call, Root } from './calls.js';
 import { keyOf } from './collections.js';
-import { isProviderOf, withoutAdapted } from './frameworks.js';
+import { isProviderOf } from './frameworks.js';
 import type { Observation } from './observations.js';
 import { agentOf, type Placed } from './placing.js';
 import { listPriceUsd, type ModelName, type ModelTally, type Tokens } from './prices.js';
@@ -58,8 +58,8 @@ export function mayUseModel({ role, attributes }: Observation): boolean {
 }
 
 export function findModelCalls(placed: Placed[]): ModelCall[] {
-  const ended = withoutAdapted(placed).filter(
-    ({ span, partOf }) => !partOf && span.endMs !== null && mayUseModel(span),
+  const ended = placed.filter(
+    ({ span, partOf, isRetold }) => !partOf && !isRetold && span.endMs !== null && mayUseModel(span),
   );
   const tokens = new Map(ended.map((one) => [one, tokensOf(one.span)]));
   const models = ended.filter(({ kind }) => kind === 'model');
