@@ -1,10 +1,12 @@
 import { createInterface } from 'node:readline/promises';
 import { setTimeout as pause } from 'node:timers/promises';
 import type { Conversation } from '../api/schemas/conversations.js';
-import type { TraceSummary } from '../api/schemas/traces.js';
-import type { Client } from '../client/client.js';
+import type { Session } from '../api/schemas/session.js';
+import type { Trace, TraceSummary } from '../api/schemas/traces.js';
+import { Client } from '../client/client.js';
 import { getConversation } from '../client/conversations.js';
 import { plural } from '../format/quantities.js';
+import { ReplayAttr } from '../model/replays.js';
 import { CannotReplay, findChosen, findEntries } from '../replay/entries.js';
 import { planTurns, type Turn } from '../replay/plan.js';
 import { type Result, runTurns } from '../replay/run.js';
@@ -71,9 +73,10 @@ async function sendAgain({ client, args: [id], options }: Invocation<SendFlags>)
   if (!options.allowIncomplete && turns.some(({ losses }) => losses.length > 0)) {
     throw new UsageError('Nothing was sent: the recording is incomplete. To send it as it is, add --allow-incomplete');
   }
+  const token = await ingestTokenFor(client);
   if (!options.yes) await confirm();
 
-  const sender = new Sender(client.endpoint, original.id, Object.keys(headers));
+  const sender = new Sender({ endpoint: client.endpoint, token }, original.id, Object.keys(headers));
   const results: Result[] = [];
   try {
     for await (const result of runTurns(turns, sender, options.timeout ?? TURN_TIMEOUT_MS)) {
@@ -82,6 +85,7 @@ async function sendAgain({ client, args: [id], options }: Invocation<SendFlags>)
       const was = dim(` (recorded: ${result.turn.recorded.outcome})`);
       screen.paragraph([result.answer?.failure ? red(outcome) : outcome, was], `${results.length}. `);
     }
+    await whenDelivered(client, results);
   } finally {
     await sender.close();
   }
@@ -89,7 +93,8 @@ async function sendAgain({ client, args: [id], options }: Invocation<SendFlags>)
 
   const replay = await whenRecorded(client, results[0]?.answer?.traceId ?? '');
   if (options.json) out.json({ replayOf: original.id, id: replay?.id ?? null, turns: results.map(toJson) });
-  else if (!replay) screen.paragraph(`No conversation came of it: the agent does not report to ${client.endpoint}.`);
+  else if (!replay)
+    screen.paragraph(`No conversation came of it at ${client.endpoint}. "a2ascope doctor" may say why.`);
   else {
     screen.paragraph(['The replay is ', bold(replay.id), `: ${client.endpoint}/conversations/${replay.id}`]);
     screen.paragraph(dim(`To compare: a2ascope diff ${original.id.slice(0, 12)} ${replay.id.slice(0, 12)}`));
@@ -128,6 +133,14 @@ function showPlan(screen: Screen, id: string, turns: Turn[], notes: string[], he
   if (headerNames.length > 0) screen.paragraph(`With your header ${headerNames.join(' and ')}.`);
 }
 
+/** A replay reads its original with one token, and records itself as an agent does, with another. */
+async function ingestTokenFor({ endpoint }: Client): Promise<string | undefined> {
+  const token = process.env.A2ASCOPE_INGEST_TOKEN?.split(',')[0]?.trim() || process.env.A2ASCOPE_TOKEN;
+  const { tokenRequired, roles } = await new Client(endpoint, token).get<Session>('/session');
+  if (!tokenRequired || roles.includes('ingest')) return token;
+  throw new UsageError('Nothing was sent: to record the replay, set A2ASCOPE_INGEST_TOKEN to the ingest token');
+}
+
 async function confirm(): Promise<void> {
   if (!process.stdin.isTTY) throw new UsageError('Nothing was sent: there is no terminal to ask on. Add --yes');
   const prompt = createInterface({ input: process.stdin, output: process.stderr });
@@ -158,6 +171,16 @@ function toJson(result: Result): object {
 const SIDES_MS = 3000;
 const VERDICTS_MS = 10_000;
 const POLL_MS = 100;
+
+/** The SDK's last flush waits only 2 s, and without the replay's own spans there is no link to the original. */
+async function whenDelivered(client: Client, results: Result[]): Promise<void> {
+  const untilMs = Date.now() + VERDICTS_MS;
+  for (const traceId of results.flatMap(({ answer }) => answer?.traceId ?? [])) {
+    const hasIt = async (): Promise<boolean | undefined> =>
+      (await client.find<Trace>(`/traces/${traceId}`))?.spans.some(({ attributes }) => ReplayAttr.of in attributes);
+    while (Date.now() < untilMs && !(await hasIt())) await pause(POLL_MS);
+  }
+}
 
 /** Waits for the agents' own sides and for the verdicts, so that a `diff` or `check` that follows sees them. */
 async function whenRecorded(client: Client, traceId: string): Promise<Conversation | null> {

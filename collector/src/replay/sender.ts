@@ -48,8 +48,8 @@ export class Sender {
   readonly #secretHeaders: string[];
 
   /** The values of `secretHeaders` are not recorded. */
-  constructor(endpoint: string, originalId: string, secretHeaders: string[]) {
-    configure({ name: REPLAY_CALLER, endpoint });
+  constructor(collector: { endpoint: string; token?: string }, originalId: string, secretHeaders: string[]) {
+    configure({ name: REPLAY_CALLER, ...collector });
     const run = randomUUID();
     this.#marks = { [ReplayAttr.of]: originalId, [ReplayAttr.run]: run };
     this.#session = `replay-${run}`;

@@ -2,7 +2,7 @@ import { arrivalOf } from '../../findings/citing.js';
 import type { Knowledge } from '../../model/calls.js';
 import { type Activity, assembleOne } from '../../model/conversation.js';
 import { type Claim, Names } from '../../model/names.js';
-import { observeTrace, type Trace } from '../../model/observations.js';
+import { lastActivityMs, type Observation, observeTrace, type Trace } from '../../model/observations.js';
 import type { TraceRecords } from '../../model/records.js';
 import type { Wait } from '../../model/waits.js';
 import { importedInstancesBehind, knowledgeInSnapshot, readImportedClaims } from '../../store/history.js';
@@ -20,6 +20,8 @@ export interface Loaded extends Knowledge, Source {
   activity: Activity;
   /** Whether the caller is waiting now or, in an exported conversation, was when it was exported. */
   isCurrent(wait: Wait): boolean;
+  /** How long an open span has gone on since its latest news. History stands still. */
+  quietMs(span: Observation): number;
   partial?: true;
 }
 
@@ -73,7 +75,9 @@ async function assemble(store: Store, source: Source, records: TraceRecords[]): 
   const knowledge = await knowledgeOf(store, source, traces);
   const isCurrent = ({ call, lapsesMs }: Wait): boolean =>
     source.snapshot?.awaitedIds.includes(call.id) ?? Date.now() - arrivalOf(call) <= lapsesMs - call.startMs;
-  return { ...source, ...knowledge, activity: assembleOne(traces, knowledge), isCurrent };
+  const quietMs = (span: Observation): number =>
+    source.mark ? Math.max(0, (source.snapshot?.exportedMs ?? 0) - lastActivityMs(span)) : Date.now() - span.arrivedMs;
+  return { ...source, ...knowledge, activity: assembleOne(traces, knowledge), isCurrent, quietMs };
 }
 
 async function knowledgeOf(store: Store, { mark, snapshot, claims }: Source, traces: Trace[]): Promise<Knowledge> {

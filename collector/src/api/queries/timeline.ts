@@ -112,7 +112,7 @@ function leadOf({ span, partOf }: Placed): Observation {
 }
 
 /** What is open runs to the present, which is reckoned from the age of its latest record and not from its clock. */
-function timesOf(placed: Placed[], { activity, instances }: Loaded): Map<Observation, Timed> {
+function timesOf(placed: Placed[], { activity, instances, quietMs }: Loaded): Map<Observation, Timed> {
   const times = new Map<Observation, Timed>();
   let presentMs = 0;
   for (const place of placed) {
@@ -122,7 +122,7 @@ function timesOf(placed: Placed[], { activity, instances }: Loaded): Map<Observa
     const endMs = startMs + lastActivityMs(span) - span.startMs;
     const open = span.endMs === null && !isLost(span, instances);
     times.set(span, { startMs, endMs, open });
-    presentMs = Math.max(presentMs, endMs + (open ? Date.now() - span.arrivedMs : 0));
+    presentMs = Math.max(presentMs, endMs + (open ? quietMs(span) : 0));
   }
   for (const time of times.values()) if (time.open) time.endMs = Math.max(time.endMs, presentMs);
   return times;

@@ -2,7 +2,7 @@ import { hash, randomUUID } from 'node:crypto';
 
 export const LEFT_OUT = '[words left out]';
 
-const WORD = /^[\w.:/@{}*<>[\]-]{1,100}$/;
+const WORD = /^[\w.:/@{}*<>[\]-]{1,200}$/;
 /** Names of two words that conventions make: an operation, and a route, a model, a tool or an agent. */
 const OPERATION = /^([A-Z]{3,7}|chat|text_completion|generate_content|embeddings|execute_tool|(invoke|create)_agent)$/;
 

@@ -14,21 +14,30 @@ const hidden = createContentFilter({ content: false });
 const STRUCTURE = new Set<string>([
   ...Object.values(Attr),
   ...Object.values(ReplayAttr),
-  ...['exception.type', 'http.method', 'http.status_code', 'url.scheme', 'rpc.system', 'rpc.method'],
+  ...['exception.type', 'http.status_code', 'http.status', 'a2a.response.error_code'],
 ]);
+/** What calls are read from in spans that the SDK did not make. */
+const STOCK_LABELS = [
+  ...['http.method', 'http.host', 'http.scheme', 'url.scheme', 'rpc.system', 'rpc.method'],
+  ...['protocol', 'endpoint', 'route', 'a2a.method', 'a2a.context.id', 'a2a.response.outcome'],
+];
 const RESOURCE = /^(service\.|deployment\.|telemetry\.|a2ascope\.|host\.name$|process\.pid$)/;
 const HEADERS =
   /^(accept|authorization|content-(type|length|encoding)|host|retry-after|trace(parent|state)|(x-)?a2a-(version|extensions))$/;
 
-/** These come first, so they apply to the attributes of `STRUCTURE` that can hold words. */
+/** These come before `STRUCTURE`, some of whose attributes can hold words. */
 const REWRITES = new Map<string, (text: string) => string>([
   [Attr.chunkBody, payloadOf],
   [Attr.requestHeaders, headersOf],
   [Attr.responseHeaders, headersOf],
   [Attr.planSteps, stepsOf],
   ...[Attr.errorMessage, 'exception.message'].map((key) => [key, () => LEFT_OUT] as const),
-  ...[Attr.spanName, Attr.planName, Attr.planStep, Attr.errorType].map((key) => [key, asLabel] as const),
-  ...[Attr.url, 'url.path', 'http.url', 'http.target', 'http.route'].map((key) => [key, plainUrl] as const),
+  ...[Attr.spanName, Attr.planName, Attr.planStep, Attr.errorType, ...STOCK_LABELS].map(
+    (key) => [key, asLabel] as const,
+  ),
+  ...[Attr.url, 'url.path', 'http.url', 'http.target', 'http.path', 'http.route'].map(
+    (key) => [key, plainUrl] as const,
+  ),
 ]);
 
 export function recordsWithoutContent({ traceId, spans, logs }: TraceRecords): TraceRecords {
