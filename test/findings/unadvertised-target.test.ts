@@ -143,3 +143,15 @@ test('an unadvertised or dropped address that works is no fault', async () => {
     ),
   ).toEqual([]);
 });
+
+test('a card that was corrected between a fetch as 0.3 and one as 1.0 makes the old address stale', async () => {
+  const url = 'http://0.0.0.0:9000/rpc';
+  const batches = [
+    fetchCard(0, card(url), { dialect: '0.3' }),
+    fetchCard(60_000, card()),
+    send({ at: 100_000, url, error: REFUSED }),
+  ];
+  expect(await findingsOf(...batches)).toMatchObject([
+    { kind, agent: 'planner', summary: saying('used to advertise') },
+  ]);
+});

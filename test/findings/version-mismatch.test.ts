@@ -94,6 +94,9 @@ test('a client that gives up on the card is a finding, and one that only falls s
   expect(await giveUp('failed', 'No compatible transport found, available transports: JSONRPC')).toMatchObject({
     findings: [{ kind, agent: 'planner', summary: saying('supportedInterfaces and no url') }],
   });
+  expect(await giveUp('failed', 'JSON Error: Failed to validate agent card structure from x')).toMatchObject({
+    findings: [{ kind }],
+  });
   expect(await giveUp('completed')).toMatchObject({ findings: [], notes: [{ kind }] });
 });
 

@@ -21,6 +21,8 @@ test('open calls, executions and work are reported, with each chunk once', async
   const first = (role: string) => sink.progress().find((record) => record.attributes['a2ascope.kind'] === role);
   await expect.poll(() => first('work')).toBeDefined();
   expect(sink.spans).toEqual([]);
+  // Were it killed now, it would be down.
+  expect(sink.heartbeats().at(-1)).toMatchObject({ 'a2ascope.served': ['Thinker'] });
   expect(first('call')?.attributes).toMatchObject({
     'a2ascope.sequence': 0,
     'a2ascope.span.name': 'SendStreamingMessage',

@@ -48,6 +48,7 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
   let loaded: { library: Library; encoder: Encoder } | undefined;
   let beatAt = 0;
   let heartbeatAt = Number.NEGATIVE_INFINITY;
+  let batchesTurn = false;
   let heartbeatEndedAt = Number.NEGATIVE_INFINITY;
   let sequence = 0;
   let closing = false;
@@ -152,7 +153,6 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
 
   async function deliver(): Promise<void> {
     let deliveredAt = Number.NEGATIVE_INFINITY;
-    let batchesTurn = false;
     let retryMs = firstRetryMs;
     while (!closing) {
       // The collector holds its verdicts until a heartbeat says that nothing more is on its way.
@@ -239,7 +239,12 @@ export function deliveryThread(load: NodeJS.Require, parts: ThreadParts): void {
   }
 
   function receive(parcel: Parcel): void {
-    if (String(parcel.standing.hosted) !== String(standing.hosted)) heartbeatAt = Number.NEGATIVE_INFINITY;
+    // An agent that dies in its first call must already be known to have served.
+    const agentsOf = ({ hosted, served }: Parcel['standing']) => JSON.stringify([hosted, served]);
+    if (agentsOf(parcel.standing) !== agentsOf(standing)) {
+      heartbeatAt = Number.NEGATIVE_INFINITY;
+      batchesTurn = false;
+    }
     standing = parcel.standing;
     for (const batch of parcel.batches) outbox.add(batch);
     if (parcel.until !== undefined) outbox.mark(parcel.until);

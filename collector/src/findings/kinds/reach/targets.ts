@@ -4,7 +4,7 @@ import type { CardEndpoint } from '#sdk/wire/card';
 import { type CallError, isSend } from '#sdk/wire/model';
 import { Attr } from '#sdk/wire/telemetry';
 import { type Call, callAttribute, relayError } from '../../../model/calls.js';
-import { addTo, largest, unique } from '../../../model/collections.js';
+import { addTo, groupBy, largest, unique } from '../../../model/collections.js';
 import type { Activity } from '../../../model/conversation.js';
 import { firstSide } from '../../../model/pairing.js';
 import { isAt, placeOf, type Target, targetOf } from '../../cards/addresses.js';
@@ -34,15 +34,41 @@ export function listingOf(scene: Scene, call: Call): Listing | undefined {
     const entriesOf = ({ endpoints }: Edition) => endpoints.filter((endpoint) => isAt(sought, placeOf(endpoint)));
     const edition = history.editions.findLast((held) => held.firstMs <= call.startMs && entriesOf(held).length > 0);
     if (!edition) return [];
-    const inForce = editionAt(history, call.startMs);
+    const own = editionAt(history, call.startMs);
+    const inForce = own === edition ? (successorOf(scene, history, edition, call.startMs) ?? own) : own;
     const endpoints = entriesOf(edition) as Listing['endpoints'];
-    return { history, edition, endpoints, replacedBy: inForce === edition ? undefined : inForce };
+    return {
+      history,
+      edition,
+      endpoints,
+      replacedBy: inForce && entriesOf(inForce).length === 0 ? inForce : undefined,
+    };
   });
   // One card may be known at several addresses, and a copy that nobody has fetched since a change proves nothing.
   const changedMs = largest(listings.flatMap(({ replacedBy }) => replacedBy?.firstMs ?? []));
   const standing = listings.filter(({ edition, replacedBy }) => !replacedBy && edition.lastMs >= changedMs);
   const candidates = standing.length > 0 ? standing : listings.filter(({ replacedBy }) => replacedBy);
   return candidates.find(({ history }) => history.readers.includes(call.caller ?? '')) ?? candidates[0];
+}
+
+/** A history is kept for each version that asks. A later card of the same dialects in another is this one, changed. */
+function successorOf(scene: Scene, history: History, edition: Edition, atMs: number): Edition | undefined {
+  const dialectsOf = ({ endpoints }: Edition): string =>
+    unique(endpoints.map(({ dialect }) => dialect))
+      .sort()
+      .join();
+  return (historiesByAddress(scene).get(history.fetchedFrom) ?? [])
+    .flatMap((other) => editionAt(other, atMs) ?? [])
+    .find((other) => other.firstMs > edition.lastMs && dialectsOf(other) === dialectsOf(edition));
+}
+
+const addressIndexes = new WeakMap<Scene, Map<string, History[]>>();
+
+function historiesByAddress(scene: Scene): Map<string, History[]> {
+  const index =
+    addressIndexes.get(scene) ?? groupBy(scene.memory.all(HISTORIES).values(), ({ fetchedFrom }) => fetchedFrom);
+  addressIndexes.set(scene, index);
+  return index;
 }
 
 const indexes = new WeakMap<Scene, Map<string, History[]>>();

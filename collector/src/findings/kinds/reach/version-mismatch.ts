@@ -169,7 +169,8 @@ function replyDialect(call: Call): '0.3' | '1.0' | undefined {
   return got === sent ? undefined : (got as '0.3' | '1.0');
 }
 
-const NO_TRANSPORT = /no compatible transports? found|validation errors? for AgentCard/i;
+const NO_TRANSPORT =
+  /no compatible transports? found|validation errors? for AgentCard|failed to validate agent card structure/i;
 
 /** The official clients give up on a card of the other version without sending anything. */
 function judgeCard(scene: Scene, { call, card }: CardFetch, waitMs: number): Verdict | undefined {
