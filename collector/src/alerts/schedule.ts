@@ -48,6 +48,13 @@ export class Alerting {
     return result;
   }
 
+  /** For a change to what is stored, from which the next turn starts again. */
+  whileStopped<Result>(work: () => Promise<Result>): Promise<Result> {
+    const result = this.#turn.then(() => this.#discard()).then(work);
+    this.#turn = result.catch(() => {});
+    return result;
+  }
+
   async stop(): Promise<void> {
     clearInterval(this.#timer);
     await this.#turn;

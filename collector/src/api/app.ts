@@ -13,6 +13,7 @@ import { importRoutes } from './routes/imports.js';
 import { addMetrics } from './routes/metrics.js';
 import { otlpRoutes } from './routes/otlp.js';
 import { readRoutes } from './routes/reads.js';
+import { retentionRoutes } from './routes/retention.js';
 import { sessionRoutes } from './routes/session.js';
 import { type Installation, statusRoutes } from './routes/status.js';
 import type { Problem } from './schemas/common.js';
@@ -74,6 +75,7 @@ export async function buildApp(
   await app.register(alertRoutes, { backend, prefix: '/api/v1' });
   await app.register(exportRoutes, { backend, prefix: '/api/v1' });
   await app.register(importRoutes, { backend, prefix: '/api/v1' });
+  await app.register(retentionRoutes, { backend, prefix: '/api/v1' });
   await app.register(demoRoutes, { faults: demoFaults, prefix: '/api/v1' });
   await app.register(eventRoutes, { backend, prefix: '/api/v1' });
   await app.register(dashboardRoutes, { folder: installation.dashboardFolder });

@@ -117,6 +117,12 @@ function toBackendSettings({ settings, configuration }: Loaded, dataFolder: stri
     dataFolder,
     stallAfterMs: settings['stall-after'],
     breakDeadlocks: settings['break-deadlocks'],
+    retention: {
+      contentMs: settings.retention,
+      historyMs: settings['history-retention'],
+      abandonedMs: settings['abandon-after'],
+      maxBytes: settings['max-size'],
+    },
     alerting: {
       ...readAlertingSections(configuration, settings.webhook),
       publicUrl: settings['public-url'] ?? endpoint,

@@ -2,6 +2,7 @@
 
 import { resolve } from 'node:path';
 import { DURATION_EXAMPLE, parseDuration } from '../model/durations.js';
+import { parseSize } from '../model/sizes.js';
 import { CHECK_SETTINGS, type CheckSettings } from './check/settings.js';
 import { Configuration, UsageError } from './configuration.js';
 
@@ -19,6 +20,10 @@ export interface Settings extends CheckSettings {
   'public-url': string | undefined;
   'group-wait': number;
   'repeat-interval': number;
+  retention: number;
+  'history-retention': number;
+  'max-size': number;
+  'abandon-after': number;
   'ingest-token': string[];
   'read-token': string[];
   'admin-token': string[];
@@ -87,6 +92,21 @@ const pemFile = (help: string): Setting<string | undefined> => ({
   fallback: undefined,
   expected: 'a PEM file',
   parse: (text, folder) => nonEmpty(text) && resolve(folder, text),
+});
+
+/** Off is an endless limit. YAML 1.1 tools write it as false. */
+const orOff =
+  (parse: (text: string) => number | undefined) =>
+  (text: string): number | undefined =>
+    /^(off|false)$/i.test(text.trim()) ? Number.POSITIVE_INFINITY : parse(text) || undefined;
+
+const daysOrOff = (days: number, help: string): Setting<number> => ({
+  argument: 'duration',
+  help: `${help}, or off`,
+  fallback: days * 86_400_000,
+  shown: `${days}d`,
+  expected: `${DURATION_EXAMPLE}, or off`,
+  parse: orOff(parseDuration),
 });
 
 export const SETTINGS: { [Name in SettingName]: Setting<Settings[Name]> } = {
@@ -213,6 +233,17 @@ export const SETTINGS: { [Name in SettingName]: Setting<Settings[Name]> } = {
     expected: DURATION_EXAMPLE,
     parse: (text) => parseDuration(text) || undefined,
   },
+  retention: daysOrOff(30, 'how long conversations, traces, logs and metric points are kept after they arrive'),
+  'history-retention': daysOrOff(180, 'how long figures, findings and alerts are kept, if that is longer'),
+  'max-size': {
+    argument: 'size',
+    help: 'the size past which the oldest conversations are removed early, or off',
+    fallback: 10e9,
+    shown: '10GB',
+    expected: 'a size such as 500MB or 10GB, from 2MB, or off',
+    parse: orOff((text) => ((parseSize(text) ?? 0) >= 2e6 ? parseSize(text) : undefined)),
+  },
+  'abandon-after': daysOrOff(7, 'how long a silent conversation may stay open and be spared by retention'),
   ...CHECK_SETTINGS,
 };
 
@@ -226,6 +257,10 @@ export const SERVE_SETTINGS = [
   'public-url',
   'group-wait',
   'repeat-interval',
+  'retention',
+  'history-retention',
+  'max-size',
+  'abandon-after',
   'ingest-token',
   'read-token',
   'admin-token',

@@ -106,7 +106,13 @@ export class Monitor {
   /** What is open is judged again by the new settings. */
   configure(settings: WatchSettings): void {
     this.#settings = settings;
-    this.#startAfresh();
+    this.startAfresh();
+  }
+
+  /** Lets go of traces that have been removed. If one was unfinished or being judged, start afresh as well. */
+  forget(traceIds: string[]): void {
+    for (const id of traceIds) this.#traces.delete(id);
+    this.#openWork.forget(traceIds);
   }
 
   /** After a failure, memory may hold claims and findings that the store never got. */
@@ -114,12 +120,12 @@ export class Monitor {
     try {
       return await work(await this.#resume());
     } catch (error) {
-      this.#startAfresh();
+      this.startAfresh();
       throw error;
     }
   }
 
-  #startAfresh(): void {
+  startAfresh(): void {
     this.#state = undefined;
     if (this.#pending) this.#pending.unread = Number.POSITIVE_INFINITY;
   }

@@ -22,6 +22,10 @@ export class OpenWork {
     return { unfinished: open.length > 0, aliases: lost.map(({ instanceId }) => revivalAlias(instanceId)) };
   }
 
+  forget(traceIds: string[]): void {
+    for (const id of traceIds) this.#openByTrace.delete(id);
+  }
+
   async follow({ instances, arrived }: Roll): Promise<void> {
     if (arrived.length > 0)
       await this.#store.requeue({ usingAliases: arrived.map(({ instanceId }) => revivalAlias(instanceId)) });

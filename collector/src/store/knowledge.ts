@@ -19,7 +19,7 @@ export async function readShelf<Value>(
 }
 
 /** The configuration's overrides are stored, so that every thread prices alike. */
-const PRICES: Shelf<PriceSpec[]> = { name: 'prices' };
+export const PRICES: Shelf<PriceSpec[]> = { name: 'prices' };
 
 export async function readPrices(store: Pick<FindingStore, 'getFacts'>): Promise<readonly PriceSpec[]> {
   return new Memory(await store.getFacts(PRICES.name)).get(PRICES, 'overrides') ?? [];

@@ -6,8 +6,16 @@ import type { ImportStore } from './contract/imports.js';
 import type { MonitorStore } from './contract/monitor.js';
 import type { QueryStore } from './contract/queries.js';
 import type { RecordStore } from './contract/records.js';
+import type { RetentionStore } from './contract/retention.js';
 
-export interface Store extends RecordStore, ImportStore, MonitorStore, FindingStore, AlertStore, QueryStore {
+export interface Store
+  extends RecordStore,
+    ImportStore,
+    MonitorStore,
+    FindingStore,
+    AlertStore,
+    QueryStore,
+    RetentionStore {
   close(): Promise<void>;
 }
 
@@ -18,3 +26,4 @@ export type * from './contract/monitor.js';
 export * from './contract/paging.js';
 export type * from './contract/queries.js';
 export type * from './contract/records.js';
+export type * from './contract/retention.js';

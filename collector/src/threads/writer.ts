@@ -8,6 +8,7 @@ import type { Imported } from '../import/import-file.js';
 import { Monitor } from '../monitor/monitor.js';
 import { type MonitorEvents, runMonitor } from '../monitor/schedule.js';
 import { decodeRequest, type ExportRequest } from '../otlp/decode.js';
+import { Retention } from '../retention/retention.js';
 import { savePrices } from '../store/knowledge.js';
 import { openSqliteStore } from '../store/sqlite/store.js';
 import type { Store } from '../store/store.js';
@@ -29,12 +30,14 @@ export interface Main extends MonitorEvents {
 let store: Store;
 let monitor: Monitor;
 let alerting: Alerting;
+let retention: Retention;
 let stopMonitor: () => Promise<void>;
 
 async function configure(settings: BackendSettings): Promise<void> {
   await store.saveMutes('configuration', settings.mutes);
   await savePrices(store, settings.prices);
   monitor.configure(settings);
+  await retention.configure(settings.retention);
   if (settings.alerting) await alerting.configure(settings.alerting);
   main.changed([]);
 }
@@ -48,6 +51,7 @@ const main: Main = serveThread<Main, Writer>({
     store = openSqliteStore(settings.dataFolder, 'write');
     monitor = new Monitor(store, settings, main.warn);
     alerting = new Alerting(store, { judged: () => monitor.judged, changed: () => main.changed([]), warn: main.warn });
+    retention = new Retention(store, monitor, main);
     await configure(settings);
     stopMonitor = runMonitor(monitor, main);
   },
@@ -72,12 +76,13 @@ const main: Main = serveThread<Main, Writer>({
   },
 
   async act(name, args) {
-    const outcome = await runAction({ store, monitor, alerting }, name, args);
+    const outcome = await runAction({ store, monitor, alerting, retention }, name, args);
     if ('result' in outcome) main.changed(outcome.traceIds ?? []);
     return outcome;
   },
 
   async close() {
+    await retention.stop();
     await stopMonitor();
     await alerting.stop();
     await store.close();

@@ -1,12 +1,14 @@
 import type { Alerting } from '../../alerts/schedule.js';
 import type { Monitor } from '../../monitor/monitor.js';
+import type { Retention } from '../../retention/retention.js';
 import type { Store } from '../../store/store.js';
 
 /** What an action works on. */
 export interface Desk {
   store: Store;
   monitor: Monitor;
-  alerting: Pick<Alerting, 'use'>;
+  alerting: Pick<Alerting, 'use' | 'whileStopped'>;
+  retention: Pick<Retention, 'erase'>;
 }
 
 /** The answer and the traces whose pages have changed, or why nothing was done. */

@@ -63,6 +63,11 @@ export async function loadTraces(store: Store, traceIds: string[], opening = fal
   return loaded;
 }
 
+export async function forgetLoaded(store: Store): Promise<void> {
+  clearTimeout(latest.get(store)?.expiry);
+  latest.delete(store);
+}
+
 async function sourceOf(store: Store, traceId: string): Promise<Source> {
   const mark = (await store.getImportMarks([traceId])).get(traceId) ?? null;
   const snapshot = mark?.snapshotId ? await store.getSnapshot(mark.snapshotId) : null;

@@ -40,6 +40,7 @@ export async function findConversations(
     status: query.status,
     hasErrors: query.errors,
     findingKind: query.finding,
+    isPinned: query.pinned,
   };
   const page = await store.findConversations(
     { ...filter, ...parseRange(query), ...parseDurations(query) },

@@ -1,4 +1,5 @@
 import { InvalidCursor, type Store } from '../../store/store.js';
+import { forgetLoaded } from './activities.js';
 import { getAgentErrors, getAgentHistory } from './agent-history.js';
 import { allAgents, findAgents, findPairs, getAgent, getSeries } from './agents.js';
 import { findAlerts, findChannels, findDeliveries, findRules, findSilences, previewRule } from './alerts.js';
@@ -10,6 +11,7 @@ import { findCommands, findFindings, findMutes, getFinding } from './findings.js
 import { lookUp } from './lookup.js';
 import { InvalidQuery } from './parameters.js';
 import { getReadings } from './readings.js';
+import { getKeeping, getRetention } from './retention.js';
 import { findLogs, findMetrics, findTraces, getSpan, getTrace } from './telemetry.js';
 import { getConversationTimeline, getTraceTimeline } from './timeline.js';
 
@@ -18,6 +20,7 @@ const QUERIES = {
   ...{ findConversations, getConversation, getConversationTimeline, getRawCall, lookUp, getDiff },
   ...{ allAgents, findAgents, getAgent, getAgentErrors, getAgentHistory, findCards, findPairs, getSeries },
   getReadings,
+  ...{ getRetention, getKeeping, forgetLoaded },
   ...{ exportConversation, findConversationCards, getProvenance },
   ...{ findFindings, getFinding, findMutes, findCommands },
   ...{ findAlerts, findRules, previewRule, findSilences, findChannels, findDeliveries },

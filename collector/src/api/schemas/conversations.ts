@@ -20,6 +20,7 @@ export const ConversationQuery = Type.Object({
   status: Type.Optional(ConversationStatus),
   errors: Type.Optional(Type.Boolean({ description: 'Only conversations with (true) or without (false) errors' })),
   finding: Type.Optional(Type.Enum(KINDS, { description: 'Only conversations with a finding of this kind' })),
+  pinned: Type.Optional(Type.Boolean({ description: 'Only conversations that are (true) or are not (false) pinned' })),
   ...durationQuery,
   ...rangeQuery,
   ...pageQuery,

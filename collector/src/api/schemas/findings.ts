@@ -1,6 +1,7 @@
 import { type Static, Type } from 'typebox';
 import { Nullable, pageQuery, rangeQuery, Time } from './common.js';
 import { KINDS } from './kinds.js';
+import { RemovalReason } from './retention.js';
 
 export const FindingKind = Type.Enum(KINDS);
 export type FindingKind = Static<typeof FindingKind>;
@@ -46,6 +47,7 @@ const finding = {
       callId: Type.String({ description: 'A call, a root or a plan' }),
       traceId: Type.String(),
       conversationId: Nullable(Type.String()),
+      removed: Type.Optional(RemovalReason),
       caller: Nullable(Type.String()),
       callee: Nullable(Type.String()),
     }),

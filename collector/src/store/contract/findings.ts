@@ -1,6 +1,7 @@
 import type { Citation, Finding, Kind, Mute } from '../../findings/finding.js';
 import type { Fact } from '../../findings/memory.js';
 import type { Page, PageRequest } from './paging.js';
+import type { Removal } from './retention.js';
 
 /**
  * What depends on time, and so cannot be derived again. It outlives the records that it came from.
@@ -49,7 +50,7 @@ export interface KeptFinding extends Finding {
 
 export interface StoredFinding extends KeptFinding {
   muted: boolean;
-  evidence: (Citation & { conversationId: string | null })[];
+  evidence: (Citation & { conversationId: string | null; removed?: Removal['reason'] })[];
 }
 
 export interface FindingFilter {

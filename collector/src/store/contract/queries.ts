@@ -102,6 +102,7 @@ export interface ConversationFilter {
   status?: ConversationStatus;
   hasErrors?: boolean;
   findingKind?: Kind;
+  isPinned?: boolean;
   /** A conversation matches when any part of it lies in the range. */
   fromMs?: number;
   toMs?: number;

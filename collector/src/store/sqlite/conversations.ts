@@ -45,6 +45,8 @@ const FINDING_KINDS = `SELECT DISTINCT kind FROM trace_summaries member CROSS JO
 const CALLS_OF_PAIR = `SELECT 1 FROM trace_summaries member CROSS JOIN calls ON calls.trace = member.trace
   WHERE member.conversation = c.id AND (@caller IS NULL OR caller = @caller) AND (@callee IS NULL OR callee = @callee)`;
 
+const PINNED = 'SELECT conversation FROM pins CROSS JOIN trace_summaries USING (trace) WHERE conversation IS NOT NULL';
+
 type Row = Omit<Overview, 'agents' | 'models'> & { key: number; agents: string; models: string; findingKinds: string };
 
 export function findConversations(
@@ -63,6 +65,7 @@ export function findConversations(
     filter.status !== undefined && 'status = @status',
     filter.hasErrors !== undefined && `error_count ${filter.hasErrors ? '>' : '='} 0`,
     filter.findingKind !== undefined && `@findingKind IN (${FINDING_KINDS})`,
+    filter.isPinned !== undefined && `c.id ${filter.isPinned ? 'IN' : 'NOT IN'} (${PINNED})`,
     filter.fromMs !== undefined && 'last_ms >= @fromMs',
     filter.toMs !== undefined && 'start_ms <= @toMs',
   ];

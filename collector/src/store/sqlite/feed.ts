@@ -8,6 +8,8 @@ import { type Database, digestOf, traceKey } from './database.js';
 const numberOf = (key: string): number => digestOf(key).readUIntBE(0, 6);
 const aliasKey = (alias: string): string => `alias:${alias}`;
 
+export const aliasNumber = (alias: string): number => numberOf(aliasKey(alias));
+
 export function readFeed(database: Database, maxRecords: number): Feed | null {
   const rows = database.all<{ position: number; records: number; traceId: string }>(
     `SELECT position, records, lower(hex(trace_id)) AS traceId FROM feed JOIN traces ON traces.id = trace

@@ -90,15 +90,15 @@ function readEvidence(
   limit = -1,
 ): StoredFinding['evidence'] {
   const rows = database.all<StoredFinding['evidence'][number]>(
-    `SELECT evidence.id, lower(hex(own.trace_id)) AS traceId, caller, callee, lost,
-       nullif(lower(hex(first.trace_id)), '') AS conversationId
-     FROM evidence CROSS JOIN traces own ON own.id = evidence.trace
+    `SELECT evidence.id, lower(hex(coalesce(own.trace_id, gone.trace_id))) AS traceId, caller, callee, lost,
+       nullif(lower(hex(first.trace_id)), '') AS conversationId, gone.reason AS removed
+     FROM evidence LEFT JOIN traces own ON own.id = evidence.trace LEFT JOIN removals gone ON gone.trace = evidence.trace
        LEFT JOIN trace_summaries summary ON summary.trace = own.id LEFT JOIN traces first ON first.id = summary.conversation
      WHERE ${condition} ORDER BY position LIMIT ?`,
     ...parameters,
     limit,
   );
-  return rows.map((row) => ({ ...row, lost: Boolean(row.lost) }));
+  return rows.map(({ removed, ...row }) => ({ ...row, lost: Boolean(row.lost), ...(removed && { removed }) }));
 }
 
 export function findFindings(database: Database, filter: FindingFilter, page: PageRequest): Page<FindingGroup> {

@@ -1,9 +1,8 @@
 /** Which traces were imported, and what came with them. */
 
 import type { ImportMark, Snapshot } from '../store.js';
-import { countBundled } from './bundles.js';
 import { type Database, traceKey } from './database.js';
-import { saveTrace } from './records.js';
+import { addTrace, removeRecords } from './records.js';
 
 export function getImportMarks(database: Database, traceIds: string[]): Map<string, ImportMark | null> {
   const rows = database.all<{ traceId: string; importedMs: number | null; snapshotId: string | null }>(
@@ -21,7 +20,7 @@ export function getImportMarks(database: Database, traceIds: string[]): Map<stri
 
 export function markImported(database: Database, traceIds: string[], { importedMs, snapshotId }: ImportMark): void {
   for (const traceId of traceIds) {
-    const trace = saveTrace(database, traceId);
+    const trace = traceKey(database, traceId) ?? addTrace(database, traceId, importedMs);
     database.run('INSERT OR REPLACE INTO imported_traces VALUES (?, ?, ?)', trace, importedMs, snapshotId);
   }
 }
@@ -36,13 +35,8 @@ export function saveSnapshot(database: Database, snapshot: Snapshot): void {
 }
 
 export function dropRecords(database: Database, traceIds: string[]): void {
-  for (const trace of traceIds.flatMap((traceId) => traceKey(database, traceId) ?? [])) {
-    database.run(
-      `UPDATE counters SET value = value - (SELECT count(*) FROM spans WHERE trace = ?) - ? WHERE name = 'spans'`,
-      trace,
-      countBundled(database, [trace]),
-    );
-    for (const table of ['spans', 'span_bundles', 'logs', 'bodies'])
-      database.run(`DELETE FROM ${table} WHERE trace = ?`, trace);
-  }
+  removeRecords(
+    database,
+    traceIds.flatMap((traceId) => traceKey(database, traceId) ?? []),
+  );
 }

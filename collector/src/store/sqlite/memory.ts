@@ -7,14 +7,14 @@ import type { Database } from './database.js';
 
 export function saveFact(database: Database, { shelf, key, value }: Fact): void {
   if (value === undefined) database.run('DELETE FROM facts WHERE shelf = ? AND key = ?', shelf, key);
-  else database.run('INSERT OR REPLACE INTO facts VALUES (?, ?, ?)', shelf, key, JSON.stringify(value));
+  else database.run('INSERT OR REPLACE INTO facts VALUES (?, ?, ?, ?)', shelf, key, Date.now(), JSON.stringify(value));
 }
 
 export function getFacts(database: Database, shelf: string | undefined): Fact[] {
   const rows =
     shelf === undefined
-      ? database.all<Fact>('SELECT * FROM facts')
-      : database.all<Fact>('SELECT * FROM facts WHERE shelf = ?', shelf);
+      ? database.all<Fact>('SELECT shelf, key, value FROM facts')
+      : database.all<Fact>('SELECT shelf, key, value FROM facts WHERE shelf = ?', shelf);
   return rows.map((row) => ({ ...row, value: JSON.parse(row.value as string) }));
 }
 

@@ -6,9 +6,12 @@ import type { Arrived, LogRecord, Origin, SpanRecord, TraceRecords } from '../..
 import type { Page, PageRequest } from '../store.js';
 import { countBundled, getBundled, saveBundles } from './bundles.js';
 import { type Database, digestOf, traceKey } from './database.js';
-import { originLoader } from './origins.js';
+import { originLoader, releaseOrigins } from './origins.js';
 import { compress, decompress, pack, unpack } from './packing.js';
 import { END, positionOf, toPage } from './paging.js';
+
+/** Each has the columns `trace` and `packed`. */
+export const RECORD_TABLES = ['spans', 'span_bundles', 'logs', 'bodies'];
 
 const NO_TRACE = 0;
 const COLUMNS = '? AS traceId, origin, arrived_ms AS arrivedMs, packed';
@@ -21,7 +24,9 @@ export function saveRecords(
 ): void {
   let newSpans = 0;
   for (const [traceId, traceRecords] of groupBy(records, (record) => record.traceId)) {
-    const trace = traceId === null ? NO_TRACE : saveTrace(database, traceId);
+    const known = traceId === null ? NO_TRACE : traceKey(database, traceId);
+    if (known === undefined && wasDeleted(database, traceId as string)) continue;
+    const trace = known ?? addTrace(database, traceId as string, arrivedMs);
     const saveBody = bodySaver(database, trace);
     const bundled = saveBundles(database, traceRecords, { trace, arrivedMs }, saveOrigin);
     let { added } = bundled;
@@ -33,7 +38,12 @@ export function saveRecords(
       if (outcome !== 'known') added += 1;
       if (isSpan && outcome === 'new') newSpans += 1;
     }
-    if (added > 0 && trace !== NO_TRACE) database.run('INSERT INTO feed VALUES (NULL, ?, ?)', trace, added);
+    if (trace === NO_TRACE) continue;
+    for (const origin of new Set(traceRecords.map((record) => saveOrigin(record.origin))))
+      database.run('INSERT OR IGNORE INTO trace_origins VALUES (?, ?)', trace, origin);
+    if (added === 0) continue;
+    if (known) database.run('UPDATE traces SET arrived_ms = max(arrived_ms, ?) WHERE id = ?', arrivedMs, trace);
+    database.run('INSERT INTO feed VALUES (NULL, ?, ?)', trace, added);
   }
   if (newSpans > 0) database.run(`UPDATE counters SET value = value + ? WHERE name = 'spans'`, newSpans);
 }
@@ -45,8 +55,28 @@ interface Place {
   saveBody: (text: string) => number;
 }
 
-export function saveTrace(database: Database, traceId: string): number {
-  return traceKey(database, traceId) ?? database.insert('INSERT INTO traces VALUES (NULL, unhex(?))', traceId);
+export function addTrace(database: Database, traceId: string, arrivedMs: number): number {
+  return database.insert('INSERT INTO traces VALUES (NULL, unhex(?), ?)', traceId, arrivedMs);
+}
+
+export function arrivalOf(database: Database, trace: number): number {
+  return database.ids('SELECT arrived_ms AS id FROM traces WHERE id = ?', trace)[0] ?? 0;
+}
+
+/** A span repeats its request, so one that ends after the deletion would bring the text back. */
+function wasDeleted(database: Database, traceId: string): boolean {
+  return Boolean(database.get(`SELECT 1 FROM removals WHERE trace_id = unhex(?) AND reason = 'deleted'`, traceId));
+}
+
+export function removeRecords(database: Database, traces: number[]): void {
+  const [keys, listed] = [JSON.stringify(traces), 'trace IN (SELECT value FROM json_each(?))'];
+  database.run(
+    `UPDATE counters SET value = value - (SELECT count(*) FROM spans WHERE ${listed}) - ? WHERE name = 'spans'`,
+    keys,
+    countBundled(database, traces),
+  );
+  for (const table of RECORD_TABLES) database.run(`DELETE FROM ${table} WHERE ${listed}`, keys);
+  releaseOrigins(database, database.ids(`DELETE FROM trace_origins WHERE ${listed} RETURNING origin AS id`, keys));
 }
 
 type Saved = 'new' | 'known' | 'replaced';
@@ -82,7 +112,7 @@ function saveLog(database: Database, log: LogRecord, { trace, origin, arrivedMs,
   const digest = digestOf(JSON.stringify([origin, fields]));
   if (database.get('SELECT 1 FROM logs WHERE trace = ? AND digest = ?', trace, digest)) return 'known';
   const isProgress = Number(log.eventName === EventName.progress);
-  const packed = pack(fields, saveBody);
+  const packed = trace === NO_TRACE ? compress(JSON.stringify(fields)) : pack(fields, saveBody);
   database.run(
     'INSERT INTO logs VALUES (NULL, ?, ?, ?, ?, ?, unhex(?), ?)',
     trace,
@@ -184,7 +214,7 @@ export function findLogs(
 ): Page<Arrived<LogRecord>> {
   const [before] = positionOf(page, [END]);
   const rows = database.all<RecordRow & { id: number }>(
-    `SELECT logs.id, nullif(lower(hex(trace_id)), '') AS traceId, origin, arrived_ms AS arrivedMs, packed
+    `SELECT logs.id, nullif(lower(hex(trace_id)), '') AS traceId, origin, logs.arrived_ms AS arrivedMs, packed
      FROM logs LEFT JOIN traces ON traces.id = trace
      WHERE NOT is_progress AND logs.id < @before ${traceId === undefined ? '' : 'AND trace = @trace'}
      ORDER BY logs.id DESC LIMIT @limit`,

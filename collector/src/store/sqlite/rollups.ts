@@ -1,15 +1,20 @@
 /** One row for each call, and the rollups that are recomputed from those rows. */
 
 import { BUCKET_WIDTHS_MS, type BucketRange, floorTo } from '../../model/buckets.js';
-import { keyOf, largest, smallest } from '../../model/collections.js';
+import { groupBy, keyOf, largest, smallest } from '../../model/collections.js';
 import { type CallFigures, sumTallies, type Tally, tallyOf } from '../../model/tally.js';
 import type { DerivedTrace, FailedCall, FigureFilter, Pair, Rollup } from '../store.js';
 import type { Database } from './database.js';
+import { arrivalOf } from './records.js';
+
+const [NARROWEST_MS] = BUCKET_WIDTHS_MS;
+/** In the column `removed`. */
+const ALL = '';
 
 type CallRow = Omit<CallFigures, 'caller' | 'isSend'> & { caller: string; isSend: number };
 
 /** The pair and time of a call that came, went or changed. */
-export type Touch = Pick<CallRow, 'startMs' | 'caller' | 'callee'> & { imported: number };
+export type Touch = Pick<CallRow, 'startMs' | 'caller' | 'callee'> & { imported: number; arrivedMs: number };
 
 const CALL_COLUMNS = `lower(hex(span_id)) AS spanId, start_ms AS startMs, caller, callee, is_send AS isSend,
   duration_ms AS durationMs, error_type AS errorType, task_outcome AS taskOutcome, messages, error_message AS errorMessage`;
@@ -37,7 +42,14 @@ export function saveCalls(database: Database, trace: number, { calls, ...derived
       imported,
     );
   }
-  return [...removed, ...added].map(({ startMs, caller, callee }) => ({ startMs, caller, callee, imported }));
+  const arrivedMs = arrivalOf(database, trace);
+  return [...removed, ...added].map(({ startMs, caller, callee }) => ({
+    startMs,
+    caller,
+    callee,
+    imported,
+    arrivedMs,
+  }));
 }
 
 export function findFailedCalls(
@@ -63,53 +75,113 @@ interface Contents {
   tally: Tally;
 }
 
+type ContentsRow = Omit<Contents, 'tally'> & { tally: string };
+
+type Bucket = Omit<Touch, 'arrivedMs'>;
+
+const IS_BUCKET =
+  'width_ms = @widthMs AND start_ms = @startMs AND callee = @callee AND caller = @caller AND imported = @imported';
+
+function byBucket<Item extends Bucket>(items: Item[], widthMs: number): [Bucket, Item[]][] {
+  const bucketOf = ({ startMs, caller, callee, imported }: Bucket): string =>
+    JSON.stringify({ startMs: floorTo(startMs, widthMs), caller, callee, imported });
+  return [...groupBy(items, bucketOf)].map(([bucket, group]) => [JSON.parse(bucket), group]);
+}
+
 export function recomputeRollups(database: Database, touches: Touch[]): void {
   for (const [level, widthMs] of BUCKET_WIDTHS_MS.entries()) {
-    const buckets = touches.map((touch) => ({ ...touch, startMs: floorTo(touch.startMs, widthMs) }));
-    for (const bucket of new Map(buckets.map((bucket) => [JSON.stringify(bucket), bucket])).values()) {
+    for (const [bucket, group] of byBucket(touches, widthMs)) {
       const narrowerMs = BUCKET_WIDTHS_MS[level - 1];
+      const removed = narrowerMs ? [] : removedFrom(database, bucket);
       const { firstMs, lastMs, tally } = narrowerMs
         ? fromNarrower(database, bucket, widthMs, narrowerMs)
-        : fromCalls(database, bucket, widthMs);
-      const key = [widthMs, bucket.startMs, bucket.callee, bucket.caller, bucket.imported];
+        : sumOf([contentsOf(callsIn(database, bucket)), ...removed]);
       if (tally.calls === 0) {
-        database.run(
-          'DELETE FROM rollups WHERE width_ms = ? AND start_ms = ? AND callee = ? AND caller = ? AND imported = ?',
-          ...key,
-        );
-      } else {
-        database.run(
-          'INSERT OR REPLACE INTO rollups VALUES (?, ?, ?, ?, ?, ?, ?, ?)',
-          ...key,
-          firstMs,
-          lastMs,
-          toJson(tally),
-        );
+        database.run(`DELETE FROM rollups WHERE ${IS_BUCKET}`, { ...bucket, widthMs });
+        continue;
       }
+      database.run(
+        `INSERT INTO rollups VALUES (@widthMs, @startMs, @callee, @caller, @imported, @firstMs, @lastMs, @tally, @removed, @arrivedMs)
+         ON CONFLICT DO UPDATE SET first_ms = @firstMs, last_ms = @lastMs, tally = @tally, removed = @removed,
+           arrived_ms = max(arrived_ms, @arrivedMs)`,
+        {
+          ...{ ...bucket, widthMs, firstMs, lastMs, tally: toJson(tally) },
+          removed: removed[0] ? packContents(removed[0]) : null,
+          arrivedMs: largest(group.map(({ arrivedMs }) => arrivedMs)),
+        },
+      );
     }
   }
+}
+
+/** What live calls added is set aside in their buckets, so that a late span cannot shrink those. Imported figures go. */
+export function removeCalls(database: Database, traces: number[], imported: Set<number>): void {
+  const rows = traces.flatMap((trace) =>
+    database
+      .all<CallRow>(`DELETE FROM calls WHERE trace = ? RETURNING ${CALL_COLUMNS}`, trace)
+      .map((row) => ({ ...row, imported: Number(imported.has(trace)), arrivedMs: 0 })),
+  );
+  recomputeRollups(
+    database,
+    rows.filter((row) => row.imported),
+  );
+  for (const [bucket, group] of byBucket(
+    rows.filter((row) => !row.imported),
+    NARROWEST_MS,
+  )) {
+    const place = { ...bucket, widthMs: NARROWEST_MS };
+    const hasCalls = database.get(`SELECT 1 FROM calls WHERE ${IN_BUCKET}`, place);
+    const removed = hasCalls ? packContents(sumOf([contentsOf(group), ...removedFrom(database, bucket)])) : ALL;
+    database.run(`UPDATE rollups SET removed = @removed WHERE ${IS_BUCKET}`, { ...place, removed });
+  }
+}
+
+/** The one part of a narrowest bucket that came from calls which are gone, if there is any. */
+function removedFrom(database: Database, bucket: Bucket): Contents[] {
+  return database
+    .all<ContentsRow & { removed: string }>(
+      `SELECT first_ms AS firstMs, last_ms AS lastMs, tally, removed FROM rollups WHERE ${IS_BUCKET} AND removed IS NOT NULL`,
+      { ...bucket, widthMs: NARROWEST_MS },
+    )
+    .map((row) => unpackContents(row.removed === ALL ? row : JSON.parse(row.removed)));
 }
 
 const IN_BUCKET = `callee = @callee AND caller = @caller AND imported = @imported
   AND start_ms >= @startMs AND start_ms < @startMs + @widthMs`;
 
-function fromCalls(database: Database, bucket: Touch, widthMs: number): Contents {
-  const rows = database.all<CallRow>(`SELECT ${CALL_COLUMNS} FROM calls WHERE ${IN_BUCKET}`, { ...bucket, widthMs });
+function callsIn(database: Database, bucket: Bucket): CallRow[] {
+  return database.all(`SELECT ${CALL_COLUMNS} FROM calls WHERE ${IN_BUCKET}`, { ...bucket, widthMs: NARROWEST_MS });
+}
+
+function contentsOf(rows: CallRow[]): Contents {
   const starts = rows.map((row) => row.startMs);
   const tally = tallyOf(rows.map((row) => ({ ...row, isSend: row.isSend === 1 })));
   return { firstMs: smallest(starts), lastMs: largest(starts), tally };
 }
 
-function fromNarrower(database: Database, bucket: Touch, widthMs: number, narrowerMs: number): Contents {
-  const rows = database.all<{ firstMs: number; lastMs: number; tally: string }>(
+function fromNarrower(database: Database, bucket: Bucket, widthMs: number, narrowerMs: number): Contents {
+  const rows = database.all<ContentsRow>(
     `SELECT first_ms AS firstMs, last_ms AS lastMs, tally FROM rollups WHERE width_ms = @narrowerMs AND ${IN_BUCKET}`,
     { ...bucket, widthMs, narrowerMs },
   );
+  return sumOf(rows.map(unpackContents));
+}
+
+function sumOf(parts: Contents[]): Contents {
+  const filled = parts.filter(({ tally }) => tally.calls > 0);
   return {
-    firstMs: smallest(rows.map((row) => row.firstMs)),
-    lastMs: largest(rows.map((row) => row.lastMs)),
-    tally: sumTallies(rows.map((row) => fromJson(row.tally))),
+    firstMs: smallest(filled.map(({ firstMs }) => firstMs)),
+    lastMs: largest(filled.map(({ lastMs }) => lastMs)),
+    tally: sumTallies(filled.map(({ tally }) => tally)),
   };
+}
+
+function packContents(contents: Contents): string {
+  return JSON.stringify({ ...contents, tally: toJson(contents.tally) });
+}
+
+function unpackContents({ firstMs, lastMs, tally }: ContentsRow): Contents {
+  return { firstMs, lastMs, tally: fromJson(tally) };
 }
 
 export function findRollups(

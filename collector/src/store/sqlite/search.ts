@@ -15,7 +15,16 @@ export function saveSearchTexts(database: Database, trace: number, { id, searchT
       database.run('INSERT OR REPLACE INTO search_links VALUES (?, ?, ?)', trace, entry, listed);
     stale.delete(entry);
   }
-  for (const entry of stale.keys()) {
+  unlink(database, trace, stale.keys());
+}
+
+export function removeSearchTexts(database: Database, trace: number): void {
+  unlink(database, trace, database.ids('SELECT entry AS id FROM search_links WHERE trace = ?', trace));
+}
+
+/** A text goes with the last trace that holds it. */
+function unlink(database: Database, trace: number, entries: Iterable<number>): void {
+  for (const entry of entries) {
     database.run('DELETE FROM search_links WHERE trace = ? AND entry = ?', trace, entry);
     if (database.get('SELECT 1 FROM search_links WHERE entry = ?', entry)) continue;
     database.run('DELETE FROM search_entries WHERE id = ?', entry);

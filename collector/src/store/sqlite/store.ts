@@ -2,6 +2,7 @@ import { readHeartbeat } from '../../model/instances.js';
 import { claimKey } from '../../model/names.js';
 import type { Batch, LogRecord } from '../../model/records.js';
 import type { Derived, Judgements, Store } from '../store.js';
+import { measureHistory, removeHistory, removeKnowledge } from './ageing.js';
 import { findAlerts, findDeliveries, findFaults, findLatestSends, getOpenAlerting, saveAlerting } from './alerts.js';
 import {
   findConversations,
@@ -19,14 +20,27 @@ import { beginJudging, endJudging, getFacts, getMutes, saveFact, saveMutes } fro
 import { findMetrics, saveMetrics } from './metrics.js';
 import { originSaver } from './origins.js';
 import { findLogs, getFirstSpanIds, getSpans, getTraces, measureTraces, saveRecords } from './records.js';
+import {
+  findHoldings,
+  findMentions,
+  getRemoval,
+  isPinned,
+  removeLooseRecords,
+  removeTraces,
+  setPinned,
+} from './removal.js';
 import { findFailedCalls, findRollups, getPairs, recomputeRollups, saveCalls } from './rollups.js';
 import { findTextSources, saveSearchTexts } from './search.js';
+import { Eraser, measureSpace, reclaimSpace } from './space.js';
 import { findTraces } from './traces.js';
 import { findUsage, saveUsage } from './usage.js';
 
 /** Every call blocks its thread until SQLite is done, so the collector keeps this off the HTTP thread. */
 export function openSqliteStore(folder: string, access: 'write' | 'read'): Store {
   const db = new Database(folder, access);
+  // Always, since a page that moves or splits today would keep a copy of what is deleted tomorrow.
+  db.get('PRAGMA secure_delete = ON');
+  const eraser = new Eraser(db);
   return {
     append: async (batch, arrivedMs) => db.write(() => append(db, batch, arrivedMs)),
     getTraces: async (traceIds) => db.read(() => getTraces(db, traceIds)),
@@ -56,7 +70,7 @@ export function openSqliteStore(folder: string, access: 'write' | 'read'): Store
     saveClaims: async (claims) =>
       db.write(() => {
         for (const claim of claims) {
-          db.run('INSERT OR REPLACE INTO claims VALUES (?, ?)', claimKey(claim), JSON.stringify(claim));
+          db.run('INSERT OR REPLACE INTO claims VALUES (?, ?, ?)', claimKey(claim), JSON.stringify(claim), Date.now());
         }
       }),
     getInstances: async (which) => getInstances(db, which),
@@ -88,6 +102,22 @@ export function openSqliteStore(folder: string, access: 'write' | 'read'): Store
     findUsage: async (ranges, filter = {}) => db.read(() => findUsage(db, ranges, filter)),
     findRollups: async (ranges, filter = {}) => db.read(() => findRollups(db, ranges, filter)),
     getPairs: async (filter = {}) => getPairs(db, filter),
+
+    measureSpace: async () => measureSpace(db),
+    findHoldings: async (beforeMs, page) => db.read(() => findHoldings(db, beforeMs, page)),
+    setPinned: async (traceIds, pinned) => db.write(() => setPinned(db, traceIds, pinned)),
+    isPinned: async (traceIds) => db.read(() => isPinned(db, traceIds)),
+    removeTraces: async (traceIds, reason, nowMs) => db.write(() => removeTraces(db, traceIds, reason, nowMs)),
+    getRemoval: async (traceId) => db.read(() => getRemoval(db, traceId)),
+    findMentions: async (traceIds) => db.read(() => findMentions(db, traceIds)),
+    removeLooseRecords: async (beforeMs) => db.write(() => removeLooseRecords(db, beforeMs)),
+    removeHistory: async (beforeMs) => db.write(() => removeHistory(db, beforeMs)),
+    measureHistory: async () => measureHistory(db),
+    removeKnowledge: async (beforeMs, spared) => db.write(() => removeKnowledge(db, beforeMs, spared)),
+    reclaimSpace: async () => reclaimSpace(db),
+    erase: async () => eraser.step(),
+    beginErasing: async () => eraser.begin(),
+    isErasing: async () => eraser.owed() > 0,
 
     close: async () => db.close(),
   };

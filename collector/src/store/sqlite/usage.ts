@@ -5,14 +5,20 @@ import { TALLY_FIELDS } from '../../model/prices.js';
 import type { UsageRollup } from '../../model/tally.js';
 import type { DerivedTrace, FigureFilter } from '../store.js';
 import type { Database } from './database.js';
+import { arrivalOf } from './records.js';
 
 const COLUMNS = TALLY_FIELDS.map((field) => [field, field.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`)]);
 
-const ADD = `INSERT INTO usage_rollups VALUES (?, ?, ?, ?, ?, ?, ?, ?, ${COLUMNS.map(() => '?').join()})
-  ON CONFLICT DO UPDATE SET ${COLUMNS.map(([, column]) => `${column} = ${column} + excluded.${column}`).join()}
+const ADD = `INSERT INTO usage_rollups VALUES (?, ?, ?, ?, ?, ?, ?, ?, ${COLUMNS.map(() => '?').join()}, ?)
+  ON CONFLICT DO UPDATE SET ${COLUMNS.map(([, column]) => `${column} = ${column} + excluded.${column}`).join()},
+    arrived_ms = max(arrived_ms, excluded.arrived_ms)
   RETURNING rowid AS id, calls`;
 
-export function saveUsage(database: Database, trace: number, { usage: shares, imported }: DerivedTrace): void {
+export function saveUsage(
+  database: Database,
+  trace: number,
+  { usage: shares, imported }: Pick<DerivedTrace, 'usage' | 'imported'>,
+): void {
   const before =
     database.get<{ shares: string }>('SELECT shares FROM trace_usage WHERE trace = ?', trace)?.shares ?? '[]';
   const after = JSON.stringify(shares);
@@ -20,10 +26,17 @@ export function saveUsage(database: Database, trace: number, { usage: shares, im
   const [old, current] = [JSON.parse(before), shares].map(
     (list: UsageRollup[]) => new Map(list.map((share) => [JSON.stringify(share), share])),
   ) as [Map<string, UsageRollup>, Map<string, UsageRollup>];
-  for (const [key, share] of old) if (!current.has(key)) move(database, share, imported, -1);
-  for (const [key, share] of current) if (!old.has(key)) move(database, share, imported, 1);
+  const arrivedMs = arrivalOf(database, trace);
+  for (const [key, share] of old) if (!current.has(key)) move(database, share, imported, -1, arrivedMs);
+  for (const [key, share] of current) if (!old.has(key)) move(database, share, imported, 1, arrivedMs);
   if (shares.length === 0) database.run('DELETE FROM trace_usage WHERE trace = ?', trace);
   else database.run('INSERT OR REPLACE INTO trace_usage VALUES (?, ?)', trace, after);
+}
+
+/** The share of a live trace stays in the rollups. */
+export function removeUsage(database: Database, trace: number, imported: boolean): void {
+  if (imported) saveUsage(database, trace, { usage: [], imported });
+  else database.run('DELETE FROM trace_usage WHERE trace = ?', trace);
 }
 
 function move(
@@ -31,6 +44,7 @@ function move(
   { startMs, agent, inCall, caller, tally }: UsageRollup,
   imported: boolean,
   sign: 1 | -1,
+  arrivedMs: number,
 ): void {
   const key = [agent, Number(inCall), caller ?? '', tally.provider ?? '', tally.model ?? '', Number(imported)];
   const figures = TALLY_FIELDS.map((field) => sign * tally[field]);
@@ -41,8 +55,10 @@ function move(
       floorTo(startMs, widthMs),
       ...key,
       ...figures,
+      arrivedMs,
     );
-    if (row?.calls === 0) database.run('DELETE FROM usage_rollups WHERE rowid = ?', row.id);
+    // Below zero when the bucket had expired.
+    if (row && row.calls <= 0) database.run('DELETE FROM usage_rollups WHERE rowid = ?', row.id);
   }
 }
 
