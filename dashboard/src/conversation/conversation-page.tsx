@@ -1,8 +1,9 @@
-import { ChartNoAxesGantt, SearchX } from 'lucide-react';
+import { ChartNoAxesGantt } from 'lucide-react';
 import { useMemo } from 'react';
 import { Link, useNavigate, useParams } from 'react-router';
 import { momentsOf } from '../../../collector/src/story/moments';
 import { outsiderOf } from '../../../collector/src/story/wording';
+import { isNotFound } from '../api/client';
 import { useConversation } from '../api/queries';
 import { useProvenance } from '../api/sharing';
 import { useTimeline } from '../api/timelines';
@@ -11,6 +12,8 @@ import { titleOf } from '../conversations/conversation-table';
 import { formatDuration, plural } from '../format/quantities';
 import { formatExact, formatMoment } from '../format/times';
 import { formatCost, formatTokens } from '../format/usage';
+import { RetentionButtons } from '../retention/buttons';
+import { Missing } from '../retention/missing';
 import { ShareButtons } from '../sharing/buttons';
 import { ProvenanceFacts } from '../sharing/provenance';
 import { paths } from '../shell/paths';
@@ -18,7 +21,7 @@ import { useUrlState } from '../shell/url-state';
 import { StateBadge } from '../ui/badges';
 import { Elapsed, StoppedAt } from '../ui/clock';
 import { CopyButton, Select } from '../ui/controls';
-import { Loaded, Notice } from '../ui/notice';
+import { Loaded } from '../ui/notice';
 import { Facts, Page } from '../ui/page';
 import { callTreeOf } from './call-tree';
 import { CoverageNotes } from './coverage';
@@ -42,18 +45,20 @@ export function ConversationPage() {
   // Asked for at once, rather than after the conversation has come.
   useTimeline('conversation', id, search.get('view') === 'waterfall');
   const notFound = (
-    <Notice icon={SearchX} title="No conversation has this id">
-      <p>If it has only just begun, it will appear here by itself. A task, context or message id needs a search.</p>
+    <Missing
+      id={id}
+      noun="conversation"
+      hint="If it has only just begun, it will appear here by itself. A task, context or message id needs a search."
+    >
       <Link className="button" to={paths.conversations({ q: id })}>
         Search for this id
       </Link>
-    </Notice>
+    </Missing>
   );
-  return (
-    <Loaded query={useConversation(id)} notFound={notFound}>
-      {(conversation) => <WithProvenance key={id} conversation={conversation} />}
-    </Loaded>
-  );
+  const query = useConversation(id);
+  // It may be removed while it is on screen.
+  if (isNotFound(query.error)) return notFound;
+  return <Loaded query={query}>{(conversation) => <WithProvenance key={id} conversation={conversation} />}</Loaded>;
 }
 
 function WithProvenance({ conversation }: { conversation: Conversation }) {
@@ -107,6 +112,7 @@ function ConversationView({ conversation, provenance }: { conversation: Conversa
           <>
             <ShareButtons conversation={conversation} />
             <TraceLinks traceIds={conversation.traceIds} />
+            <RetentionButtons id={conversation.id} />
           </>
         )
       }

@@ -1,4 +1,4 @@
-import { SearchX, TriangleAlert, X } from 'lucide-react';
+import { Pin, SearchX, TriangleAlert, X } from 'lucide-react';
 import { Link } from 'react-router';
 import { AgentSelect } from '../agents/agent-select';
 import { useConversations } from '../api/queries';
@@ -40,6 +40,7 @@ export function ConversationsPage() {
     status: statusOptions.find((option) => option.value === search.get('status'))?.value ?? '',
     finding: readKind(search.get('finding')),
     errors: search.get('errors') === 'true' || null,
+    pinned: search.get('pinned') === 'true' || null,
     cursor: search.get('cursor'),
   };
   const narrowed = range !== 'all' || Object.values({ ...filters, q: '' }).some(Boolean);
@@ -87,6 +88,15 @@ export function ConversationsPage() {
         >
           <TriangleAlert />
           With errors
+        </button>
+        <button
+          type="button"
+          className="button"
+          aria-pressed={filters.pinned ?? false}
+          onClick={() => filter({ pinned: filters.pinned ? null : 'true' })}
+        >
+          <Pin />
+          Pinned
         </button>
         <RangeSelect range={range} />
         {(['caller', 'callee'] as const).map(

@@ -30,13 +30,17 @@ export function EvidenceLinks({ evidence, numbers }: EvidenceLinksProps) {
   const kept = numbers && { view: search.get('view') ?? undefined, pane: search.get('pane') ?? undefined };
   return (
     <div className="evidence">
-      {shown.map(({ callId, traceId, conversationId, caller, callee }) => {
+      {shown.map(({ callId, traceId, conversationId, caller, callee, removed }) => {
         const number = numbers?.get(callId);
         return (
           <Link
             key={callId}
             className="evidence-link"
-            to={conversationId ? paths.conversation(conversationId, { ...kept, call: callId }) : paths.trace(traceId)}
+            to={
+              conversationId || removed
+                ? paths.conversation(conversationId ?? traceId, { ...kept, call: callId })
+                : paths.trace(traceId)
+            }
             replace={number !== undefined}
             preventScrollReset={number !== undefined}
           >
@@ -45,6 +49,7 @@ export function EvidenceLinks({ evidence, numbers }: EvidenceLinksProps) {
             {caller !== null && callee !== null && <ArrowRight aria-label="to" />}
             {callee !== null && <bdi className="truncate">{callee}</bdi>}
             {caller === null && callee === null && 'Call'}
+            {removed && <span className="faint">({removed})</span>}
           </Link>
         );
       })}

@@ -47,6 +47,7 @@ const sameFaultAs = ({ id, status }: Finding) => ({
 
 function FindingView({ finding }: { finding: Finding }) {
   const conversationId = finding.evidence.find((evidence) => evidence.conversationId)?.conversationId ?? null;
+  const removed = finding.evidence[0]?.removed;
   const related = useConversation(conversationId).data?.findings ?? [];
   const cause = useFinding(finding.causeId).data;
   const consequences = causesOf(related).find((other) => other.finding.id === finding.id)?.consequences ?? [];
@@ -58,11 +59,15 @@ function FindingView({ finding }: { finding: Finding }) {
       parent={{ label: 'Findings', to: paths.findings() }}
       badge={isImported && <Badge icon={Archive}>Imported</Badge>}
       actions={
-        conversationId && (
+        conversationId ? (
           <Link className="button" to={paths.conversation(conversationId)}>
             <MessagesSquare />
             Open the conversation
           </Link>
+        ) : (
+          removed && (
+            <span className="faint">Its conversation {removed === 'deleted' ? 'was deleted' : 'has expired'}</span>
+          )
         )
       }
     >
@@ -105,10 +110,12 @@ const columnsFor = (shownId: string): Column<FindingGroup>[] => [
     width: 110,
     optional: true,
     cell: ({ evidence: [first] }) =>
-      first?.conversationId && (
+      first?.conversationId ? (
         <Link className="link row-action" to={paths.conversation(first.conversationId)}>
           <code>{first.conversationId.slice(0, 8)}</code>
         </Link>
+      ) : (
+        <span className="faint">{first?.removed}</span>
       ),
   },
   { header: 'Raised', width: 116, numeric: true, cell: (row) => <Age at={row.raisedAt} /> },

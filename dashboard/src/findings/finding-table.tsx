@@ -84,7 +84,7 @@ function Examples({ group }: { group: FindingGroup }) {
   const examples = group.examples
     .flatMap(({ conversationId, ...example }) => (conversationId ? [{ conversationId, ...example }] : []))
     .slice(0, EXAMPLES_SHOWN);
-  if (examples.length === 0) return <span className="faint">{NONE}</span>;
+  if (examples.length === 0) return <span className="faint">{group.evidence[0]?.removed ?? NONE}</span>;
   return (
     <span className="examples">
       {examples.map(({ findingId, conversationId, at }, index) => (

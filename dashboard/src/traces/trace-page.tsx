@@ -1,4 +1,4 @@
-import { MessagesSquare, SearchX } from 'lucide-react';
+import { MessagesSquare } from 'lucide-react';
 import { useCallback, useMemo } from 'react';
 import { Link, useParams } from 'react-router';
 import { useTrace } from '../api/queries';
@@ -6,10 +6,11 @@ import { useTimeline } from '../api/timelines';
 import type { Timeline, TimelineRow, Trace } from '../api/types';
 import { formatDuration, plural } from '../format/quantities';
 import { formatMoment } from '../format/times';
+import { Missing } from '../retention/missing';
 import { paths } from '../shell/paths';
 import { useUrlState } from '../shell/url-state';
 import { CopyButton, Segments } from '../ui/controls';
-import { Loaded, Notice } from '../ui/notice';
+import { Loaded } from '../ui/notice';
 import { Facts, Page, Panel } from '../ui/page';
 import { Logs, OpenSpan, SpanDetails } from './span-details';
 import { Waterfall } from './waterfall';
@@ -24,12 +25,15 @@ const SIDES: Record<string, string> = { client: 'Caller', server: 'Callee', inte
 export function TracePage() {
   const { id = '' } = useParams();
   const notFound = (
-    <Notice icon={SearchX} title="No trace has this id">
-      <p>A span is sent when it ends. If this trace is still running, it will appear here by itself.</p>
+    <Missing
+      id={id}
+      noun="trace"
+      hint="A span is sent when it ends. If this trace is still running, it will appear here by itself."
+    >
       <Link className="button" to="/traces">
         See all traces
       </Link>
-    </Notice>
+    </Missing>
   );
   const timeline = useTimeline('trace', id);
   return (
