@@ -162,5 +162,8 @@ def test_an_agent_is_announced_and_counted(agent, sink, trace):
         lambda beat: beat["a2ascope.served"] == [agent.name] and beat["a2ascope.reported_until"] > ended
     )
     assert beat["a2ascope.abortable"] is True
+    own = [body for body in sink.bodies if beat.resource["service.instance.id"].encode() in body]
+    served = f'served","value":{{"arrayValue":{{"values":[{{"stringValue":"{agent.name}"'.encode()
+    assert served in next(body for body in own if served in body or b"SendMessage" in body)
     assert beat.resource["a2ascope.telemetry.version"] == 1
     eventually(lambda: any(metric.pid == beat.pid for metric in sink.metrics), "metrics")

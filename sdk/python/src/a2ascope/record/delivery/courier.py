@@ -72,7 +72,8 @@ class Courier:
         """With these batches, all that happened before `until` has been handed over."""
         with self._changed:
             is_news = standing != self._standing
-            if standing.hosted != self._standing.hosted:
+            # At once, and ahead of the records: an agent may be killed in its first call.
+            if (standing.hosted, standing.served) != (self._standing.hosted, self._standing.served):
                 self._heartbeat_at = _NEVER
             self._standing = standing
             for batch in batches:
@@ -165,7 +166,8 @@ class Courier:
                 is_awaited = self._heartbeat_at < delivered_at + _HEARTBEAT_S and not self._outbox.waiting
                 left_s = self._heartbeat_at + (_EARLY_HEARTBEAT_S if is_awaited else _HEARTBEAT_S) - time.monotonic()
                 # A slow collector makes every heartbeat overdue, so batches and heartbeats take turns.
-                batches = self._outbox.gather() if left_s > 0 or is_batches_turn else []
+                may_wait = left_s > 0 or (is_batches_turn and self._heartbeat_at != _NEVER)
+                batches = self._outbox.gather() if may_wait else []
                 if batches or left_s <= 0:
                     self._in_flight += batches
                     return batches
