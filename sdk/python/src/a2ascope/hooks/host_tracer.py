@@ -110,6 +110,9 @@ def _watch(tracer: object, span: Any, given: dict[str, Any]) -> Any:
     if not stored_scope.get() or not is_recording():
         return None
     attributes = given.get("attributes") or {}
+    # Google ADK labels a tool's span only as it ends. Until then, a slow tool would look like a stuck task.
+    if name.startswith("execute_tool "):
+        attributes = {"gen_ai.operation.name": "execute_tool", **attributes}
     side = _SIDES.get(getattr(given.get("kind"), "name", ""), "internal")
     scope = current_scope()
     # The host's span for an incoming request starts before it is known what the request is.
