@@ -1,5 +1,5 @@
 import type { Notice } from '../alerts/channels/channel.js';
-import { withoutQuotes } from '../findings/wording.js';
+import { findingWithoutContent } from '../export/without-content/conversation.js';
 import type { Delivery } from '../model/alerts.js';
 import type { Store } from '../store/store.js';
 
@@ -14,15 +14,12 @@ export async function unquote(store: Store, traceIds: string[]): Promise<void> {
   const waiting = (await store.getOpenAlerting()).deliveries as Delivery<Notice>[];
   const deliveries = waiting.flatMap(({ notice, ...delivery }) => {
     if (!notice?.alerts.some(isAbout)) return [];
-    const told = notice.alerts.map((one) =>
-      isAbout(one) ? { ...one, cause: withoutQuotes(one.cause), fix: withoutQuotes(one.fix) } : one,
-    );
+    const told = notice.alerts.map((one) => {
+      const { summary, fix } = findingWithoutContent({ summary: one.cause, fix: one.fix });
+      return isAbout(one) ? { ...one, cause: summary, fix } : one;
+    });
     return { ...delivery, notice: { ...notice, alerts: told } };
   });
-  await store.saveJudgements({ findings: findings.map(unquoted), facts: [], judged: [] });
-  await store.saveAlerting({ deliveries, alerts: alerts.map(unquoted), droppedIds: [], facts: [] });
-}
-
-function unquoted<Told extends { summary: string; fix: string }>(told: Told): Told {
-  return { ...told, summary: withoutQuotes(told.summary), fix: withoutQuotes(told.fix) };
+  await store.saveJudgements({ findings: findings.map(findingWithoutContent), facts: [], judged: [] });
+  await store.saveAlerting({ deliveries, alerts: alerts.map(findingWithoutContent), droppedIds: [], facts: [] });
 }
