@@ -7,12 +7,15 @@ export interface Gauge {
 
 const MOST_GROWTH = 0.05;
 
-/** The first third is the warm-up. Medians pass over the saw-tooth of garbage collection and sweeps. */
+/**
+ * Compares the last two fifths. The rest is the warm-up: each SDK remembers its latest 5,000 messages and tasks, and
+ * grows until it has as many. Medians pass over the saw-tooth of garbage collection and sweeps.
+ */
 export function judgeFlatness(samples: number[], noiseBytes: number) {
-  const third = Math.floor(samples.length / 3);
-  const [middle, last] = [median(samples.slice(-2 * third, -third)), median(samples.slice(-third))];
-  const isFlat = last - middle <= Math.max(noiseBytes, middle * MOST_GROWTH);
-  return { middle, last, peak: Math.max(...samples), isFlat };
+  const fifth = Math.floor(samples.length / 5);
+  const [before, last] = [median(samples.slice(-2 * fifth, -fifth)), median(samples.slice(-fifth))];
+  const isFlat = last - before <= Math.max(noiseBytes, before * MOST_GROWTH);
+  return { before, last, peak: Math.max(...samples), isFlat };
 }
 
 function median(values: number[]): number {

@@ -17,7 +17,7 @@ const SAMPLE_MS = 5000;
 const SAMPLES_A_LINE = 12;
 const MB = 1e6;
 /** On a busy machine, traffic waits and does not pile up. */
-const MOST_AT_ONCE = 10;
+const MOST_AT_ONCE = 20;
 const MOST_MISHAPS = 20;
 
 const atLeast = (least: number) => (text: string) => {
@@ -27,7 +27,7 @@ const atLeast = (least: number) => (text: string) => {
 
 const { minutes, rate, retention } = new Command('bench:soak')
   .option('--minutes <N>', 'how long to run', atLeast(1), 30)
-  .option('--rate <N>', 'conversations a second', atLeast(0.1), 3)
+  .option('--rate <N>', 'conversations a second', atLeast(0.1), 6)
   .option('--retention <duration>', "the collector's; with off, the run should fail", '1m')
   .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
   .parse()
@@ -132,10 +132,10 @@ async function soak(): Promise<boolean> {
     `\n${played} conversations, of which ${mishaps.length} went wrong. The figures hold ${counted}. ${spans} spans are still stored.\n`,
   );
 
-  console.log('| In MB | Middle third | Last third | Peak | Flat |\n|---|---|---|---|---|');
+  console.log('| In MB | Fourth fifth | Last fifth | Peak | Flat |\n|---|---|---|---|---|');
   const verdicts = gauges.map(({ name, noiseBytes }, index) => {
-    const { middle, last, peak, isFlat } = judgeFlatness(samples[index] as number[], noiseBytes);
-    console.log(`| ${name} | ${[middle, last, peak].map(inMb).join(' | ')} | ${isFlat ? 'yes' : 'NO'} |`);
+    const { before, last, peak, isFlat } = judgeFlatness(samples[index] as number[], noiseBytes);
+    console.log(`| ${name} | ${[before, last, peak].map(inMb).join(' | ')} | ${isFlat ? 'yes' : 'NO'} |`);
     return isFlat;
   });
   if (played < minutes * 60 * rate * 0.8) throw new Error('The machine could not keep up the rate');
