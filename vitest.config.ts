@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
@@ -6,8 +7,8 @@ export default defineConfig({
     // Most tests start real processes, so the limits allow for a small, busy machine.
     testTimeout: 60_000,
     maxConcurrency: 4,
-    // They mostly wait on heartbeats, so a file for each core does not crowd the machine.
-    maxWorkers: '100%',
+    // They wait on heartbeats about half of the time.
+    maxWorkers: availableParallelism() + 1,
     hookTimeout: 90_000,
     expect: { poll: { timeout: 30_000, interval: 100 } },
   },

@@ -64,11 +64,14 @@ describe('recordings of real exporters', () => {
     }
   });
 
-  test("an SDK's internal spans are traces, and no conversation or agent", async () => {
-    await send(readFileSync(join(folder, 'py1.1.0-stream-server.pb')), PROTOBUF_TYPE);
-    await collector.caughtUp();
-    expect((await collector.get('/traces')).items).not.toEqual([]);
-    expect([(await collector.get('/conversations')).items, (await collector.get('/agents')).items]).toEqual([[], []]);
+  test("an SDK's internal spans are stored, and make no conversation or agent", async () => {
+    const alone = await startCollector();
+    onTestFinished(() => alone.stop());
+    const body = readFileSync(join(folder, 'py1.1.0-stream-server.pb'));
+    await fetch(`${alone.url}/v1/traces`, { method: 'POST', headers: { 'content-type': PROTOBUF_TYPE }, body });
+    await alone.caughtUp();
+    expect((await alone.get('/status')).spans).toBeGreaterThan(0);
+    expect([(await alone.get('/conversations')).items, (await alone.get('/agents')).items]).toEqual([[], []]);
   });
 });
 
