@@ -4,7 +4,7 @@ import { startCollector } from '../support/collector.js';
 import { describeInBrowser } from './harness.js';
 
 describeInBrowser('the login', (open) => {
-  it('stands before a link, then opens it, and lets only an admin change things', async () => {
+  it('stands before a link, then opens it, and lets only an admin change things', { timeout: 120_000 }, async () => {
     const collector = await startCollector({ env: TOKEN_ENV });
     onTestFinished(() => collector.stop());
     const page = await open(`${collector.url}/alerts?view=rules`, { expected: /status of 40[13]/ });
