@@ -6,87 +6,12 @@ import { beforeAll, describe, expect, it } from 'vitest';
 import { hasPython, pythonEnvironment, REQUIREMENTS } from '../../scripts/python-environments.js';
 import { snakeCase } from '../../sdk/src/wire/json.js';
 import { Attr, EventName, Mark, MetricName, TELEMETRY_VERSION } from '../../sdk/src/wire/telemetry.js';
+import { bodies, chunks, damaged, headers, line, method, options, prose, stray } from '../support/arbitraries.js';
 import { repoRoot } from '../support/processes.js';
-import { wireRecordings } from '../support/recordings.js';
 import { runSubject } from '../support/vector-subjects.js';
 
-const oneOf = (words: string) => fc.constantFrom(...words.split(/\s+/));
 const sample = <T extends unknown[]>(count: number, ...parts: { [K in keyof T]: fc.Arbitrary<T[K]> }) =>
   fc.sample(fc.tuple(...parts), { seed: 1, numRuns: count });
-
-const secretPiece = fc.oneof(
-  oneOf(`token password api_key pageToken Authorization cookie: Bearer Basic = : " ' \\ \\" \\n ? & # @ / , . - key code
-    https:// sk- eyJ AKIA ghp_ abc123 512 true A1B2C3D4E5F6G7H8 a1b2c3d4e5f6g7h8i9j0 é 京 😀 hooks.slack.com/services/`),
-  fc.constantFrom(' ', '\n', '\u3000', `-----BEGIN PRIVATE ${'KEY'}-----`, '-----END KEY-----'),
-);
-const prose = fc.string({ unit: secretPiece, maxLength: 14, size: 'max' });
-const options = fc.record({ content: fc.boolean(), maxContentBytes: fc.nat(60) }, { requiredKeys: [] });
-
-const bodies = wireRecordings()
-  .flatMap(({ exchanges }) => exchanges)
-  .flatMap(({ request, response }) => [
-    request.body,
-    response?.body,
-    ...(response?.sse?.match(/(?<=^data: ).*/gm) ?? []).map((data) => JSON.parse(data)),
-  ])
-  .filter((body) => typeof body === 'object' && body !== null);
-
-const key = oneOf(`id taskId task_id contextId sessionId messageId status state message task result params error code
-  parts content text data file raw bytes url artifact artifacts history role kind type name final append index method
-  jsonrpc configuration blocking metadata token tenant skills supportedInterfaces reason`);
-const leaf = fc.oneof(
-  fc.constantFrom('', true, false, 2, -32001, 0.5),
-  oneOf('task text data agent working SendMessage tasks/get message/send aGk= data:,abc'),
-  prose,
-);
-const stray = fc.anything({ key, values: [leaf], maxDepth: 2, maxKeys: 4 });
-
-/** A recorded body in which some fields are gone, replaced or added. */
-const damaged = fc
-  .tuple(
-    fc.constantFrom(...bodies),
-    fc.array(fc.tuple(fc.nat(), fc.nat(), fc.option(key), fc.option(stray)), { maxLength: 4 }),
-  )
-  .map(([original, changes]) => {
-    const holders = [];
-    const body = JSON.parse(JSON.stringify(original), (_, value) => {
-      if (typeof value === 'object' && value !== null && !Array.isArray(value)) holders.push(value);
-      return value;
-    });
-    for (const [which, position, added, value] of changes) {
-      const holder = holders[which % holders.length];
-      const names = Object.keys(holder);
-      holder[added ?? names[position % names.length] ?? 'id'] = value ?? undefined;
-    }
-    return JSON.parse(JSON.stringify(body));
-  });
-
-const method = oneOf('SendMessage GetTask ListTasks GetAgentCard PushNotification');
-const line = fc
-  .tuple(
-    oneOf('GET POST POST'),
-    fc.string({ unit: oneOf('/a /v1 /tasks /t%2F /message:send :cancel /card /'), maxLength: 3 }),
-  )
-  .map((words) => words.join(' '));
-const headers = fc.record(
-  { 'a2a-version': oneOf('1.0 0.3'), 'x-a2a-notification-token': oneOf('t') },
-  { requiredKeys: [] },
-);
-
-/** A stream, in chunks that end anywhere. */
-const chunks = fc
-  .tuple(
-    fc.string({
-      unit: fc.constantFrom('data:', 'data: ', 'event: ', 'a', 'é', '京', ':', '\n', '\n\n', '\r', '\r\n'),
-      maxLength: 20,
-      size: 'max',
-    }),
-    fc.integer({ min: 1, max: 9 }),
-  )
-  .map(([text, size]) => {
-    const bytes = [...Buffer.from(text)];
-    return Array.from({ length: Math.ceil(bytes.length / size) }, (_, n) => bytes.slice(n * size, (n + 1) * size));
-  });
 
 const many = (make: (index: number) => unknown) => Array.from({ length: 5000 }, (_, index) => make(index));
 const wide = Object.fromEntries(many((index) => [`key${index}`, 'v']));

@@ -1,6 +1,7 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import type { ImportReport } from '../api/schemas/sharing.js';
 import { unique } from '../model/collections.js';
+import { fitTraces } from '../monitor/admission.js';
 import type { Monitor } from '../monitor/monitor.js';
 import type { Store } from '../store/store.js';
 import { type Archived, archiveConversation, archiveRecords } from './archive.js';
@@ -34,15 +35,19 @@ export async function importFile(store: Store, monitor: Monitor, source: AsyncIt
       else report.cutShort ||= !traceIds.has(id);
     }
   };
+  const note = (problem: string, times: number): void => {
+    report.problemCount += times;
+    if (report.problems.length < LISTED_PROBLEMS) report.problems.push(problem);
+  };
 
   await monitor.whileImporting(async () => {
     for await (const piece of gathered(readFile(source))) {
       if (piece.kind === 'problem') {
-        report.problemCount += piece.count;
-        if (report.problems.length < LISTED_PROBLEMS) report.problems.push(piece.message);
+        note(piece.message, piece.count);
         continue;
       }
-      const { batch } = piece;
+      const { batch, refusals } = await fitTraces(store, { batch: piece.batch, refusals: { count: 0, reason: '' } });
+      if (refusals.count > 0) note(refusals.reason, refusals.count);
       report.spans += batch.spans.length;
       report.logs += batch.logs.length;
       report.metricPoints += batch.metrics.length;

@@ -4,6 +4,7 @@ import { isObject, parseJson } from '#sdk/wire/json';
 import { Attr } from '#sdk/wire/telemetry';
 import { memoise } from '../model/collections.js';
 import { type Attributes, asText, type Batch, SPAN_KINDS, type SpanRecord, type Value } from '../model/records.js';
+import { cutBatch } from '../otlp/cut.js';
 import { enumerated, type Fields, InvalidData, list, object, optionalId, requiredId, text } from '../otlp/fields.js';
 import { redactBatch } from '../otlp/redact.js';
 import type { Refusals } from '../otlp/reply.js';
@@ -34,6 +35,7 @@ export function readJaegerTrace(trace: Fields): { batch: Batch; refusals: Refusa
       refusals.reason ||= `spans[${index}]: ${error.message}`;
     }
   }
+  cutBatch(batch);
   redactBatch(batch);
   return { batch, refusals };
 }

@@ -4,16 +4,20 @@ import { isCardFetch, isSend } from '#sdk/wire/model';
 import { Attr } from '#sdk/wire/telemetry';
 import type { Call } from './calls.js';
 import { DisjointSets, groupBy, keyOf, memoise, unique } from './collections.js';
+import { instalmentKeys } from './instalments.js';
 import { enclosing, isRelay, isSide, type Observation, type Trace, textAttribute } from './observations.js';
 import { replayOf } from './replays.js';
 
 /** Traces can only be in one conversation if a chain of shared keys connects them. */
 export function joinKeys(trace: Trace): string[] {
+  const instalmentKey = instalmentKeys(trace);
   return unique(
     trace.observations.flatMap((observation) => {
       const key = (prefix: string, name: string): string | undefined => {
         const value = textAttribute(observation, name);
-        return value && `${prefix}:${value}`;
+        return (
+          value && (prefix === 'session' || prefix === 'context' ? instalmentKey(prefix, value) : `${prefix}:${value}`)
+        );
       };
       const session = key('session', Attr.sessionId);
       if (!isSide(observation) && observation.role !== 'execution') return [session];
@@ -42,14 +46,19 @@ function servesEntry(trace: Trace, observation: Observation): boolean {
 export function joinTraces(traces: Trace[], calls: Call[]): Trace[][] {
   const sets = new DisjointSets<string>();
   const join = (members: { traceId: string }[]): void => sets.join(members.map(({ traceId }) => traceId));
+  const keysIn = new Map(traces.map((trace) => [trace.id, instalmentKeys(trace)]));
+  const sessionOf = (span: Observation): string | undefined => {
+    const id = textAttribute(span, Attr.sessionId);
+    return id && keysIn.get(span.traceId)?.('session', id);
+  };
 
   // An agent may give a replay the session id of its original, and they are two conversations all the same.
   for (const ofRun of groupBy(traces, (trace) => replayOf(trace)?.run ?? null).values()) {
     const spans = ofRun.flatMap((trace) => trace.observations);
-    for (const group of groupBy(spans, (span) => textAttribute(span, Attr.sessionId)).values()) join(group);
+    for (const group of groupBy(spans, sessionOf).values()) join(group);
   }
-  const turns = groupBy(calls, ({ entry, method, callee, contextId }) =>
-    entry && isSend(method) && contextId ? keyOf(callee, contextId) : undefined,
+  const turns = groupBy(calls, ({ entry, method, callee, contextId, traceId }) =>
+    entry && isSend(method) && contextId ? keyOf(callee, keysIn.get(traceId)?.('context', contextId)) : undefined,
   );
   for (const group of turns.values()) join(group);
   for (const call of calls) {

@@ -7,6 +7,7 @@ import { Names } from '../model/names.js';
 import { observeTrace, type Trace } from '../model/observations.js';
 import { instancesBehind } from '../store/knowledge.js';
 import type { Derived, ImportMark, Store } from '../store/store.js';
+import { closeFullConversations } from './admission.js';
 import { DerivationError, learnNames, pure, toDerived } from './derive.js';
 import { History, type ImportedTrace, importedJoinKeys } from './history.js';
 import { OpenWork } from './open-work.js';
@@ -166,7 +167,11 @@ export class Monitor {
     const traces = await this.#withRelated(changed);
     const [live, imported] = [traces.filter(isLive), traces.filter(isImported)];
     const instances = await instancesBehind(this.#store, live);
-    if (live.length > 0) await this.#store.saveDerived(pure(() => this.#derive(live, { names, instances }, watch)));
+    if (live.length > 0) {
+      const derived = pure(() => this.#derive(live, { names, instances }, watch));
+      await this.#store.saveDerived(derived);
+      await closeFullConversations(this.#store, derived, this.#warn);
+    }
     if (imported.length > 0) {
       state.history ??= await History.open(this.#store, watch.bench, this.#settings.stallAfterMs);
       await state.history.update(imported, this.#imports > 0);

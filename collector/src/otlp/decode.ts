@@ -1,14 +1,16 @@
 import { gunzipSync } from 'node:zlib';
+import { inWords, LIMITS } from '../model/limits.js';
 import { type Batch, isObject, METRIC_TYPES, type Origin } from '../model/records.js';
 import { decodeText } from '../model/text.js';
+import { cutBatch } from './cut.js';
 import { attributes, type Fields, has, InvalidData, list, object, text } from './fields.js';
+import { checkValues, measureJson, readerOf, TooLarge } from './measure.js';
 import { type Encoding, messageType, SIGNALS, type Signal } from './protocol.js';
 import { redactBatch } from './redact.js';
 import type { Refusals } from './reply.js';
 import { readLog, readMetricPoint, readSpan } from './signals.js';
 
-/** The size that the OTLP specification suggests. It holds after decompression too. */
-export const MAX_REQUEST_BYTES = 64 * 1024 * 1024;
+export const MAX_REQUEST_BYTES = LIMITS.requestBytes;
 
 export interface ExportRequest {
   signal: Signal;
@@ -34,9 +36,10 @@ export function decodeRequest(request: ExportRequest): Decoded {
       return { outcome: 'too-large', message: `The body is over ${MAX_REQUEST_BYTES} bytes once decompressed` };
     }
     const message = request.encoding === 'json' ? parseJson(body, request.signal) : parseProtobuf(body, request.signal);
-    return { outcome: 'decoded', ...readBatch(message, request.signal) };
+    return { outcome: 'decoded', ...readBatch(message, request.signal, 0, LIMITS.requestRecords) };
   } catch (error) {
     if (error instanceof InvalidData) return { outcome: 'invalid', message: error.message };
+    if (error instanceof TooLarge) return { outcome: 'too-large', message: error.message };
     throw error;
   }
 }
@@ -53,9 +56,11 @@ function inflate(body: Uint8Array): Uint8Array | undefined {
 function parseJson(body: Uint8Array, signal: Signal): Fields {
   if (body.length === 0) return {};
   if (body[0] === 0x1f && body[1] === 0x8b) throw new InvalidData('The body is gzipped: send Content-Encoding: gzip');
+  const json = decodeText(body);
+  if (json.length > LIMITS.requestValues) checkValues(measureJson(json).values);
   let message: unknown;
   try {
-    message = JSON.parse(decodeText(body));
+    message = JSON.parse(json);
   } catch (error) {
     throw new InvalidData(`The body is not valid JSON: ${(error as Error).message}`);
   }
@@ -78,14 +83,20 @@ function refuseMisplacedData(message: Fields, expected: string): void {
 function parseProtobuf(body: Uint8Array, signal: Signal): Fields {
   try {
     const buffer = Buffer.from(body.buffer, body.byteOffset, body.length);
-    return messageType(signal).decode(buffer) as unknown as Fields;
+    return messageType(signal).decode(readerOf(buffer)) as unknown as Fields;
   } catch (error) {
+    if (error instanceof TooLarge) throw error;
     throw new InvalidData(`The body is not OTLP protobuf for ${signal}: ${(error as Error).message}`);
   }
 }
 
 /** `firstIndex` is where the message's resources stood in a longer list. */
-export function readBatch(message: Fields, signal: Signal, firstIndex = 0): { batch: Batch; refusals: Refusals } {
+export function readBatch(
+  message: Fields,
+  signal: Signal,
+  firstIndex = 0,
+  maxRecords = Number.POSITIVE_INFINITY,
+): { batch: Batch; refusals: Refusals } {
   const batch: Batch = { spans: [], logs: [], metrics: [] };
   const refusals: Refusals = { count: 0, reason: '' };
   const attempt = (where: string, read: () => void): void => {
@@ -95,6 +106,9 @@ export function readBatch(message: Fields, signal: Signal, firstIndex = 0): { ba
       if (!(error instanceof InvalidData)) throw error;
       refusals.count += 1;
       refusals.reason ||= `${where}: ${error.message}`;
+    }
+    if (batch.spans.length + batch.logs.length + batch.metrics.length + refusals.count > maxRecords) {
+      throw new TooLarge(`The body holds over ${inWords(maxRecords)} records. Send smaller batches`);
     }
   };
 
@@ -113,6 +127,7 @@ export function readBatch(message: Fields, signal: Signal, firstIndex = 0): { ba
       });
     }
   }
+  cutBatch(batch);
   redactBatch(batch);
   return { batch, refusals };
 }

@@ -1,13 +1,12 @@
 /** Readers for single fields. Parsed JSON and decoded protobuf have the same shape, so each takes both. */
 
+import { LIMITS } from '../model/limits.js';
 import { type Attributes, isObject, type Value } from '../model/records.js';
 
 export type Fields = Record<string, unknown>;
 
 /** What is wrong with a request or one of its items, in words for whoever sent it. */
 export class InvalidData extends Error {}
-
-const MAX_DEPTH = 32;
 
 export function object(value: unknown, what: string): Fields {
   if (value == null) return {};
@@ -78,7 +77,7 @@ export function attributes(value: unknown, depth = 0): Attributes {
 }
 
 export function anyValue(value: unknown, depth = 0): Value {
-  if (depth > MAX_DEPTH) throw new InvalidData(`a value is nested more than ${MAX_DEPTH} levels deep`);
+  if (depth > LIMITS.valueDepth) throw new InvalidData(`a value is nested more than ${LIMITS.valueDepth} levels deep`);
   const any = object(value, "an attribute's value");
   if (has(any, 'stringValue')) return text(any.stringValue, 'stringValue');
   if (has(any, 'intValue')) return numeric(any.intValue, 'intValue');

@@ -5,6 +5,7 @@ import type { Outcome } from '../api/actions/desk.js';
 import { type ActionName, runAction } from '../api/actions/index.js';
 import type { Ingested } from '../api/backend.js';
 import type { Imported } from '../import/import-file.js';
+import { Admission } from '../monitor/admission.js';
 import { Monitor } from '../monitor/monitor.js';
 import { type MonitorEvents, runMonitor } from '../monitor/schedule.js';
 import { decodeRequest, type ExportRequest } from '../otlp/decode.js';
@@ -28,6 +29,7 @@ export interface Main extends MonitorEvents {
 }
 
 let store: Store;
+let admission: Admission;
 let monitor: Monitor;
 let alerting: Alerting;
 let retention: Retention;
@@ -49,6 +51,7 @@ async function* upload(id: number): AsyncGenerator<Uint8Array> {
 const main: Main = serveThread<Main, Writer>({
   async open(settings) {
     store = openSqliteStore(settings.dataFolder, 'write');
+    admission = new Admission(store);
     monitor = new Monitor(store, settings, main.warn);
     alerting = new Alerting(store, { judged: () => monitor.judged, changed: () => main.changed([]), warn: main.warn });
     retention = new Retention(store, monitor, main);
@@ -61,13 +64,14 @@ const main: Main = serveThread<Main, Writer>({
   async ingest(request) {
     const decoded = decodeRequest(request);
     if (decoded.outcome !== 'decoded') return decoded;
+    const { batch, refusals } = await admission.admit(decoded, Date.now());
     try {
-      await store.append(decoded.batch, Date.now());
+      await store.append(batch, Date.now());
     } catch (error) {
       monitor.roster.wasDeaf(Date.now());
       throw error;
     }
-    return { outcome: 'stored', refusals: decoded.refusals };
+    return { outcome: 'stored', refusals };
   },
 
   async import(uploadId) {

@@ -1,6 +1,7 @@
 import type { ServerResponse } from 'node:http';
 import type { FastifyInstance } from 'fastify';
-import type { Backend } from '../backend.js';
+import { LIMITS } from '../../model/limits.js';
+import { type Backend, HttpError } from '../backend.js';
 import type { Change } from '../schemas/status.js';
 
 const BATCH_MS = 250;
@@ -10,6 +11,8 @@ const KEEP_ALIVE_MS = 15_000;
 
 /** A listener that is this far behind is dropped. It reconnects and reads afresh. */
 const MAX_UNREAD_BYTES = 1024 * 1024;
+
+const RETRY_AFTER_SECONDS = 5;
 
 export async function eventRoutes(app: FastifyInstance, { backend }: { backend: Backend }): Promise<void> {
   const listeners = new Set<ServerResponse>();
@@ -47,6 +50,10 @@ export async function eventRoutes(app: FastifyInstance, { backend }: { backend: 
     response: { 200: { type: 'string', description: '`change` events, whose data is `{ traceIds }`' } },
   };
   app.get('/events', { schema, exposeHeadRoute: false }, (_, reply) => {
+    if (listeners.size >= LIMITS.liveConnections) {
+      reply.header('retry-after', RETRY_AFTER_SECONDS);
+      throw new HttpError(429, `${LIMITS.liveConnections} live connections are open, which is the limit`);
+    }
     const response = reply.hijack().raw;
     response.writeHead(200, {
       'content-type': 'text/event-stream',

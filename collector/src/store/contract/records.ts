@@ -16,7 +16,7 @@ export interface RecordStore {
   /** The ids of a trace's first spans to arrive. */
   getFirstSpanIds(traceId: string, limit: number): Promise<string[]>;
   /** How many spans the traces hold, and a text that changes whenever their records do. */
-  measureTraces(traceIds: string[]): Promise<{ spans: number; version: string }>;
+  measureTraces(traceIds: string[]): Promise<{ spans: number; logs: number; version: string }>;
   getStatus(): Promise<{ spans: number; backlog: number; judging: number }>;
   /** Newest first. */
   findLogs(filter: { traceId?: string }, page: PageRequest): Promise<Page<Arrived<LogRecord>>>;

@@ -195,7 +195,10 @@ export function getFirstSpanIds(database: Database, traceId: string, limit: numb
   return database.all<{ spanId: string }>(sql, traceKey(database, traceId) ?? null, limit).map(({ spanId }) => spanId);
 }
 
-export function measureTraces(database: Database, traceIds: string[]): { spans: number; version: string } {
+export function measureTraces(
+  database: Database,
+  traceIds: string[],
+): { spans: number; logs: number; version: string } {
   const keys = traceIds.flatMap((traceId) => traceKey(database, traceId) ?? []);
   const bundled = countBundled(database, keys);
   const [spans, logs] = ['spans', 'logs'].map((table) =>
@@ -204,7 +207,11 @@ export function measureTraces(database: Database, traceIds: string[]): { spans: 
       JSON.stringify(keys),
     ),
   );
-  return { spans: (spans?.count ?? 0) + bundled, version: JSON.stringify([traceIds, spans, logs, bundled]) };
+  return {
+    spans: (spans?.count ?? 0) + bundled,
+    logs: logs?.count ?? 0,
+    version: JSON.stringify([traceIds, spans, logs, bundled]),
+  };
 }
 
 export function findLogs(

@@ -1,0 +1,168 @@
+/** The limits that depend on what has arrived before. */
+
+import { createHash } from 'node:crypto';
+import { Attr } from '#sdk/wire/telemetry';
+import type { Shelf } from '../findings/memory.js';
+import { groupBy, memoise, unique } from '../model/collections.js';
+import { LASTING_IDS, readInstalmentKey } from '../model/instalments.js';
+import { inWords, LIMITS } from '../model/limits.js';
+import { asText, type Batch, type LogRecord, type Origin, type SpanRecord, serviceOf } from '../model/records.js';
+import { readShelf } from '../store/knowledge.js';
+import type { Derived, Store } from '../store/store.js';
+
+export interface Admitted {
+  batch: Batch;
+  /** How many records were left out, and why the first was. */
+  refusals: { count: number; reason: string };
+}
+
+/** For each id of a full conversation, the number of the instalment that is now open. */
+const INSTALMENTS: Shelf<number> = { name: 'instalments' };
+
+const ACTIVE_MS = 3_600_000;
+
+/** The keys that were seen in the last hour, up to a limit. */
+class ActiveKeys {
+  /** The longest unseen first. */
+  readonly #seenMs = new Map<string, number>();
+  readonly #limit: number;
+
+  constructor(limit: number) {
+    this.#limit = limit;
+  }
+
+  expire(nowMs: number): void {
+    for (const [key, seenMs] of this.#seenMs) {
+      if (seenMs > nowMs - ACTIVE_MS) return;
+      this.#seenMs.delete(key);
+    }
+  }
+
+  admit(key: string, nowMs: number): boolean {
+    if (this.#seenMs.get(key) === nowMs) return true;
+    if (!this.#seenMs.delete(key) && this.#seenMs.size >= this.#limit) return false;
+    this.#seenMs.set(key, nowMs);
+    return true;
+  }
+}
+
+export class Admission {
+  readonly #store: Store;
+  readonly #agents = new ActiveKeys(LIMITS.agents);
+  readonly #series = new ActiveKeys(LIMITS.metricSeries);
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  /** `refusals` are those that decoding has made already. */
+  async admit(decoded: Admitted, nowMs: number): Promise<Admitted> {
+    for (const keys of [this.#agents, this.#series]) keys.expire(nowMs);
+    const [agents, series] = [LIMITS.agents, LIMITS.metricSeries].map(inWords);
+    const refusals = { ...decoded.refusals };
+    const keep = <Item>(items: Item[], fits: (item: Item) => boolean, reason: string): Item[] => {
+      const kept = items.filter(fits);
+      refuse(refusals, items.length - kept.length, reason);
+      return kept;
+    };
+    const hasRoom = (record: SpanRecord | LogRecord): boolean =>
+      agentsOf(record).every((name) => this.#agents.admit(name, nowMs));
+    const tooManyAgents = `it names a new agent, and ${agents} were seen in the last hour, which is the limit`;
+    const originKey = memoise((origin: Origin) => digestOf(JSON.stringify(origin)));
+    const batch = {
+      spans: keep(decoded.batch.spans, hasRoom, tooManyAgents),
+      logs: keep(decoded.batch.logs, hasRoom, tooManyAgents),
+      metrics: keep(
+        decoded.batch.metrics,
+        ({ series: { origin, name, attributes } }) =>
+          this.#series.admit(digestOf(JSON.stringify([originKey(origin), name, attributes])), nowMs),
+        `its metric series is new, and ${series} were seen in the last hour, which is the limit`,
+      ),
+    };
+    await numberInstalments(this.#store, batch);
+    return fitTraces(this.#store, { batch, refusals });
+  }
+}
+
+const digestOf = (text: string): string => createHash('sha1').update(text).digest('base64');
+
+function refuse(refusals: Admitted['refusals'], count: number, reason: string): void {
+  refusals.count += count;
+  if (count > 0) refusals.reason ||= `A record was refused: ${reason}`;
+}
+
+/** Its emitter and, for a call, what the callee is listed as if it reports nothing itself. */
+function agentsOf({ origin, attributes }: SpanRecord | LogRecord): string[] {
+  const own = asText(attributes[Attr.agent]) ?? serviceOf(origin);
+  if (attributes[Attr.method] === undefined) return [own];
+  const host = asText(attributes[Attr.serverAddress]);
+  const callee = asText(attributes[Attr.cardName]) ?? (host && `${host}:${attributes[Attr.serverPort]}`);
+  return callee ? [own, callee] : [own];
+}
+
+/** Leaves out the records for which their trace has no room. */
+export async function fitTraces(store: Store, { batch, refusals }: Admitted): Promise<Admitted> {
+  const fitted = { batch: { ...batch }, refusals: { ...refusals } };
+  const withRoom = async <Item extends SpanRecord | LogRecord>(
+    items: Item[],
+    kind: 'spans' | 'logs',
+  ): Promise<Item[]> => {
+    const limit = kind === 'spans' ? LIMITS.traceSpans : LIMITS.traceLogs;
+    const traceIds = unique(items.map(({ traceId }) => traceId));
+    // Nearly always, all of them together are within the limit for one.
+    if (traceIds.length === 0 || (await store.measureTraces(traceIds))[kind] + items.length <= limit) return items;
+    const kept: Item[][] = [];
+    for (const [traceId, own] of groupBy(items, (item) => item.traceId)) {
+      const room = traceId === null ? own.length : Math.max(0, limit - (await store.measureTraces([traceId]))[kind]);
+      const what = `${inWords(limit)} ${kind === 'spans' ? 'spans' : 'log records'}`;
+      refuse(fitted.refusals, Math.max(0, own.length - room), `trace ${traceId} has ${what}, which is the limit`);
+      kept.push(own.slice(0, room));
+    }
+    return kept.flat();
+  };
+  fitted.batch.spans = await withRoom(batch.spans, 'spans');
+  fitted.batch.logs = await withRoom(batch.logs, 'logs');
+  return fitted;
+}
+
+async function numberInstalments(store: Store, { spans, logs }: Batch): Promise<void> {
+  const open = await readShelf(store, INSTALMENTS);
+  if (open.size === 0) return;
+  for (const { attributes } of [...spans, ...logs]) {
+    for (const [kind, names] of Object.entries(LASTING_IDS)) {
+      const id = asText(attributes[names.id]);
+      const number = id && open.get(digestOf(`${kind}:${id}`));
+      if (number) attributes[names.number] = number;
+    }
+  }
+}
+
+/** Later traces with the session or context id of a full conversation begin another. */
+export async function closeFullConversations(
+  store: Store,
+  derived: Derived[],
+  warn: (message: string) => void,
+): Promise<void> {
+  for (const { conversation, traces } of derived) {
+    if (!conversation || conversation.callCount < LIMITS.conversationCalls || traces.length < 2) continue;
+    const open = new Map(await readShelf(store, INSTALMENTS));
+    // An id that only one trace has joins nothing, and there may be thousands of those.
+    const holders = groupBy(
+      traces.flatMap(({ joinKeys }) => joinKeys),
+      (key) => key,
+    );
+    const facts = [...holders].flatMap(([joinKey, { length }]) => {
+      const read = length > 1 && readInstalmentKey(joinKey);
+      if (!read) return [];
+      const key = digestOf(read.plainKey);
+      if ((open.get(key) ?? 1) > read.number) return [];
+      open.set(key, read.number + 1);
+      return { shelf: INSTALMENTS.name, key, value: read.number + 1 };
+    });
+    if (facts.length === 0) continue;
+    await store.saveJudgements({ findings: [], facts, judged: [] });
+    warn(
+      `Conversation ${conversation.id} has reached ${inWords(LIMITS.conversationCalls)} calls, which is the limit. Later turns with its session or context id begin another`,
+    );
+  }
+}
