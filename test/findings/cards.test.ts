@@ -55,6 +55,17 @@ test('a card that is written for the version that asks has not changed', async (
   ]);
 });
 
+test('a card that changes as its caller begins to ask in another version has changed', async () => {
+  const cards = await cardsAfter(
+    fetchCard(0, card(), { dialect: '0.3' }),
+    fetchCard(1000, card(undefined, { version: '2' })),
+  );
+  expect(cards).toMatchObject([
+    { current: true, changes: [{ path: 'version', after: '"2"' }] },
+    { current: false, changes: [] },
+  ]);
+});
+
 test.each([
   [oldCard(undefined, { description: undefined }), 'error', 'description, which A2A 0.3 requires'],
   [card(undefined, { description: undefined }), 'warning', 'description, which A2A 1.0 requires'],

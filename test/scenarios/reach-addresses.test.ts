@@ -70,7 +70,7 @@ scenario(
       expect.arrayContaining([
         saying(`card used to advertise ${wrong.url}/rpc and has given ${weather.url}/rpc`),
         saying(
-          `After its call to ${wrong.url}/rpc failed, ${planner.name} looked for a card at ${guess.url}, which no card has ever held`,
+          `After its call to ${wrong.url}/rpc failed, ${planner.name} looked for a card at ${guess.url}, which no card has ever held, and the connection was refused; ${weather.name}'s card gives ${weather.url}/rpc.`,
         ),
       ]),
     );

@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
 import { type Card, decodeCard } from '#sdk/wire/card';
-import { isObject, type JsonObject } from '#sdk/wire/json';
+import { isObject, type JsonObject, stringField } from '#sdk/wire/json';
 import { compareCards } from '../../findings/cards/changes.js';
 import { checkEndpoint } from '../../findings/cards/endpoints.js';
 import { checkFields, protocolVersionOf } from '../../findings/cards/fields.js';
-import { CARDS, HISTORIES, type History } from '../../findings/cards/history.js';
+import { CARDS, HISTORIES, type History, succeeds } from '../../findings/cards/history.js';
 import { Memory } from '../../findings/memory.js';
-import { compareText, keyOf } from '../../model/collections.js';
+import { compareText, groupBy, keyOf } from '../../model/collections.js';
 import { IMPORTED, IMPORTED_CARDS, memoryOfHistory } from '../../store/history.js';
 import { readShelf } from '../../store/knowledge.js';
 import type { Page, Store } from '../../store/store.js';
@@ -39,27 +39,42 @@ export async function readCards(
   const prefix = source === 'live' ? '' : IMPORTED;
   const facts = [...(await store.getFacts(prefix + HISTORIES.name)), ...(await store.getFacts(prefix + CARDS.name))];
   const memory = source === 'live' ? new Memory(facts) : memoryOfHistory(facts);
-  return [...memory.all(HISTORIES)]
+  const kept = [...memory.all(HISTORIES)]
     .filter(([, { agent }]) => isWanted(agent))
-    .flatMap(([key, history]) =>
-      versionsOf(key, history, memory.get(CARDS, key) ?? {}).map((version) => ({ agent: history.agent, ...version })),
-    );
+    .map(([key, history]) => ({ key, history, cards: memory.get(CARDS, key) ?? {} }));
+  return [...groupBy(kept, ({ history }) => history.fetchedFrom).values()].flatMap((atAddress) =>
+    atAddress.flatMap((own) => versionsOf(own, atAddress).map((version) => ({ agent: own.history.agent, ...version }))),
+  );
+}
+
+interface Kept {
+  key: string;
+  history: History;
+  cards: Record<string, unknown>;
+}
+
+/** Whether one history takes up, with a changed card, where another stops: its caller began to ask in another version. */
+function carriesOn(later: Kept, earlier: Kept): boolean {
+  const [first, last] = [later.history.editions[0], earlier.history.editions.at(-1)];
+  if (!first || !last || first.digest === last.digest || !succeeds(first, last)) return false;
+  // An agent that serves both versions adds `url` for those that ask in 0.3, and that is no change.
+  return !stringField(later.cards[first.digest], 'url') === !stringField(earlier.cards[last.digest], 'url');
 }
 
 function newestFirst(a: CardVersion, b: CardVersion): number {
   return compareText(b.firstSeenAt, a.firstSeenAt) || compareText(a.id, b.id);
 }
 
-function versionsOf(
-  key: string,
-  { fetchedFrom, servedAt, editions }: History,
-  cards: Record<string, unknown>,
-): CardVersion[] {
+function versionsOf(own: Kept, atAddress: Kept[]): CardVersion[] {
+  const { key, cards } = own;
+  const { fetchedFrom, servedAt, editions } = own.history;
+  const earlier = atAddress.find((other) => carriesOn(own, other));
+  const inherited = earlier?.cards[earlier.history.editions.at(-1)?.digest ?? ''];
   return editions.flatMap(({ digest, firstMs, lastMs }, index) => {
     const json = cards[digest];
     const card = decodeCard(json);
     if (!card || !isObject(json)) return [];
-    const before = cards[editions[index - 1]?.digest ?? ''];
+    const before = index === 0 ? inherited : cards[editions[index - 1]?.digest ?? ''];
     return {
       id: createHash('sha256')
         .update(keyOf(key, digest, firstMs))
@@ -68,7 +83,7 @@ function versionsOf(
       fetchedFrom,
       firstSeenAt: toTime(firstMs),
       lastSeenAt: toTime(lastMs),
-      current: index === editions.length - 1,
+      current: index === editions.length - 1 && !atAddress.some((other) => carriesOn(other, own)),
       protocolVersion: protocolVersionOf(json, card),
       version: card.version ?? null,
       endpoints: card.endpoints.map(({ url, binding, dialect }) => ({ url, binding, protocolVersion: dialect })),

@@ -52,6 +52,15 @@ export function editionAt({ editions }: History, atMs: number): Edition | undefi
   return editions.findLast((edition) => edition.firstMs <= atMs);
 }
 
+/** A history is kept for each version that asks. A later card of the same dialects in another is this one, changed. */
+export function succeeds(later: Edition, earlier: Edition): boolean {
+  const dialectsOf = ({ endpoints }: Edition): string =>
+    unique(endpoints.map(({ dialect }) => dialect))
+      .sort()
+      .join();
+  return later.firstMs > earlier.lastMs && dialectsOf(later) === dialectsOf(earlier);
+}
+
 function learnCard({ call, from, servedAt, card, offered, json }: CardFetch, memory: Memory): void {
   const fetchedFrom = shown(from.origin + from.pathname + from.search);
   // An agent may write its card for the version that asks, and that is no change.

@@ -9,7 +9,7 @@ import type { Activity } from '../../../model/conversation.js';
 import { firstSide } from '../../../model/pairing.js';
 import { isAt, placeOf, type Target, targetOf } from '../../cards/addresses.js';
 import { cardFetches } from '../../cards/fetches.js';
-import { type Edition, editionAt, HISTORIES, type History } from '../../cards/history.js';
+import { type Edition, editionAt, HISTORIES, type History, succeeds } from '../../cards/history.js';
 import type { Scene } from '../../rule.js';
 import { listOf } from '../../wording.js';
 import { isRedirect } from './contacts.js';
@@ -51,15 +51,11 @@ export function listingOf(scene: Scene, call: Call): Listing | undefined {
   return candidates.find(({ history }) => history.readers.includes(call.caller ?? '')) ?? candidates[0];
 }
 
-/** A history is kept for each version that asks. A later card of the same dialects in another is this one, changed. */
-function successorOf(scene: Scene, history: History, edition: Edition, atMs: number): Edition | undefined {
-  const dialectsOf = ({ endpoints }: Edition): string =>
-    unique(endpoints.map(({ dialect }) => dialect))
-      .sort()
-      .join();
+/** What had become of this edition by then, as the callers of another version saw it. */
+export function successorOf(scene: Scene, history: History, edition: Edition, atMs: number): Edition | undefined {
   return (historiesByAddress(scene).get(history.fetchedFrom) ?? [])
     .flatMap((other) => editionAt(other, atMs) ?? [])
-    .find((other) => other.firstMs > edition.lastMs && dialectsOf(other) === dialectsOf(edition));
+    .find((other) => succeeds(other, edition));
 }
 
 const addressIndexes = new WeakMap<Scene, Map<string, History[]>>();

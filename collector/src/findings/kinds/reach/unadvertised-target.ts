@@ -26,6 +26,7 @@ import {
   type Listing,
   listingOf,
   neverConnected,
+  successorOf,
   whatHappened,
 } from './targets.js';
 import { failedTools, wasChosenByModel } from './tools.js';
@@ -120,10 +121,10 @@ interface Read {
   edition: Edition;
 }
 
-function cardsReadBy({ memory }: Scene, caller: string, atMs: number): Read[] {
-  return [...memory.all(HISTORIES).values()].flatMap((history) => {
+function cardsReadBy(scene: Scene, caller: string, atMs: number): Read[] {
+  return [...scene.memory.all(HISTORIES).values()].flatMap((history) => {
     const edition = history.readers.includes(caller) && editionAt(history, atMs);
-    return edition ? { history, edition } : [];
+    return edition ? { history, edition: successorOf(scene, history, edition, atMs) ?? edition } : [];
   });
 }
 
