@@ -66,7 +66,9 @@ def fleet(sink):
         def get(kind):
             if kind not in agents:
                 agents[kind] = stack.enter_context(Agent(sink, f"agent {kind}", **kinds[kind]))
-            return agents[kind].ready()
+            agent = agents[kind].ready()
+            sink.heartbeat(lambda beat: beat["a2ascope.hosted"] == [agent.name])
+            return agent
 
         yield get
 

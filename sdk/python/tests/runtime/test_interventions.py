@@ -35,9 +35,9 @@ def test_a_command_ends_every_kind_of_wait(modern, sink, service, trace, gate):
         finally:
             gate.touch()
             service.gates[trace].set()
-    ended = eventually(
-        lambda: sink.find(trace, "server") and [s for s in sink.find(trace, "client") if "Send" in s.name]
-    )
+    # Beside the waits, the official client fetched a card twice.
+    ended = [span for span in sink.several(len(waits) + 2, trace, "client") if "Send" in span.name]
+    assert len(ended) == len(waits)
     assert {(span["error.type"], span["a2ascope.closed_by"]) for span in ended} == {("DEADLOCK_BROKEN", "caller")}
 
 

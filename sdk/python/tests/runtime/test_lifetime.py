@@ -96,6 +96,21 @@ def test_a_forked_child_is_an_instance_of_its_own(script, own_sink):
     assert ends(own_sink) == [("goodbye", "exit code 0")] * 3
 
 
+def test_its_threads_import_nothing_that_a_fork_could_leave_half_loaded(script):
+    program = script("""
+        import json, threading
+        imported = []
+        def on_event(event, details):
+            if event == "import" and threading.current_thread() is not threading.main_thread():
+                imported.append(details[0])
+        sys.addaudithook(on_event)
+        call()
+        a2ascope.shutdown()
+        print(json.dumps(imported))
+    """)
+    assert (program.result(), program.err) == ([], "")
+
+
 def test_many_threads_lose_nothing(script, own_sink):
     program = script("""
         from concurrent.futures import ThreadPoolExecutor

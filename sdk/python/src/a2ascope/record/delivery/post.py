@@ -1,3 +1,4 @@
+import codecs
 import time
 from base64 import b64encode
 from email.utils import parsedate_to_datetime
@@ -11,6 +12,9 @@ from .otlp import Signal
 # https://opentelemetry.io/docs/specs/otlp/#retryable-response-codes
 _RETRYABLE_STATUSES = (429, 502, 503, 504)
 _MAX_REPLY_BYTES = 1024 * 1024
+
+# The first connection would import it from a thread, and a fork just then leaves it broken in the child for good.
+codecs.lookup("idna")
 
 
 class Target(NamedTuple):
