@@ -9,6 +9,8 @@ export interface Case {
   says: RegExp;
   /** Each must then answer 200. */
   reads?: string[];
+  /** Whether each request waits until the last has been analysed. */
+  isPaced?: boolean;
 }
 
 const BATCH = 5000;
@@ -94,9 +96,9 @@ export const CASES: Case[] = [
     reads: TRACE_READS,
   },
   {
-    name: '200,001 log records in a trace',
+    name: '100,001 log records in a trace',
     requests: many('logs', LIMITS.traceLogs + 1, (index) => ({ traceId: TRACE, body: { intValue: index } })),
-    says: /^200 .*"1".*200,000 log records/,
+    says: /^200 .*"1".*100,000 log records/,
     reads: [`/traces/${TRACE}`],
   },
   {
@@ -114,6 +116,7 @@ export const CASES: Case[] = [
   {
     name: '15,000 turns with one session id',
     requests: many('traces', 15_000, (index) => call(index, { traceId: hex(index, 32) }, { 'session.id': 'always' })),
+    isPaced: true,
     says: /has reached 10,000 calls/,
     reads: CONVERSATION_READS,
   },

@@ -9,7 +9,7 @@ import { CASES, type Case } from './cases.js';
 const CAP_MIB = 1536;
 const CAP_MS = 120_000;
 
-async function attempt({ name, requests, says, reads = [] }: Case): Promise<void> {
+async function attempt({ name, requests, says, reads = [], isPaced }: Case): Promise<void> {
   const folder = tempDir();
   const collector = launch(process.execPath, [cliPath, 'serve', '--port', '0', '--data', 'data'], { cwd: folder.path });
   const [url] = await collector.waitFor(/http:\/\/127\.0\.0\.1:\d+(?=\s)/);
@@ -27,16 +27,24 @@ async function attempt({ name, requests, says, reads = [] }: Case): Promise<void
     if (!response.ok) throw new Error(`${path}: ${response.status} ${await response.text()}`);
     return response.text();
   };
+  const analysed = async (): Promise<void> => {
+    while (JSON.parse(await read('/status')).backlog > 0) await pause(200);
+  };
   try {
     for (const [signal, type, plain] of requests()) {
       const headers = { 'content-type': `application/${type}`, 'content-encoding': 'gzip' };
       const body = gzipSync(plain, { level: 1 });
-      const sentMs = Date.now();
-      const response = await fetch(`${url}/v1/${signal}`, { method: 'POST', headers, body });
-      said = `${response.status} ${await response.text()}`;
-      slowestMs = Math.max(slowestMs, Date.now() - sentMs);
-      while (JSON.parse(await read('/status')).backlog > 0) await pause(100);
+      for (let isAnswered = false; !isAnswered; ) {
+        const sentMs = Date.now();
+        const response = await fetch(`${url}/v1/${signal}`, { method: 'POST', headers, body });
+        said = `${response.status} ${await response.text()}`;
+        slowestMs = Math.max(slowestMs, Date.now() - sentMs);
+        isAnswered = !response.headers.has('retry-after');
+        if (!isAnswered) await pause(200);
+      }
+      if (isPaced) await analysed();
     }
+    await analysed();
     for (const path of reads) await read(path);
     measure();
     const log = collector.output();

@@ -4,9 +4,11 @@ import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { readBatch } from '../../collector/src/otlp/decode.js';
 import { Database } from '../../collector/src/store/sqlite/database.js';
 import { MIGRATIONS } from '../../collector/src/store/sqlite/migrations.js';
 import { pack, unpack } from '../../collector/src/store/sqlite/packing.js';
+import { spansExport } from '../support/otlp-json.js';
 import { tempDir } from '../support/processes.js';
 import { call, message, task } from '../support/telemetry.js';
 import { openPipeline } from './pipeline.js';
@@ -76,8 +78,12 @@ test('a resource is stored once, and a message once a trace, in whichever envelo
 test('a trace that cannot be analysed is reported, stays readable and holds up no other', async () => {
   const pipeline = openPipeline();
   const deep = `{"message":{"messageId":"m","parts":[{"data":${'['.repeat(200_000)}${']'.repeat(200_000)}}]}}`;
-  const bad = call({ from: user, to: agent, at: 0, attributes: { 'a2ascope.request.body': deep } });
-  await pipeline.send(bad.spans, call({ from: user, to: agent, at: 1000, text: 'fine' }).spans);
+  const bad = call({ from: user, to: agent, at: 0 });
+  // Put in after decoding, which would cut it.
+  const { batch } = readBatch(spansExport(bad.spans).body, 'traces');
+  for (const { attributes } of batch.spans) attributes['a2ascope.request.body'] = deep;
+  await pipeline.store.append(batch, Date.now());
+  await pipeline.send(call({ from: user, to: agent, at: 1000, text: 'fine' }).spans);
   expect(pipeline.warnings).toEqual([expect.stringContaining(bad.client.traceId)]);
   expect(await pipeline.conversations()).toMatchObject([{ title: 'fine' }]);
   expect((await pipeline.query('getTrace', bad.client.traceId)).spans).toHaveLength(2);

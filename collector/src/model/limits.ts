@@ -12,7 +12,7 @@ export const LIMITS = {
   messageDepth: 100,
   messageValues: 1_000_000,
   traceSpans: 100_000,
-  traceLogs: 200_000,
+  traceLogs: 100_000,
   conversationCalls: 10_000,
   agents: 10_000,
   metricSeries: 100_000,
