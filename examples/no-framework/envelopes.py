@@ -15,7 +15,7 @@ Handler = Callable[[Payload], Awaitable[Payload]]
 
 
 async def send(sender: str, recipient: str, action: str, payload: Payload) -> Payload:
-    envelope = {"id": str(uuid4()), "from": sender, "to": recipient, "action": action, "payload": payload}
+    envelope = {"action": action, "payload": payload, "id": str(uuid4()), "from": sender, "to": recipient}
     url = f"{os.environ[f'{recipient.upper()}_URL']}/inbox"
     async with (
         trace_call(recipient, envelope) as call,
