@@ -16,7 +16,8 @@ import {
 
 const [user, booking, billing] = [{ name: 'user' }, { name: 'booking' }, { name: 'billing' }];
 
-function openWorld() {
+/** `lagsMs` is how long each agent's heartbeats take to arrive. */
+function openWorld(lagsMs: Record<string, number> = {}) {
   const pipeline = openPipeline();
   const open: TestSpan[] = [];
   let second = 0;
@@ -50,7 +51,12 @@ function openWorld() {
         await each?.();
         for (const emitter of [user, booking, billing]) {
           await pipeline.ingest(
-            heartbeatExport(emitter, second, { 'a2ascope.open': open.map(({ spanId }) => spanId) }, now()),
+            heartbeatExport(
+              emitter,
+              second,
+              { 'a2ascope.open': open.map(({ spanId }) => spanId) },
+              now() - (lagsMs[emitter.name] ?? 0),
+            ),
             now(),
           );
         }
@@ -183,4 +189,12 @@ test('a call that has waited behind an ordinary request is not stuck the moment 
   const stuck = async (second: number) => (await world.at(second)).filter(({ kind }) => kind === 'task-stuck');
   expect(await stuck(65)).toEqual([]);
   expect(await stuck(75)).toMatchObject([{ agent: 'booking' }]);
+});
+
+test('a callback closes its ring, although slow heartbeats make the call that it serves look younger', async () => {
+  const world = openWorld({ booking: 300 });
+  const first = await world.send(user, booking, ['submitted', 'working']);
+  const asked = await world.send(booking, billing, ['submitted', 'working'], { under: first.executed, at: 100 });
+  await world.send(billing, booking, ['submitted'], { under: asked.executed, at: 110 });
+  expect(await world.at(5)).toMatchObject([{ kind: 'deadlock', agent: 'billing' }]);
 });

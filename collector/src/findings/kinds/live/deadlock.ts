@@ -110,7 +110,10 @@ function blame(knot: Set<Vertex>, confidence: Confidence, outlook: Outlook): Fin
   const { present } = outlook;
   // The wait that closed the knot leads the ring, and its agent is blamed.
   const inner = [...knot].flatMap((vertex) => vertex.out.filter((edge) => edge.wait && knot.has(edge.to)));
-  const closing = inner.reduce((a, b) => (b.sinceMs > a.sinceMs ? b : a));
+  // Two agents' clocks cannot order calls that are milliseconds apart, but a call is younger than the one it serves.
+  const served = new Set(inner.map(({ wait }) => wait?.call.parent?.id));
+  const innermost = inner.filter(({ wait }) => wait?.by !== 'call' || !served.has(wait.call.id));
+  const closing = (innermost.length > 0 ? innermost : inner).reduce((a, b) => (b.sinceMs > a.sinceMs ? b : a));
   const cycle = shortestCycle(closing.from, knot).filter((edge) => edge.from.execution);
   const ring = cycle.map(({ from, wait, sinceMs }): RingMember => {
     const { agent, taskId, id } = from.execution as OpenExecution;
