@@ -60,10 +60,11 @@ export function numeric(value: unknown, what: string): number | string {
   return typeof value !== 'number' && /^-?\d+$/.test(written) && !Number.isSafeInteger(number) ? written : number;
 }
 
-/** Senders must use numbers, but several write names such as `SPAN_KIND_SERVER`. */
+/** Senders must use numbers, but several quote them, or write names such as `SPAN_KIND_SERVER`. */
 export function enumerated<Name extends string>(value: unknown, names: readonly [Name, ...Name[]]): Name {
   if (typeof value === 'number') return names[value] ?? names[0];
   const written = typeof value === 'string' ? value.toLowerCase() : '';
+  if (/^\d+$/.test(written)) return names[Number(written)] ?? names[0];
   return names.find((name) => written.endsWith(name)) ?? names[0];
 }
 
