@@ -251,7 +251,7 @@ describe('200 means committed', () => {
     const request = conversation();
     const reply = await post(locked.url, request);
     expect([reply.status, reply.headers.get('retry-after')]).toEqual([503, '1']);
-    expect((await reply.json()).message).toBe('Nothing was stored: database is locked');
+    expect((await reply.json()).message).toBe('Nothing was stored: another program has locked the database');
     expect((await locked.get('/status')).spans).toBe(0);
     other.close();
     expect((await post(locked.url, request)).status).toBe(200);

@@ -2,7 +2,8 @@ import { STATUS_CODES } from 'node:http';
 import fastifySwagger from '@fastify/swagger';
 import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
 import { Gate, SECURITY_SCHEMES } from './access/gate.js';
-import type { Backend } from './backend.js';
+import { type Backend, RETRY_AFTER_SECONDS } from './backend.js';
+import { Intake } from './intake/intake.js';
 import { alertRoutes } from './routes/alerts.js';
 import { dashboardRoutes } from './routes/dashboard.js';
 import { type DemoFault, demoRoutes } from './routes/demo.js';
@@ -44,6 +45,8 @@ export async function buildApp(
 ): Promise<FastifyInstance> {
   const app = Fastify({
     https: certificate ?? null,
+    // A request that comes while it stops is served. Fastify's refusal would have no Retry-After.
+    return503OnClosing: false,
     // Agent names are path parameters, and may be long.
     routerOptions: { maxParamLength: 4096 },
     ajv: { customOptions: { removeAdditional: false } },
@@ -52,6 +55,7 @@ export async function buildApp(
   app.setSerializerCompiler(() => (data) => JSON.stringify(data));
   app.setErrorHandler(({ statusCode = 500, message }: FastifyError, _, reply) => {
     const problem: Problem = { statusCode, error: STATUS_CODES[statusCode] ?? 'Error', message };
+    if (statusCode === 503) reply.header('retry-after', RETRY_AFTER_SECONDS);
     return reply.code(statusCode).type('application/json').send(problem);
   });
   app.addHook('onRequest', async (_, reply) => void reply.headers(SECURITY_HEADERS));
@@ -66,9 +70,13 @@ export async function buildApp(
   });
   app.get('/api/v1/openapi.json', { schema: { summary: 'This description' } }, async () => app.swagger());
 
+  const intake = new Intake(backend);
+  app.addHook('preClose', async () => intake.drain());
+  app.addHook('onClose', async () => intake.close());
+
   addMetrics(app, backend, installation.version);
-  await app.register(otlpRoutes, { backend });
-  await app.register(statusRoutes, { backend, installation });
+  await app.register(otlpRoutes, { intake });
+  await app.register(statusRoutes, { backend, intake, installation });
   await app.register(sessionRoutes, { gate, prefix: '/api/v1' });
   await app.register(readRoutes, { backend, prefix: '/api/v1' });
   await app.register(findingRoutes, { backend, prefix: '/api/v1' });

@@ -4,19 +4,28 @@ import type { Refusals } from '../otlp/reply.js';
 import type { Outcome } from './actions/desk.js';
 import type { ActionArguments, ActionName, ActionResult } from './actions/index.js';
 import type { Answer, QueryArguments, QueryName, QueryResult } from './queries/index.js';
-import type { Change } from './schemas/status.js';
+import type { Change, Fault } from './schemas/status.js';
 
 export type Ingested =
-  { outcome: 'stored'; refusals: Refusals } | { outcome: 'invalid' | 'too-large'; message: string };
+  | { outcome: 'stored'; refusals: Refusals; backlogAdded: number }
+  | { outcome: 'invalid' | 'too-large'; message: string };
 
 /** All that the routes need. The work behind it is done off the HTTP thread. */
 export interface Backend {
   /** Resolves after the commit; rejects if the store could not take it. */
   ingest(request: ExportRequest): Promise<Ingested>;
+  /** About how many records the monitor has yet to read. */
+  backlog(): number;
+  /** What keeps it from storing anything. */
+  fault(): Fault | null;
+  /** The telemetry of these instances was refused or kept waiting, so their silence until now means nothing. */
+  excuse(instanceIds: string[] | 'everyone'): void;
   /** Reads `file` no faster than it can be stored, and may leave the rest of a damaged one unread. */
   import(file: AsyncIterator<Uint8Array>): Promise<Imported>;
   query(name: QueryName, args: unknown[]): Promise<Answer>;
   act(name: ActionName, args: unknown[]): Promise<Outcome>;
+  /** Tells the listeners of a change that no trace is part of. */
+  announce(): void;
   /** Returns a function that stops the listening. */
   onChange(listener: (change: Change) => void): () => void;
 }
@@ -27,6 +36,15 @@ export class HttpError extends Error {
   constructor(statusCode: number, message: string) {
     super(message);
     this.statusCode = statusCode;
+  }
+}
+
+export const RETRY_AFTER_SECONDS = 1;
+
+/** The store or a worker is in trouble, and the same request may succeed later. */
+export class Unavailable extends HttpError {
+  constructor(message: string) {
+    super(503, message);
   }
 }
 

@@ -27,7 +27,12 @@ export type Companion = (
 type Loaded = { settings: Pick<Settings, (typeof SERVE_SETTINGS)[number]>; configuration: Configuration };
 
 /** A request that is still unanswered this long after a signal is cut off. Its sender will retry. */
-const DRAIN_MS = 3000;
+const DRAIN_MS = 2500;
+
+/** All that was acknowledged is committed, so a worker that is still busy by then need not be waited for. */
+const EXIT_MS = 4000;
+
+const CLOSE_IDLE_MS = 50;
 
 /** Runs until SIGINT or SIGTERM. `load` reads the flags, the environment and the file, and is called again for a reload. */
 export async function serve(load: () => Loaded, companion?: Companion): Promise<void> {
@@ -106,6 +111,8 @@ export async function serve(load: () => Loaded, companion?: Companion): Promise<
   } finally {
     stopReloading();
     setTimeout(() => app.server.closeAllConnections(), DRAIN_MS).unref();
+    setTimeout(() => process.exit(), EXIT_MS).unref();
+    setInterval(() => app.server.closeIdleConnections(), CLOSE_IDLE_MS).unref();
     await app.close();
     await backend.close();
   }

@@ -62,6 +62,9 @@ export const DOING: Shelf<Doing> = { name: 'doing' };
 /** By agent, for those without an SDK: how it is seen, and since when. */
 export const SOURCES: Shelf<{ source: Source; sinceMs: number }> = { name: 'sources' };
 
+/** By instance. The store notes each end as it saves it, so that a collector that dies before judging it still will. */
+export const UNJUDGED_ENDINGS: Shelf<true> = { name: 'unjudged-endings' };
+
 /** A value of `undefined` removes it. */
 export interface Fact {
   shelf: string;

@@ -10,20 +10,9 @@ import { callFigures, usageFigures } from '../model/tally.js';
 import { summariseTrace } from '../model/trace-summary.js';
 import type { Derived, DerivedTrace } from '../store/store.js';
 
-export class DerivationError extends Error {}
-
-/** Tells a fault of the model, which would happen again, from a fault of the store, which may pass. */
-export function pure<Result>(work: () => Result): Result {
-  try {
-    return work();
-  } catch (error) {
-    throw new DerivationError(String(error), { cause: error });
-  }
-}
-
 /** The claims that were news, and the aliases that now mean something else. */
 export function learnNames(names: Names, traces: Trace[]): { news: Claim[]; changedAliases: string[] } {
-  const claims = pure(() => traces.flatMap(claimsOf));
+  const claims = traces.flatMap(claimsOf);
   const before = unique(claims.map((claim) => claim.alias)).map((alias) => ({ alias, was: names.fingerprint(alias) }));
   const news = claims.filter((claim) => names.learn(claim));
   const changedAliases = before.filter(({ alias, was }) => names.fingerprint(alias) !== was).map(({ alias }) => alias);

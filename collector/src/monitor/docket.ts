@@ -45,7 +45,7 @@ export class Docket {
     learnFrom(activity, this.#bench, this.#memory);
     const earlier = new Set(activity.traces.flatMap((trace) => this.#byTrace.get(trace.id) ?? []));
     const proposedMs = new Map([...earlier].flatMap((other) => [...other.proposedMs]));
-    for (const other of earlier) this.#remove(other);
+    for (const other of earlier) this.remove(other);
     const added = { activity, callsAboutTask, dueMs: Number.NEGATIVE_INFINITY, proposedMs };
     for (const trace of activity.traces) this.#byTrace.set(trace.id, added);
   }
@@ -84,7 +84,7 @@ export class Docket {
 
     heard.dueMs = held.size > 0 ? nowMs : dueMs;
     const isFinal = heard.dueMs === Number.POSITIVE_INFINITY;
-    if (isFinal) this.#remove(heard);
+    if (isFinal) this.remove(heard);
     const isFaultless = isFinal && live.length === 0 && proposals.every(({ finding }) => finding.isNote);
     const isOver = activity.overview?.status !== 'active';
     const healthy = isFaultless && isOver ? activity.calls.filter((call) => hasSucceeded(activity, call)) : [];
@@ -104,7 +104,7 @@ export class Docket {
     return held;
   }
 
-  #remove({ activity }: Case): void {
+  remove({ activity }: Case): void {
     for (const trace of activity.traces) this.#byTrace.delete(trace.id);
   }
 }

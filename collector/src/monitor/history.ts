@@ -19,7 +19,7 @@ import {
   unendedIn,
 } from '../store/history.js';
 import type { ImportMark, KeptFinding, Store } from '../store/store.js';
-import { learnNames, pure, toDerived } from './derive.js';
+import { learnNames, toDerived } from './derive.js';
 import { learnFrom, taskIndex } from './docket.js';
 
 export type ImportedTrace = Trace & { mark: ImportMark };
@@ -64,9 +64,8 @@ export class History {
   async #updateSnapshot(id: string, traces: ImportedTrace[]): Promise<void> {
     const snapshot = await this.#store.getSnapshot(id);
     if (!snapshot) return;
-    const derive = () =>
-      toDerived(assembleOne(traces, knowledgeInSnapshot(snapshot, traces)), (one) => filing(one, []));
-    await this.#store.saveDerived([pure(derive)]);
+    const derived = toDerived(assembleOne(traces, knowledgeInSnapshot(snapshot, traces)), (one) => filing(one, []));
+    await this.#store.saveDerived([derived]);
     await this.#store.saveJudgements({ findings: [], facts: [], judged: traces.map((trace) => trace.id) });
   }
 
@@ -79,13 +78,13 @@ export class History {
     }
 
     const instances = await importedInstancesBehind(this.#store, traces);
-    const { activities, aliasesUsed } = pure(() => assemble(traces, { names: this.#names, instances }));
+    const { activities, aliasesUsed } = assemble(traces, { names: this.#names, instances });
     const aliasesOf = (trace: Trace): string[] => [
       ...[...(aliasesUsed.get(trace.id) ?? [])].map((alias) => IMPORTED + alias),
       ...unendedIn([trace]).map(({ instanceId }) => endingAlias(instanceId)),
     ];
     await this.#store.saveDerived(
-      pure(() => activities.map((activity) => toDerived(activity, (trace) => filing(trace, aliasesOf(trace))))),
+      activities.map((activity) => toDerived(activity, (trace) => filing(trace, aliasesOf(trace)))),
     );
 
     for (const activity of activities) learnFrom(activity, this.#bench, this.#memory);
@@ -94,7 +93,7 @@ export class History {
     const findings: KeptFinding[] = [];
     for (const activity of due) {
       const scene = { activity, callsAboutTask, memory: this.#memory };
-      const { proposals } = pure(() => judge(scene, [], this.#afterwards, this.#bench));
+      const { proposals } = judge(scene, [], this.#afterwards, this.#bench);
       const verdicts = proposals.map(({ finding }) => finding);
       findings.push(...(await this.#rule(activity, verdicts)));
     }

@@ -8,9 +8,10 @@ import { observeTrace, type Trace } from '../model/observations.js';
 import { instancesBehind } from '../store/knowledge.js';
 import type { Derived, ImportMark, Store } from '../store/store.js';
 import { closeFullConversations } from './admission.js';
-import { DerivationError, learnNames, pure, toDerived } from './derive.js';
+import { learnNames, toDerived } from './derive.js';
 import { History, type ImportedTrace, importedJoinKeys } from './history.js';
 import { OpenWork } from './open-work.js';
+import { type InHand, Quarantine, UNRECORDED } from './quarantine.js';
 import { Roster } from './roster.js';
 import { type Moment, Watch, type WatchSettings } from './watch.js';
 
@@ -40,6 +41,7 @@ export class Monitor {
   readonly #store: Store;
   readonly #warn: (message: string) => void;
   readonly #openWork: OpenWork;
+  readonly #quarantine: Quarantine;
   readonly #traces = new LRUCache<string, MarkedTrace>({ maxSize: CACHED_CHARACTERS, sizeCalculation: sizeOf });
   #settings: WatchSettings;
   #imports = 0;
@@ -47,11 +49,12 @@ export class Monitor {
   /** The moment that is to be judged next, and how much of the backlog lies before it. */
   #pending: { moment: Moment; unread: number } | undefined;
 
-  constructor(store: Store, settings: WatchSettings, warn: (message: string) => void) {
+  constructor(store: Store, settings: WatchSettings, warn: (message: string) => void, inHand: InHand = UNRECORDED) {
     this.#store = store;
     this.#settings = settings;
     this.#warn = warn;
     this.#openWork = new OpenWork(store);
+    this.#quarantine = new Quarantine(store, inHand, warn);
     this.roster = new Roster(store);
   }
 
@@ -59,14 +62,19 @@ export class Monitor {
   async tick(nowMs: number): Promise<boolean> {
     await this.#resume();
     const roll = await this.roster.call(nowMs);
-    await this.#openWork.follow(roll);
     const changed = roll.arrived.length + roll.ended.length > 0;
     // Under a steady backlog, a moment that kept moving on would never be reached.
-    if (this.#pending && !changed) return false;
-    const { listeningSinceMs } = this.roster;
-    const ended = [...(this.#pending?.moment.ended ?? []), ...roll.ended];
-    const { backlog } = await this.#store.getStatus();
-    this.#pending = { moment: { nowMs, listeningSinceMs, instances: roll.instances, ended }, unread: backlog };
+    const isNewMoment = !this.#pending || changed;
+    if (isNewMoment) {
+      const { listeningSinceMs } = this.roster;
+      const ended = [...(this.#pending?.moment.ended ?? []), ...roll.ended];
+      // Before anything that can fail, since the roster tells of an ending only once.
+      const moment = { nowMs, listeningSinceMs, instances: roll.instances, ended };
+      this.#pending = { moment, unread: Number.POSITIVE_INFINITY };
+    }
+    await this.#openWork.follow(roll);
+    if (this.#pending && (isNewMoment || this.#pending.unread === Number.POSITIVE_INFINITY))
+      this.#pending.unread = (await this.#store.getStatus()).backlog;
     return changed;
   }
 
@@ -76,7 +84,7 @@ export class Monitor {
       const pending = this.#pending;
       const feed = pending && pending.unread <= 0 ? null : await this.#store.readFeed(RECORDS_PER_STEP);
       if (feed) {
-        const replaced = await this.#updateWhatCanBe(feed.traceIds);
+        const replaced = await this.#quarantine.sift(feed.traceIds, (traceIds) => this.#update(traceIds));
         await this.#store.saveCursor(feed.cursor);
         this.recordsRead += feed.records;
         if (pending) pending.unread -= feed.records;
@@ -134,28 +142,11 @@ export class Monitor {
   /** Open work and verdicts to come are held in memory, so a new start has to read them again. */
   async #resume(): Promise<State> {
     if (this.#state) return this.#state;
+    await this.#quarantine.open();
     await this.#store.requeue('unfinished');
     const names = new Names(await this.#store.getClaims());
-    this.#state = { names, watch: await Watch.open(this.#store, this.#settings, this.#warn) };
+    this.#state = { names, watch: await Watch.open(this.#store, this.#settings, this.#quarantine, this.#warn) };
     return this.#state;
-  }
-
-  /** A trace that the model cannot handle stays readable as raw spans, and must not hold up the feed. */
-  async #updateWhatCanBe(traceIds: string[]): Promise<string[]> {
-    try {
-      return await this.#update(traceIds);
-    } catch (error) {
-      if (!(error instanceof DerivationError)) throw error;
-      if (traceIds.length === 1) {
-        this.#warn(`Trace ${traceIds[0]} is stored, but could not be analysed: ${error.message}`);
-        return [];
-      }
-      const half = traceIds.length >> 1;
-      return [
-        ...(await this.#updateWhatCanBe(traceIds.slice(0, half))),
-        ...(await this.#updateWhatCanBe(traceIds.slice(half))),
-      ];
-    }
   }
 
   async #update(traceIds: string[]): Promise<string[]> {
@@ -168,7 +159,7 @@ export class Monitor {
     const [live, imported] = [traces.filter(isLive), traces.filter(isImported)];
     const instances = await instancesBehind(this.#store, live);
     if (live.length > 0) {
-      const derived = pure(() => this.#derive(live, { names, instances }, watch));
+      const derived = this.#derive(live, { names, instances }, watch);
       await this.#store.saveDerived(derived);
       await closeFullConversations(this.#store, derived, this.#warn);
     }
@@ -185,7 +176,7 @@ export class Monitor {
     const records = await this.#store.getTraces(missing);
     // After the records, since a mark is stored before them.
     const marks = await this.#store.getImportMarks(missing);
-    const loaded = pure(() => records.map((one) => ({ ...observeTrace(one), mark: marks.get(one.traceId) ?? null })));
+    const loaded = records.map((one) => ({ ...observeTrace(one), mark: marks.get(one.traceId) ?? null }));
     for (const trace of loaded) this.#traces.set(trace.id, trace);
     return [...cached, ...loaded];
   }
@@ -197,7 +188,7 @@ export class Monitor {
       const ids = fresh.map((trace) => trace.id);
       const keys = fresh.flatMap((trace) => (isImported(trace) ? importedJoinKeys(trace) : joinKeys(trace)));
       const related = await this.#store.findRelatedTraces(ids, unique(keys));
-      fresh = await this.#load(related.filter((id) => !found.has(id)));
+      fresh = await this.#load(related.filter((id) => !found.has(id) && !this.#quarantine.has(id)));
     }
     return [...found.values()];
   }

@@ -33,6 +33,8 @@ export class OpenWork {
       .filter(([, open]) => open.some((observation) => isLost(observation, instances)))
       .map(([traceId]) => traceId);
     if (traceIds.length > 0) await this.#store.requeue({ traceIds });
+    // Once is enough, and a trace that is set aside would never be tracked again.
+    for (const id of traceIds) this.#openByTrace.delete(id);
   }
 }
 

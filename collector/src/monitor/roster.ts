@@ -1,5 +1,7 @@
+import { UNJUDGED_ENDINGS } from '../findings/memory.js';
 import { type Instance, isAlive, LOST_AFTER_MS } from '../model/instances.js';
-import type { MonitorStore } from '../store/store.js';
+import { readShelf } from '../store/knowledge.js';
+import type { FindingStore, MonitorStore } from '../store/store.js';
 
 /** Ticks come twice a second, so a gap this long means that the collector was not listening. */
 const STALL_MS = 3000;
@@ -18,11 +20,12 @@ export interface Roll {
 /** Follows the instances, and notices what no record announces: that one has fallen silent. */
 export class Roster {
   listeningSinceMs = 0;
-  readonly #store: MonitorStore;
+  readonly #store: MonitorStore & FindingStore;
+  readonly #heldUpMs = new Map<string, number>();
   #instances: Map<string, Instance> | undefined;
   #lastRollMs = Number.NEGATIVE_INFINITY;
 
-  constructor(store: MonitorStore) {
+  constructor(store: MonitorStore & FindingStore) {
     this.#store = store;
   }
 
@@ -31,23 +34,32 @@ export class Roster {
     this.listeningSinceMs = nowMs;
   }
 
+  /** The collector kept these waiting, so they are alive, and have more to tell than has arrived. */
+  heldUp(instanceIds: string[], nowMs: number): void {
+    for (const id of instanceIds) if (this.#instances?.has(id)) this.#heldUpMs.set(id, nowMs);
+  }
+
   async call(nowMs: number): Promise<Roll> {
     if (nowMs - this.#lastRollMs > STALL_MS) this.wasDeaf(nowMs);
     const before = this.#instances;
     const heard = await this.#store.getInstances(
       before ? { heardSinceMs: Math.min(this.#lastRollMs, nowMs) - STALL_MS } : 'all',
     );
+    const unjudged = before ? undefined : await readShelf(this.#store, UNJUDGED_ENDINGS);
     const roll: Roll = { instances: new Map(before), arrived: [], ended: [] };
     for (let instance of heard) {
       const { instanceId, heardMs } = instance;
-      if (isAlive(instance) && nowMs - Math.max(heardMs, this.listeningSinceMs) > LOST_AFTER_MS) {
+      const heldUpMs = this.#heldUpMs.get(instanceId) ?? 0;
+      if (isAlive(instance) && nowMs - Math.max(heardMs, heldUpMs, this.listeningSinceMs) > LOST_AFTER_MS) {
         await this.#store.markSilent(instanceId, heardMs);
         [instance = instance] = await this.#store.getInstances({ ids: [instanceId] });
       }
       const known = before?.get(instanceId);
       if (isAlive(instance) && !(known && isAlive(known))) roll.arrived.push(instance);
-      if (!isAlive(instance) && before && (!known || isAlive(known))) roll.ended.push(instance);
-      roll.instances.set(instanceId, instance);
+      const isNews = unjudged ? unjudged.has(instanceId) : !known || isAlive(known);
+      if (!isAlive(instance) && isNews) roll.ended.push(instance);
+      if (!isAlive(instance)) this.#heldUpMs.delete(instanceId);
+      roll.instances.set(instanceId, { ...instance, advancedMs: Math.max(instance.advancedMs, heldUpMs) });
     }
     if (!before || roll.ended.length > 0) forgetOldEndings(roll.instances, nowMs);
     this.#instances = roll.instances;

@@ -10,8 +10,13 @@ export interface MonitorEvents {
   warn(message: string): void;
 }
 
+interface Supervisor extends MonitorEvents {
+  stepped(): Promise<void>;
+  failed(error: unknown): void;
+}
+
 /** Runs the monitor until the returned function is called. That resolves once the step in hand is over. */
-export function runMonitor(monitor: Monitor, events: MonitorEvents): () => Promise<void> {
+export function runMonitor(monitor: Monitor, events: Supervisor): () => Promise<void> {
   let stopped = false;
   let lastTickMs = Number.NEGATIVE_INFINITY;
   let lastFailure = '';
@@ -25,12 +30,14 @@ export function runMonitor(monitor: Monitor, events: MonitorEvents): () => Promi
     }
     const traceIds = await monitor.step();
     if (traceIds) events.changed(traceIds);
+    await events.stepped();
     lastFailure = '';
     return traceIds ? 0 : IDLE_MS;
   };
   const retryLater = (error: unknown): number => {
     if (String(error) !== lastFailure) events.warn(`The monitor will try again: ${error}`);
     lastFailure = String(error);
+    events.failed(error);
     return RETRY_MS;
   };
   const next = (): void => {

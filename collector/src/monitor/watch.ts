@@ -8,7 +8,7 @@ import { judgeEnding, judgeReturn, withCasualties } from '../findings/kinds/live
 import { judgeDeadlocks } from '../findings/kinds/live/deadlock.js';
 import { chooseIntervention } from '../findings/kinds/live/ring.js';
 import { judgeStuck } from '../findings/kinds/live/task-stuck.js';
-import { DOING, Memory } from '../findings/memory.js';
+import { DOING, Memory, UNJUDGED_ENDINGS } from '../findings/memory.js';
 import type { Present } from '../findings/present.js';
 import type { Thresholds } from '../findings/rule.js';
 import type { Call } from '../model/calls.js';
@@ -19,8 +19,9 @@ import type { Instance, Instances } from '../model/instances.js';
 import type { Names } from '../model/names.js';
 import type { Judgements, Store } from '../store/store.js';
 import { Board } from './board.js';
-import { Docket, taskIndex } from './docket.js';
+import { type Case, Docket, type Ruling, taskIndex } from './docket.js';
 import { Ledger } from './ledger.js';
+import type { Quarantine } from './quarantine.js';
 
 export interface WatchSettings {
   stallAfterMs: number;
@@ -43,6 +44,7 @@ export class Watch {
   readonly #settings: WatchSettings;
   readonly #memory: Memory;
   readonly #ledger: Ledger;
+  readonly #quarantine: Quarantine;
   readonly #habits: Habits;
   readonly #docket: Docket;
   readonly #board = new Board();
@@ -51,8 +53,13 @@ export class Watch {
   #forming: Finding[] = [];
   #rememberedMs = Number.NEGATIVE_INFINITY;
 
-  static async open(store: Store, settings: WatchSettings, warn: (message: string) => void): Promise<Watch> {
-    return new Watch(store, settings, new Memory(await store.getFacts()), await Ledger.open(store), warn);
+  static async open(
+    store: Store,
+    settings: WatchSettings,
+    quarantine: Quarantine,
+    warn: (message: string) => void,
+  ): Promise<Watch> {
+    return new Watch(store, settings, new Memory(await store.getFacts()), await Ledger.open(store), quarantine, warn);
   }
 
   private constructor(
@@ -60,6 +67,7 @@ export class Watch {
     settings: WatchSettings,
     memory: Memory,
     ledger: Ledger,
+    quarantine: Quarantine,
     warn: (message: string) => void,
   ) {
     const failed = new Set<Kind>();
@@ -72,6 +80,7 @@ export class Watch {
     this.#settings = settings;
     this.#memory = memory;
     this.#ledger = ledger;
+    this.#quarantine = quarantine;
     this.#habits = new Habits(memory);
     this.bench = { rules: RULES, thresholds: settings.thresholds, onRuleFailure };
     this.#docket = new Docket(this.bench, memory);
@@ -106,20 +115,31 @@ export class Watch {
     }
     const retold = this.#ledger.open('agent-down').flatMap((death) => this.#put(judgeReturn(death, present) ?? []));
     const healthy = await this.#hearCases(present, judgements);
-    retold.push(...this.#judgeWaits(present));
+    try {
+      retold.push(...this.#judgeWaits(present));
+    } catch (error) {
+      // The graph is of all traces at once, so none can be blamed.
+      this.bench.onRuleFailure('deadlock', error);
+    }
 
     if (present.nowMs - this.#rememberedMs >= REMEMBER_HABITS_MS) {
       this.#habits.remember();
       this.#rememberedMs = present.nowMs;
     }
     judgements.findings.push(...this.#ledger.takeChanges(present.nowMs));
-    judgements.facts = this.#memory.takeChanges();
+    const endings = moment.ended.map(({ instanceId: key }) => ({
+      shelf: UNJUDGED_ENDINGS.name,
+      key,
+      value: undefined,
+    }));
+    judgements.facts = [...this.#memory.takeChanges(), ...endings];
     const { findings, facts, judged } = judgements;
     if (findings.length + facts.length + judged.length === 0) return null;
-    await this.#store.saveJudgements(judgements);
-    // Their other findings may now be absorbed, or have a cause.
+    // Their other findings may now be absorbed, or have a cause. In this order, a crash only repeats the work.
     if (retold.length > 0) await this.#store.requeue({ traceIds: unique(retold) });
+    if (findings.length + facts.length > 0) await this.#store.saveJudgements({ findings, facts, judged: [] });
     const cleared = await this.#clearWhatIsOver(healthy, present.nowMs);
+    if (judged.length > 0) await this.#store.saveJudgements({ findings: [], facts: [], judged });
     return unique([...findings.flatMap(({ evidence }) => evidence.map(({ traceId }) => traceId)), ...cleared]);
   }
 
@@ -158,14 +178,13 @@ export class Watch {
     const healthy: Call[] = [];
     for (const heard of cases) {
       const traceIds = heard.activity.traces.map((trace) => trace.id);
-      const known = new Map<string, Finding>((await this.#store.getFindings({ traceIds })).map((one) => [one.id, one]));
-      for (const { id } of deaths) {
-        const death = withCasualties(this.#ledger.get(id) as Finding, heard.activity, present);
-        if (!death) continue;
-        this.#ledger.put(death);
-        known.set(id, death);
+      const ruling = await this.#quarantine.attempt('judge', traceIds, () =>
+        this.#hear(heard, traceIds, deaths, present),
+      );
+      if (!ruling) {
+        this.#docket.remove(heard);
+        continue;
       }
-      const ruling = this.#docket.rule(heard, [...known.values()], present);
       findings.push(...ruling.findings);
       healthy.push(...ruling.healthy);
       for (const id of traceIds) {
@@ -176,6 +195,17 @@ export class Watch {
       }
     }
     return healthy;
+  }
+
+  async #hear(heard: Case, traceIds: string[], deaths: Finding[], present: Present): Promise<Ruling> {
+    const known = new Map<string, Finding>((await this.#store.getFindings({ traceIds })).map((one) => [one.id, one]));
+    for (const { id } of deaths) {
+      const death = withCasualties(this.#ledger.get(id) as Finding, heard.activity, present);
+      if (!death) continue;
+      this.#ledger.put(death);
+      known.set(id, death);
+    }
+    return this.#docket.rule(heard, [...known.values()], present);
   }
 
   #judgeWaits(present: Present): string[] {

@@ -23,7 +23,7 @@ export function encodeAccepted(signal: Signal, encoding: Encoding, { count, reas
   return Buffer.from(messageType('Reply').encode(reply).finish());
 }
 
-const GRPC_CODES: Record<number, number> = { 400: 3, 405: 12, 413: 8, 415: 3, 503: 14 };
+const GRPC_CODES: Record<number, number> = { 400: 3, 405: 12, 413: 8, 415: 3, 429: 8, 503: 14 };
 const GRPC_UNKNOWN = 2;
 
 /** A `google.rpc.Status`. */

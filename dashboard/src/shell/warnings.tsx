@@ -8,12 +8,37 @@ import { paths } from './paths';
 
 /** What is wrong with a2ascope itself. It shows on every page, since it may be why no page has arrived. */
 export function Warnings() {
-  const configurationError = useStatus().data?.configurationError;
+  const { configurationError, fault, refusing = [], setAside = [] } = useStatus().data ?? {};
+  const [latestSetAside] = setAside;
   const failing = useChannels().data?.items.filter(({ status }) => status === 'failing') ?? [];
   const isOverCap = useRetention().data?.overCap;
   const [first, ...others] = failing;
   return (
     <aside aria-label="Warnings" aria-live="polite">
+      {fault && (
+        <Warning tone="bad">
+          <strong>Nothing new is being stored: {fault.message}.</strong> Senders are asked to try again, and storing
+          resumes by itself once that is over.
+        </Warning>
+      )}
+      {refusing.length > 0 && (
+        <Warning tone="warn">
+          <strong>More telemetry is coming than the collector can take, so what is new shows late.</strong> Asked to
+          slow down: {refusing.join(', ')}.
+        </Warning>
+      )}
+      {latestSetAside && (
+        <Warning tone="warn">
+          <strong>
+            {setAside.length === 1 ? 'A trace' : `${setAside.length} traces`} could not be analysed, so conversations
+            and findings may be missing.
+          </strong>{' '}
+          {latestSetAside.reason}.{' '}
+          <Link className="warning-link" to={paths.trace(latestSetAside.traceId)}>
+            See the latest
+          </Link>
+        </Warning>
+      )}
       {first && (
         <Warning tone="bad">
           <strong>Alerts are not reaching {failing.map(({ name }) => name).join(', ')}.</strong>{' '}

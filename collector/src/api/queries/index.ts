@@ -12,6 +12,7 @@ import { lookUp } from './lookup.js';
 import { InvalidQuery } from './parameters.js';
 import { getReadings } from './readings.js';
 import { getKeeping, getRetention } from './retention.js';
+import { findSetAside } from './set-aside.js';
 import { findLogs, findMetrics, findTraces, getSpan, getTrace } from './telemetry.js';
 import { getConversationTimeline, getTraceTimeline } from './timeline.js';
 
@@ -19,8 +20,8 @@ const QUERIES = {
   getStatus: (store: Store) => store.getStatus(),
   ...{ findConversations, getConversation, getConversationTimeline, getRawCall, lookUp, getDiff },
   ...{ allAgents, findAgents, getAgent, getAgentErrors, getAgentHistory, findCards, findPairs, getSeries },
-  getReadings,
   ...{ getRetention, getKeeping, forgetLoaded },
+  ...{ getReadings, findSetAside },
   ...{ exportConversation, findConversationCards, getProvenance },
   ...{ findFindings, getFinding, findMutes, findCommands },
   ...{ findAlerts, findRules, previewRule, findSilences, findChannels, findDeliveries },

@@ -1,25 +1,24 @@
+import { finished } from 'node:stream/promises';
 import type { FastifyError, FastifyInstance, FastifyRequest } from 'fastify';
-import { MAX_REQUEST_BYTES } from '../../otlp/decode.js';
 import { CONTENT_TYPES, type Encoding, SIGNALS } from '../../otlp/protocol.js';
 import { encodeAccepted, encodeFailure } from '../../otlp/reply.js';
-import { type Backend, HttpError } from '../backend.js';
+import { HttpError, RETRY_AFTER_SECONDS } from '../backend.js';
+import type { Intake } from '../intake/intake.js';
 
-const RETRY_AFTER_SECONDS = 1;
-
-export async function otlpRoutes(app: FastifyInstance, { backend }: { backend: Backend }): Promise<void> {
+export async function otlpRoutes(app: FastifyInstance, { intake }: { intake: Intake }): Promise<void> {
+  // The intake reads the body, if there is room for it.
   app.removeAllContentTypeParsers();
-  app.addContentTypeParser('*', { parseAs: 'buffer', bodyLimit: MAX_REQUEST_BYTES }, (_, body, done) =>
-    done(null, body),
-  );
+  app.addContentTypeParser('*', (_, __, done) => done(null));
 
-  app.setErrorHandler((error: FastifyError, request, reply) => {
+  app.setErrorHandler(async (error: FastifyError, request, reply) => {
     // An exporter drops its batch on a 500, so every fault of ours asks for a retry.
     const status = error.statusCode && error.statusCode < 500 ? error.statusCode : 503;
-    const message =
-      error.code === 'FST_ERR_CTP_BODY_TOO_LARGE'
-        ? `The body is over ${MAX_REQUEST_BYTES} bytes`
-        : `${status === 503 ? 'Nothing was stored: ' : ''}${error.message}`;
-    if (status === 503) reply.header('retry-after', RETRY_AFTER_SECONDS);
+    const isRetried = status === 429 || status === 503;
+    const message = `${isRetried ? 'Nothing was stored: ' : ''}${error.message}`;
+    if (isRetried && !reply.hasHeader('retry-after')) reply.header('retry-after', RETRY_AFTER_SECONDS);
+    if (status === 413) reply.header('connection', 'close');
+    // A connection that closes under a sender that is still sending loses the reply.
+    else if (request.raw.readableFlowing && !reply.raw.shouldKeepAlive) await finished(request.raw).catch(() => {});
     const encoding = encodingOf(request) ?? 'json';
     return reply
       .code(status)
@@ -35,8 +34,7 @@ export async function otlpRoutes(app: FastifyInstance, { backend }: { backend: B
       if (compression !== 'gzip' && compression !== 'identity')
         throw new HttpError(415, 'Content-Encoding must be gzip, or absent');
 
-      const body = (request.body as Buffer | undefined) ?? Buffer.alloc(0);
-      const result = await backend.ingest({ signal, encoding, gzipped: compression === 'gzip', body });
+      const result = await intake.take(request.raw, { signal, encoding, gzipped: compression === 'gzip' });
       if (result.outcome !== 'stored') throw new HttpError(result.outcome === 'invalid' ? 400 : 413, result.message);
       return reply.type(CONTENT_TYPES[encoding]).send(encodeAccepted(signal, encoding, result.refusals));
     });
@@ -70,6 +68,7 @@ function describe(signal: string): object {
       400: reply('The body cannot be decoded'),
       413: reply('The body is too large, before or after decompression'),
       415: reply('The content type or encoding is not supported'),
+      429: reply('This sender is over its share, and nothing was stored; retry after `Retry-After`'),
       503: reply('Nothing was stored; retry after `Retry-After`'),
     },
   };

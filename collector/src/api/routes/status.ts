@@ -1,6 +1,7 @@
 import type { FastifyPluginAsyncTypebox } from '@fastify/type-provider-typebox';
 import { Type } from 'typebox';
 import { ask, type Backend } from '../backend.js';
+import type { Intake } from '../intake/intake.js';
 import { Status } from '../schemas/status.js';
 
 export interface Installation {
@@ -12,12 +13,16 @@ export interface Installation {
   configurationError: string | null;
 }
 
-export const statusRoutes: FastifyPluginAsyncTypebox<{ backend: Backend; installation: Installation }> = async (
-  app,
-  { backend, installation },
-) => {
+export const statusRoutes: FastifyPluginAsyncTypebox<{
+  backend: Backend;
+  intake: Intake;
+  installation: Installation;
+}> = async (app, { backend, intake, installation }) => {
   app.get('/api/v1/status', { schema: { summary: 'What is stored', response: { 200: Status } } }, async () => ({
     ...(await ask(backend, 'getStatus')),
+    setAside: await ask(backend, 'findSetAside'),
+    fault: backend.fault(),
+    refusing: intake.refusing,
     version: installation.version,
     command: installation.command,
     configurationError: installation.configurationError,

@@ -1,10 +1,18 @@
 import { type Static, Type } from 'typebox';
-import { Nullable } from './common.js';
+import { Nullable, Time } from './common.js';
+
+const Fault = Type.Object({ message: Type.String(), since: Time }, { description: 'Why nothing can be stored' });
+export type Fault = Static<typeof Fault>;
 
 export const Status = Type.Object({
   spans: Type.Integer({ description: 'Spans stored' }),
   backlog: Type.Integer({ description: 'Records that the monitor has yet to read' }),
   judging: Type.Integer({ description: 'Traces with a verdict that waits for time to pass or for late telemetry' }),
+  fault: Nullable(Fault),
+  refusing: Type.Array(Type.String(), { description: 'Up to 20 senders that were told to back off in the last 10 s' }),
+  setAside: Type.Array(Type.Object({ traceId: Type.String(), reason: Type.String(), at: Time }), {
+    description: 'The latest 100 traces that are stored, but that the monitor cannot handle',
+  }),
   configurationError: Nullable(Type.String({ description: 'Why the latest reload was refused' })),
   version: Type.String(),
   command: Type.String({ description: "How to start this installation's command line from any folder" }),

@@ -3,7 +3,7 @@ import { addCommand } from '../add-command.js';
 import { UsageError } from '../configuration.js';
 import { PROXY_SETTINGS, SERVE_SETTINGS, variableOf } from '../settings.js';
 
-/** The commands that keep a process running. */
+/** The commands that keep a process running, and the one that copies what they record. */
 export function addProcessCommands(program: Command): void {
   addCommand(
     program,
@@ -62,4 +62,13 @@ export function addProcessCommands(program: Command): void {
   );
   const port = proxy.options.find((option) => option.name() === 'port');
   if (port) port.description = `the port that callers use; 0 takes a free one (${variableOf('port')})`;
+
+  const backup: Command = addCommand(
+    program,
+    'backup <file>',
+    { description: 'copy the store, which may be in use', example: 'backup --data ./telemetry monday.db' },
+    ['data'],
+    async (load, [file]) =>
+      (await import('../backup.js')).runBackup(load().settings.data, file as string, backup.opts().force === true),
+  ).option('--force', 'replace the file if it exists');
 }

@@ -84,8 +84,12 @@ async function checkToken(client: Client, mayRead: boolean): Promise<Result> {
   };
 }
 
-function checkMonitor({ configurationError, backlog }: Status): Result[] {
+function checkMonitor({ configurationError, backlog, fault }: Status): Result[] {
   const results: Result[] = [];
+  if (fault) {
+    const message = `The collector stores nothing new: ${fault.message}.`;
+    results.push({ name: 'store', level: 'error', message, fix: 'Mend that. It then resumes by itself.' });
+  }
   if (configurationError) {
     const message = `The collector runs on its old configuration: ${configurationError}.`;
     results.push({

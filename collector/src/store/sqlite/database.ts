@@ -2,9 +2,12 @@ import { hash } from 'node:crypto';
 import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
+import { codeOf } from '../faults.js';
 import { MIGRATIONS } from './migrations.js';
 
-const FILE_NAME = 'a2ascope.db';
+export const FILE_NAME = 'a2ascope.db';
+
+export const OWNER_ONLY = 0o600;
 
 /** "A2AS", which tells our file from another program's. */
 const APPLICATION_ID = 0x41324153;
@@ -20,14 +23,14 @@ export class Database {
     if (access === 'write') {
       mkdirSync(folder, { recursive: true, mode: 0o700 });
       // SQLite gives its journal files the mode of this one.
-      closeSync(openSync(path, 'a', 0o600));
+      createPrivately(path);
     }
     this.#connection = new Sqlite(path, { readonly: access === 'read', timeout: 2000 });
     try {
       if (access === 'write') prepareForWriting(this.#connection, migrations);
     } catch (error) {
       this.#connection.close();
-      throw new Error(`Cannot use ${path}: ${(error as Error).message}`, { cause: error });
+      throw Object.assign(new Error(`Cannot use ${path}: ${(error as Error).message}`), { code: codeOf(error) });
     }
   }
 
@@ -81,7 +84,20 @@ export class Database {
   }
 }
 
-function prepareForWriting(connection: Sqlite.Database, migrations: readonly string[]): void {
+/** An existing file is not opened: closing it would drop every lock that this process has on it. */
+export function createPrivately(path: string): void {
+  try {
+    closeSync(openSync(path, 'wx', OWNER_ONLY));
+  } catch (error) {
+    if (codeOf(error) !== 'EEXIST') throw error;
+  }
+}
+
+/** Throws for a file that is another program's, or a later version's. */
+export function checkFormat(
+  connection: Sqlite.Database,
+  migrations = MIGRATIONS,
+): { version: number; isEmpty: boolean } {
   const version = connection.pragma('user_version', { simple: true }) as number;
   const isEmpty = connection.pragma('schema_version', { simple: true }) === 0;
   if (!isEmpty && connection.pragma('application_id', { simple: true }) !== APPLICATION_ID) {
@@ -90,6 +106,11 @@ function prepareForWriting(connection: Sqlite.Database, migrations: readonly str
   if (version > migrations.length) {
     throw new Error(`its format version is ${version}, and this a2ascope reads up to ${migrations.length}. Upgrade it`);
   }
+  return { version, isEmpty };
+}
+
+function prepareForWriting(connection: Sqlite.Database, migrations: readonly string[]): void {
+  const { version, isEmpty } = checkFormat(connection, migrations);
   if (isEmpty) {
     // Both can only be chosen while the file is empty. Incremental vacuum lets freed space go back to the disk.
     connection.pragma('page_size = 16384');

@@ -1,6 +1,8 @@
+import { UNJUDGED_ENDINGS } from '../../findings/memory.js';
 import { type Heartbeat, hear, type Instance, isAlive } from '../../model/instances.js';
 import type { MonitorStore } from '../store.js';
 import type { Database } from './database.js';
+import { saveFact } from './memory.js';
 
 export function getInstances(database: Database, which: Parameters<MonitorStore['getInstances']>[0]): Instance[] {
   const select = (condition: string, ...parameters: unknown[]): Instance[] =>
@@ -14,7 +16,7 @@ export function getInstances(database: Database, which: Parameters<MonitorStore[
 
 export function saveHeartbeat(database: Database, heartbeat: Heartbeat, arrivedMs: number): void {
   const [known] = getInstances(database, { ids: [heartbeat.instanceId] });
-  save(database, hear(known, heartbeat, arrivedMs));
+  if (!known?.exit) save(database, hear(known, heartbeat, arrivedMs));
 }
 
 export function markSilent(database: Database, instanceId: string, heardMs: number): void {
@@ -25,4 +27,5 @@ export function markSilent(database: Database, instanceId: string, heardMs: numb
 function save(database: Database, instance: Instance): void {
   const values = [instance.instanceId, Number(isAlive(instance)), instance.heardMs, JSON.stringify(instance)];
   database.run('INSERT OR REPLACE INTO instances VALUES (?, ?, ?, ?)', ...values);
+  if (!isAlive(instance)) saveFact(database, { shelf: UNJUDGED_ENDINGS.name, key: instance.instanceId, value: true });
 }
