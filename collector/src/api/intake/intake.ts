@@ -210,7 +210,7 @@ export class Intake {
       sender.servedBytes *= FADING;
       const waitedMs = (): number => nowMs - (sender.waiting[0]?.sinceMs ?? nowMs);
       if (waitedMs() >= HELD_UP_MS) this.#excuse(sender);
-      while (waitedMs() >= this.#limits.waitMs) {
+      while (sender.waiting.length > 0 && waitedMs() >= this.#limits.waitMs) {
         const refusal = this.#refuse(sender, 429, 'the collector is behind, and this sender has had its share');
         this.#takeOldest(sender).settle(Promise.reject(refusal));
       }

@@ -19,7 +19,7 @@ export function readUpload(request: IncomingMessage, reservation: Reservation): 
     let pieces: Buffer[] | undefined = [];
     let length = 0;
     let isHeld = false;
-    const stalled = setTimeout(() => request.destroy(), STALLED_MS);
+    const stalled = setTimeout(() => request.destroy(), STALLED_MS).unref();
     const refuse = (error: unknown): void => {
       for (const piece of pieces ?? []) reservation.discard(piece);
       pieces = undefined;
