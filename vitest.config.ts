@@ -1,5 +1,16 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer, type TestSpecification } from 'vitest/node';
+
+/** These take minutes. Begun late, one would run on alone at the end. */
+const SLOW = /(test\/packaging|python\/sdk|browser\/everywhere|frameworks\/strands)\.test\.ts$/;
+
+class SlowFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const isSlow = ({ moduleId }: TestSpecification): number => Number(SLOW.test(moduleId));
+    return (await super.sort(files)).sort((a, b) => isSlow(b) - isSlow(a));
+  }
+}
 
 export default defineConfig({
   test: {
@@ -9,6 +20,7 @@ export default defineConfig({
     maxConcurrency: 4,
     // They wait on heartbeats about half of the time.
     maxWorkers: availableParallelism() + 1,
+    sequence: { sequencer: SlowFirst },
     hookTimeout: 90_000,
     expect: { poll: { timeout: 30_000, interval: 100 } },
   },
