@@ -355,6 +355,12 @@ describe('a HAR', () => {
     expect(await pipeline.conversations()).toMatchObject([expected]);
   });
 
+  test('whose writer has put its numbers in quotes gives the same spans', async () => {
+    const har = harOf('1.3.0-jsonrpc-failed-stream');
+    const quoted = JSON.stringify(har, (_, value) => (typeof value === 'number' ? String(value) : value));
+    expect(await read(quoted)).toEqual(await read(JSON.stringify(har)));
+  });
+
   test('leaves its secrets and its other traffic behind, and a body that the browser left out is no fault', async () => {
     const [{ request, response }] = recording('1.3.0-jsonrpc-failed-stream').exchanges;
     const params = { ...request.body.params, metadata: { password: 'SECRET1' } };

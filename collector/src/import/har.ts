@@ -14,7 +14,7 @@ import { parseJson } from '#sdk/wire/json';
 import { isCardFetch } from '#sdk/wire/model';
 import { recognizeRequest } from '#sdk/wire/request';
 import { Attr, EventName } from '#sdk/wire/telemetry';
-import type { Attributes, Origin, SpanRecord } from '../model/records.js';
+import { type Attributes, asNumber, type Origin, type SpanRecord, type Value } from '../model/records.js';
 import { type Fields, InvalidData, list, object, text } from '../otlp/fields.js';
 
 /** A HAR does not say who was calling. */
@@ -53,7 +53,7 @@ export class HarReader {
     const request = object(entry.request, 'request');
     const url = URL.parse(text(request.url, "a request's url"));
     if (!url || !/^https?:$/.test(url.protocol)) return [];
-    const head = { method: text(request.method, 'method'), url: url.href, headers: headersOf(request) };
+    const head = { method: text(request.method, 'method').toUpperCase(), url: url.href, headers: headersOf(request) };
     const sent = bodyOf(request.postData).toString();
     const json = parseJson(sent);
     const mounts = this.#mountsAt(url.origin);
@@ -109,9 +109,10 @@ export class HarReader {
 }
 
 function readResponse(reader: ReplyReader, response: Fields, time: number): void {
-  const { status, _error, _failureText } = response;
+  const { _error, _failureText } = response;
+  const status = asNumber(response.status as Value) ?? 0;
   const failure = [_error, _failureText].find((one): one is string => typeof one === 'string' && one !== '');
-  const isAnswered = typeof status === 'number' && status >= 100;
+  const isAnswered = status >= 100;
   if (isAnswered) {
     const content = object(response.content, 'content');
     const headers = { 'content-type': text(content.mimeType, 'mimeType'), ...headersOf(response) };
@@ -161,8 +162,7 @@ const toNano = (ms: number): string => `${BigInt(Math.round(ms * 1000)) * 1000n}
 const YEAR_MS = 365 * 86_400_000;
 
 /** A time that does not apply is -1. */
-const millisecondsOf = (value: unknown): number =>
-  typeof value === 'number' && value > 0 ? Math.min(value, YEAR_MS) : 0;
+const millisecondsOf = (value: unknown): number => Math.min(Math.max(0, asNumber(value as Value) ?? 0), YEAR_MS);
 
 function headersOf({ headers }: Fields): Record<string, string> {
   const joined = new Map<string, string>();

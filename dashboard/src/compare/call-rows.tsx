@@ -63,6 +63,9 @@ function Row({ diff, row, isParting }: { diff: Diff; row: DiffRow; isParting: bo
               <>
                 <Heading call={call} conversationId={diff[side].id} changes={changes} />
                 <Said label="Sent" runs={texts.request[at]} />
+                {changes.includes('state') && (
+                  <Said label="Task" runs={[{ text: call.states.join(' → '), differs: false }]} />
+                )}
                 <Said label="Got" runs={texts.reply[at]} />
                 {call.error && (
                   <Said label="Error" runs={[{ text: call.error.message, differs: changes.includes('error') }]} />
@@ -93,7 +96,7 @@ export function Cell({ side, isAlone, children }: { side: Side; isAlone: boolean
 
 function Heading(props: { call: DiffCall; conversationId: string; changes: DiffRow['changes'] }) {
   const { call, conversationId, changes } = props;
-  const { id, caller, callee, method, count, outcome, failed, state, states, durationMs, tokens } = call;
+  const { id, caller, callee, method, count, outcome, failed, state, durationMs, tokens } = call;
   const look = failed ? 'failed' : (state ?? 'completed');
   return (
     <div className="compare-line">
@@ -110,7 +113,6 @@ function Heading(props: { call: DiffCall; conversationId: string; changes: DiffR
         {outcome}
       </Badge>
       {changes.includes('order') && <Badge tone="warn">moved</Badge>}
-      {changes.includes('state') && states.length > 1 && <span className="faint">{states.join(' → ')}</span>}
       <span className="compare-end compare-figures">
         {tokens !== null && <Marked differs={changes.includes('tokens')} text={plural(tokens, 'token')} />}
         <Marked differs={changes.includes('time')} text={durationMs === null ? 'open' : formatDuration(durationMs)} />

@@ -22,5 +22,17 @@ export function compareWords(a: string, b: string): [Run[], Run[]] {
       const isCut = index === 0 && !differs && changes.length > 1 && value.length > 2 * KEPT_BEFORE;
       return { text: isCut ? `…${value.slice(-KEPT_BEFORE).replace(/^\p{Cs}/u, '')}` : value, differs };
     });
-  return [runsWithout('added'), runsWithout('removed')];
+  return [joined(runsWithout('added')), joined(runsWithout('removed'))];
+}
+
+/** Two texts share their spaces by chance, and marks that stop at each would look like confetti. */
+function joined(runs: Run[]): Run[] {
+  const kept: Run[] = [];
+  for (const [index, run] of runs.entries()) {
+    const last = kept.at(-1);
+    const isGap = !/[\p{L}\p{N}]/u.test(run.text) && runs[index + 1]?.differs;
+    if (last?.differs && (run.differs || isGap)) last.text += run.text;
+    else kept.push(run);
+  }
+  return kept;
 }
