@@ -35,6 +35,11 @@ const conversationWith = (agent: string, q: string, isWhole = (_) => true) =>
     return isOver && isWhole(found) && found;
   }, PATIENCE);
 
+const sendsOf = ({ calls }) => calls.filter(({ method }) => method.startsWith('Send'));
+
+/** Each turn is a conversation of its own until the sides that join them have arrived. */
+const hasAllTurns = (conversation) => sendsOf(conversation).length === 3;
+
 const execute = async (turn) => {
   if (turn.text === 'book') return turn.state('input-required', 'Which day?');
   turn.state('working');
@@ -98,7 +103,7 @@ describe.concurrent.each([
     const hotel = await stage.agent('hotel', { execute, routes, binding });
     const { value: seen } = await stage.user(customer, { url: hotel.url });
     expect(seen).toMatchObject({ isOneTask: true, refusals: ['429', expect.stringMatching(/not found/i)] });
-    const original = await conversationWith(hotel.name, 'Sunday');
+    const original = await conversationWith(hotel.name, 'Sunday', hasAllTurns);
     await conversationWith(hotel.name, 'too-often');
 
     const served = launch(process.execPath, [
@@ -116,8 +121,7 @@ describe.concurrent.each([
     const { code, stdout } = await cli(collector, ['replay', original.id.slice(0, 12), '--yes', '--json']);
     const { id, turns } = JSON.parse(stdout);
     expect([code, turns.map(({ state }) => state)]).toEqual([0, ['input-required', 'completed', 'completed']]);
-    const replay = await conversationWith(hotel.name, id);
-    const sendsOf = ({ calls }) => calls.filter(({ method }) => method.startsWith('Send'));
+    const replay = await conversationWith(hotel.name, id, hasAllTurns);
     const [before, after] = [sendsOf(original), sendsOf(replay)];
     expect(replay).toMatchObject({ replayOf: original.id, status: 'completed', findings: [] });
     expect(after).toMatchObject(
