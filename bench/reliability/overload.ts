@@ -151,8 +151,6 @@ async function overload(collector: Collector, spansPerSecond: number): Promise<b
   console.log(`Reads: ${spread(reads)}; ${failedReads} failed`);
   console.log(`Quiet senders: ${spread(quietSends)}; ${quietRefusals} of their requests or of all heartbeats refused`);
   console.log(`agent-down: ${deaths.map(({ agent, confidence }) => `${agent} (${confidence})`).join(', ') || 'none'}`);
-  for (const { summary, ...death } of deaths)
-    console.log(`  ${summary} ${JSON.stringify(death).match(/"raisedAt":"[^"]+"/)}`);
 
   for (const next of makers) for (let batch = 0; batch < 20; batch++) void postBatch(url, next());
   await pause(300);

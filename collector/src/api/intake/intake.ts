@@ -18,7 +18,7 @@ export const INTAKE_LIMITS = {
   reserveBytes: 32 * MB,
   quietBytes: MB,
   /** What the writer is given at once. Its own queue is first come, first served. */
-  writerBytes: 2 * MB,
+  writerBytes: MB / 2,
   /** Past this many unread records, only senders with less than an equal share of it get in. */
   backlog: 20_000,
   /** Past this, only heartbeats do, and past twice this, nothing. */
