@@ -65,6 +65,7 @@ export function enumerated<Name extends string>(value: unknown, names: readonly 
   if (typeof value === 'number') return names[value] ?? names[0];
   const written = typeof value === 'string' ? value.toLowerCase() : '';
   if (/^\d+$/.test(written)) return names[Number(written)] ?? names[0];
+  if (/^\d+$/.test(written)) return names[Number(written)] ?? names[0];
   return names.find((name) => written.endsWith(name)) ?? names[0];
 }
 
