@@ -68,8 +68,8 @@ export const PATIENCE = { timeout: 90_000, interval: 250 };
 export function scenarios(serveArgs: string[] = ['--stall-after', '5s']) {
   let collector: Collector;
   let count = 0;
+  let declared = 0;
   beforeAll(async () => {
-    // Under `npm test` the environments are there already.
     if (hasPython()) await Promise.all(VERSIONS.map(environmentOf));
     collector = await startCollector({ args: serveArgs });
   }, 600_000);
@@ -77,8 +77,10 @@ export function scenarios(serveArgs: string[] = ['--stall-after', '5s']) {
 
   return (title: string, play: (stage: Stage) => Promise<void>, fleets: Fleets = {}) => {
     const { node = VERSIONS, python = VERSIONS, sample, isMixed } = fleets;
+    // The whole matrix would not fit into CI, so there a file's scenarios take turns on the two versions.
+    const turn = declared++ % node.length;
     const chosen = {
-      Node: node,
+      Node: node.filter((_, index) => process.env.SCENARIO_MATRIX || index === turn),
       Python: python.filter((version) => process.env.SCENARIO_MATRIX || version === sample),
     };
     for (const [language, versions] of Object.entries(chosen) as [Language, Version[]][]) {
