@@ -65,7 +65,7 @@ describeInBrowser('the dashboard on real agents that are held in mid-task', (ope
     await poet.set({ lines: 3 });
     await asking;
     await region(page, 'Waiting').waitFor({ state: 'detached' });
-    expect(await transcript.getByText('Line 1. Line 2. Line 3.').count()).toBe(1);
+    await expect.poll(() => transcript.getByText('Line 1. Line 2. Line 3.').count()).toBe(1);
     await rowOf('poet.hang').getByText('idle').waitFor();
   });
 
