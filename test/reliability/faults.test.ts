@@ -50,6 +50,7 @@ test('a locked database refuses every waiting request, while reads go on', async
   const data = newFolder();
   const { url, get } = await collectorFor({ data });
   const other = new Sqlite(join(data, 'a2ascope.db')).exec('BEGIN EXCLUSIVE');
+  await expectUnavailable(await post(url, talk()), /locked the database/);
   for (const reply of await Promise.all(Array.from({ length: 50 }, () => post(url, talk()))))
     await expectUnavailable(reply, /locked the database/);
   expect(await get('/status')).toMatchObject({ spans: 0, fault: { message: expect.stringContaining('locked') } });

@@ -15,6 +15,7 @@ async function openIntake(limits: Partial<typeof INTAKE_LIMITS>) {
   const writer = { unread: 0, adds: 0, turn: Promise.resolve(), taken: [] as string[], excused: [] as string[] };
   const intake = new Intake(
     {
+      fault: () => null,
       async ingest({ body }) {
         writer.taken.push(nameSender('', Buffer.from(body), false).label);
         await writer.turn;

@@ -55,7 +55,7 @@ interface Waiting {
   settle(result: Promise<Ingested>): void;
 }
 
-type Writer = Pick<Backend, 'ingest' | 'backlog' | 'excuse' | 'announce'>;
+type Writer = Pick<Backend, 'ingest' | 'backlog' | 'fault' | 'excuse' | 'announce'>;
 
 export class Intake {
   readonly #backend: Writer;
@@ -211,7 +211,10 @@ export class Intake {
       const waitedMs = (): number => nowMs - (sender.waiting[0]?.sinceMs ?? nowMs);
       if (waitedMs() >= HELD_UP_MS) this.#excuse(sender);
       while (sender.waiting.length > 0 && waitedMs() >= this.#limits.waitMs) {
-        const refusal = this.#refuse(sender, 429, 'the collector is behind, and this sender has had its share');
+        const fault = this.#backend.fault();
+        const refusal = fault
+          ? this.#refuse(sender, 503, fault.message)
+          : this.#refuse(sender, 429, 'the collector is behind, and this sender has had its share');
         this.#takeOldest(sender).settle(Promise.reject(refusal));
       }
       if (sender.heldBytes === 0 && sender.unread < 1 && sender.servedBytes < OVERHEAD_BYTES && !isShown(sender))
