@@ -3,7 +3,10 @@ import { execFileSync, spawnSync } from 'node:child_process';
 /** Whether a system program is installed. If not, this says how to get it, and in CI it throws. */
 export function hasProgram(program: string, debianPackage = program): boolean {
   if (!spawnSync(program, ['--version'], { stdio: 'ignore' }).error) return true;
-  const advice = `These tests need ${program}. On Debian: apt-get install ${debianPackage}`;
+  return reportMissing(`These tests need ${program}. On Debian: apt-get install ${debianPackage}`);
+}
+
+export function reportMissing(advice: string): false {
   if (process.env.CI === 'true') throw new Error(advice);
   console.warn(`Skipped. ${advice}`);
   return false;
