@@ -3,7 +3,7 @@ import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { codeOf } from '../faults.js';
-import { MIGRATIONS } from './migrations.js';
+import { MIGRATIONS, type Migration } from './migrations.js';
 
 export const FILE_NAME = 'a2ascope.db';
 
@@ -15,10 +15,11 @@ const APPLICATION_ID = 0x41324153;
 /** One connection, whose statements are prepared once. */
 export class Database {
   readonly #connection: Sqlite.Database;
+  readonly #transaction: Sqlite.Transaction<(work: () => unknown) => unknown>;
   readonly #statements = new Map<string, Sqlite.Statement>();
 
   /** Open the writer first: it creates and migrates the file. */
-  constructor(folder: string, access: 'write' | 'read', migrations: readonly string[] = MIGRATIONS) {
+  constructor(folder: string, access: 'write' | 'read', migrations: readonly Migration[] = MIGRATIONS) {
     const path = join(folder, FILE_NAME);
     if (access === 'write') {
       mkdirSync(folder, { recursive: true, mode: 0o700 });
@@ -27,7 +28,8 @@ export class Database {
     }
     this.#connection = new Sqlite(path, { readonly: access === 'read', timeout: 2000 });
     try {
-      if (access === 'write') prepareForWriting(this.#connection, migrations);
+      this.#transaction = this.#connection.transaction((work) => work());
+      if (access === 'write') this.#migrate(prepareForWriting(this.#connection, migrations), migrations);
     } catch (error) {
       this.#connection.close();
       throw Object.assign(new Error(`Cannot use ${path}: ${(error as Error).message}`), { code: codeOf(error) });
@@ -51,6 +53,11 @@ export class Database {
     this.#prepare(sql).run(...parameters);
   }
 
+  /** Several statements, without parameters. */
+  exec(sql: string): void {
+    this.#connection.exec(sql);
+  }
+
   /** Returns the new row's id. */
   insert(sql: string, ...parameters: unknown[]): number {
     return Number(this.#prepare(sql).run(...parameters).lastInsertRowid);
@@ -62,16 +69,28 @@ export class Database {
   }
 
   write<Result>(work: () => Result): Result {
-    return this.#connection.transaction(work).immediate();
+    return this.#transaction.immediate(work) as Result;
   }
 
   /** Lets several queries see the same commit. */
   read<Result>(work: () => Result): Result {
-    return this.#connection.transaction(work).deferred();
+    return this.#transaction.deferred(work) as Result;
   }
 
   close(): void {
     this.#connection.close();
+  }
+
+  #migrate(version: number, migrations: readonly Migration[]): void {
+    if (version === migrations.length) return;
+    this.write(() => {
+      for (const migration of migrations.slice(version)) {
+        if (typeof migration === 'string') this.exec(migration);
+        else migration(this);
+      }
+      this.exec(`PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${migrations.length}`);
+    });
+    this.#statements.clear();
   }
 
   #prepare(sql: string): Sqlite.Statement {
@@ -109,7 +128,8 @@ export function checkFormat(
   return { version, isEmpty };
 }
 
-function prepareForWriting(connection: Sqlite.Database, migrations: readonly string[]): void {
+/** Returns the file's format version. */
+function prepareForWriting(connection: Sqlite.Database, migrations: readonly Migration[]): number {
   const { version, isEmpty } = checkFormat(connection, migrations);
   if (isEmpty) {
     // Both can only be chosen while the file is empty. Incremental vacuum lets freed space go back to the disk.
@@ -121,14 +141,9 @@ function prepareForWriting(connection: Sqlite.Database, migrations: readonly str
   connection.pragma('synchronous = FULL');
   connection.pragma('journal_size_limit = 67108864');
   connection.pragma('cache_size = -32768');
-  if (version === migrations.length) return;
-  connection
-    .transaction(() => {
-      for (const migration of migrations.slice(version)) connection.exec(migration);
-      connection.pragma(`application_id = ${APPLICATION_ID}`);
-      connection.pragma(`user_version = ${migrations.length}`);
-    })
-    .immediate();
+  // Always, since a page that moves or splits today would keep a copy of what is deleted tomorrow.
+  connection.pragma('secure_delete = ON');
+  return version;
 }
 
 /** Identifies content. 128 bits keep a collision out of reach. */
