@@ -1,8 +1,10 @@
+import { randomBytes } from 'node:crypto';
 import { expect, it, onTestFinished } from 'vitest';
-import { failing } from '../retention/harness.js';
+import { agent, ask, failing } from '../retention/harness.js';
 import { startCollector } from '../support/collector.js';
 import { post, spansExport } from '../support/otlp-json.js';
-import { describeInBrowser, overflowOf } from './harness.js';
+import { span } from '../support/telemetry.js';
+import { describeInBrowser, overflowOf, rowsOf } from './harness.js';
 
 describeInBrowser('retention', (open) => {
   it('pins a conversation, and deletes it after asking', async () => {
@@ -32,5 +34,31 @@ describeInBrowser('retention', (open) => {
     expect(await page.locator('main').innerText()).not.toContain('out of paper');
     await page.getByRole('link', { name: /\(deleted\)/ }).click();
     await page.getByText('This conversation was deleted').waitFor();
+  }, 120_000);
+
+  it('warns while what is pinned keeps the store over its cap, and leads to it', async () => {
+    const collector = await startCollector({ args: ['--max-size', '2MB'] });
+    onTestFinished(() => collector.stop());
+    const { id, client, spans } = ask('Keep the survey');
+    await post(collector.url, spansExport(spans));
+    await collector.caughtUp();
+    const page = await open(`${collector.url}/conversations/${id}`);
+    const button = (name: string) => page.getByRole('button', { name, exact: true });
+    await button('Pin').click();
+    await button('Pinned').waitFor();
+    const warning = page.getByRole('complementary', { name: 'Warnings' }).getByText('keep the store over its cap');
+    expect(await warning.count()).toBe(0);
+
+    const attributes = { note: randomBytes(3_000_000).toString('base64') };
+    await post(collector.url, spansExport([span(agent, { traceId: id, parentSpanId: client.spanId, attributes })]));
+    await warning.waitFor();
+    await page.getByRole('link', { name: 'See what is pinned' }).click();
+    await expect.poll(() => rowsOf(page, 'Conversations').allInnerTexts()).toEqual([expect.stringContaining('survey')]);
+    expect(await button('Pinned').getAttribute('aria-pressed')).toBe('true');
+    await page.setViewportSize({ width: 390, height: 800 });
+    await expect.poll(() => overflowOf(page)).toBe(0);
+
+    await fetch(`${collector.url}/api/v1/conversations/${id}/pin`, { method: 'DELETE' });
+    await warning.waitFor({ state: 'detached' });
   }, 120_000);
 });

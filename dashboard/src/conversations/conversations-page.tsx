@@ -10,6 +10,7 @@ import { CsvLink, ImportButton } from '../sharing/buttons';
 import { paths } from '../shell/paths';
 import { type UrlChanges, useUrlState } from '../shell/url-state';
 import { SearchBox, Select } from '../ui/controls';
+import { FilterToggle, readToggle } from '../ui/filter-toggle';
 import { Loaded, Notice } from '../ui/notice';
 import { Page, Panel } from '../ui/page';
 import { Pager } from '../ui/pager';
@@ -39,8 +40,8 @@ export function ConversationsPage() {
     ...readDuration(search),
     status: statusOptions.find((option) => option.value === search.get('status'))?.value ?? '',
     finding: readKind(search.get('finding')),
-    errors: search.get('errors') === 'true' || null,
-    pinned: search.get('pinned') === 'true' || null,
+    errors: readToggle(search, 'errors'),
+    pinned: readToggle(search, 'pinned'),
     cursor: search.get('cursor'),
   };
   const narrowed = range !== 'all' || Object.values({ ...filters, q: '' }).some(Boolean);
@@ -80,24 +81,14 @@ export function ConversationsPage() {
           onChange={(finding) => filter({ finding })}
         />
         <DurationSelect />
-        <button
-          type="button"
-          className="button"
-          aria-pressed={filters.errors ?? false}
-          onClick={() => filter({ errors: filters.errors ? null : 'true' })}
-        >
+        <FilterToggle name="errors">
           <TriangleAlert />
           With errors
-        </button>
-        <button
-          type="button"
-          className="button"
-          aria-pressed={filters.pinned ?? false}
-          onClick={() => filter({ pinned: filters.pinned ? null : 'true' })}
-        >
+        </FilterToggle>
+        <FilterToggle name="pinned">
           <Pin />
           Pinned
-        </button>
+        </FilterToggle>
         <RangeSelect range={range} />
         {(['caller', 'callee'] as const).map(
           (end) =>

@@ -7,6 +7,7 @@ import { CsvLink } from '../sharing/buttons';
 import { paths } from '../shell/paths';
 import { type UrlChanges, useUrlState } from '../shell/url-state';
 import { Segments, Select } from '../ui/controls';
+import { FilterToggle, readToggle } from '../ui/filter-toggle';
 import { Loaded, Notice } from '../ui/notice';
 import { Page, Panel } from '../ui/page';
 import { Pager } from '../ui/pager';
@@ -31,7 +32,7 @@ export function FindingsPage() {
     agent: search.get('agent') ?? '',
     cursor: search.get('cursor'),
   };
-  const muted = search.get('muted') === 'true' || null;
+  const muted = readToggle(search, 'muted');
   const filtered = range !== 'all' || Object.values(filters).some(Boolean);
   const findings = useFindings({ ...filters, muted }, range);
   const filter = (changes: UrlChanges) => update({ ...changes, cursor: null });
@@ -47,15 +48,10 @@ export function FindingsPage() {
           onChange={(kind) => filter({ kind })}
         />
         <AgentSelect value={filters.agent} onChange={(agent) => filter({ agent })} />
-        <button
-          type="button"
-          className="button"
-          aria-pressed={muted ?? false}
-          onClick={() => filter({ muted: muted ? null : 'true' })}
-        >
+        <FilterToggle name="muted">
           <BellOff />
           Include muted
-        </button>
+        </FilterToggle>
         <RangeSelect range={range} />
       </search>
       <Panel>

@@ -13,6 +13,7 @@ import { AgentNames } from '../ui/agent-name';
 import { ErrorCount } from '../ui/badges';
 import { Age } from '../ui/clock';
 import { SearchBox } from '../ui/controls';
+import { FilterToggle, readToggle } from '../ui/filter-toggle';
 import { Loaded, Notice } from '../ui/notice';
 import { Page, Panel } from '../ui/page';
 import { Pager } from '../ui/pager';
@@ -57,7 +58,7 @@ export function TracesPage() {
   const filters = {
     service: service.trim(),
     attribute: attribute.trim(),
-    errors: search.get('errors') === 'true' || null,
+    errors: readToggle(search, 'errors'),
     ...readDuration(search),
     cursor: search.get('cursor'),
   };
@@ -82,15 +83,10 @@ export function TracesPage() {
           onChange={(text) => filter({ attribute: text }, attribute !== '')}
         />
         <DurationSelect />
-        <button
-          type="button"
-          className="button"
-          aria-pressed={filters.errors ?? false}
-          onClick={() => filter({ errors: filters.errors ? null : 'true' })}
-        >
+        <FilterToggle name="errors">
           <TriangleAlert />
           With errors
-        </button>
+        </FilterToggle>
         <RangeSelect range={range} />
       </search>
       <Panel>
