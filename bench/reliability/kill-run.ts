@@ -124,8 +124,12 @@ async function outcomeOf(collector: Collector, range: string) {
 
 function readFile(folder: string) {
   const file = new Sqlite(join(folder, 'a2ascope.db'));
-  const spans = file.prepare('SELECT lower(hex(trace_id) || hex(span_id)) FROM spans JOIN traces ON traces.id = trace');
-  const [stored, integrity] = [spans.pluck().all() as string[], file.pragma('integrity_check', { simple: true })];
+  const segments = file
+    .prepare('SELECT lower(hex(trace_id)), lower(hex(span_ids)) FROM segments JOIN traces ON traces.id = trace')
+    .raw()
+    .all() as [string, string][];
+  const stored = segments.flatMap(([traceId, ids]) => (ids.match(/.{16}/g) ?? []).map((id) => traceId + id));
+  const integrity = file.pragma('integrity_check', { simple: true });
   file.close();
   return { stored: stored.sort(), integrity };
 }

@@ -7,7 +7,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { readBatch } from '../../collector/src/otlp/decode.js';
 import { Database } from '../../collector/src/store/sqlite/database.js';
 import { MIGRATIONS } from '../../collector/src/store/sqlite/migrations.js';
-import { pack, unpack } from '../../collector/src/store/sqlite/packing.js';
+import { decompress, escapeText, restoreBodies, toJsonWithBodies } from '../../collector/src/store/sqlite/packing.js';
 import { spansExport } from '../support/otlp-json.js';
 import { tempDir } from '../support/processes.js';
 import { call, message, task } from '../support/telemetry.js';
@@ -17,7 +17,7 @@ const [user, agent] = [{ name: 'user' }, { name: 'agent' }];
 
 test('packing restores any record exactly', () => {
   const text = fc.oneof(
-    fc.string({ unit: 'binary', maxLength: 90, size: 'max' }),
+    fc.string({ unit: 'binary', maxLength: 200, size: 'max' }),
     fc.string({
       unit: fc.constantFrom('"', '\\', '\u0001', '\ud83d', '"data":{', '}', '[', 'word '),
       maxLength: 300,
@@ -39,9 +39,10 @@ test('packing restores any record exactly', () => {
   fc.assert(
     fc.property(values, (record) => {
       const bodies: Buffer[] = [];
-      const packed = pack(record, (body) => bodies.push(Buffer.from(body)) - 1);
+      const json = toJsonWithBodies(record, (body) => String(bodies.push(Buffer.from(escapeText(body))) - 1));
       lifted += bodies.length;
-      expect(JSON.stringify(unpack(packed, (id) => bodies[id].toString()))).toBe(JSON.stringify(record));
+      const restored = restoreBodies(Buffer.from(json).toString(), (id) => bodies[id].toString());
+      expect(JSON.stringify(JSON.parse(restored))).toBe(JSON.stringify(record));
     }),
     { seed: 1, numRuns: 300 },
   );
@@ -65,14 +66,13 @@ test('a resource is stored once, and a message once a trace, in whichever envelo
 
   const file = new Sqlite(join(pipeline.folder, 'a2ascope.db'), { readonly: true });
   const number = (sql: string) => file.prepare(sql).pluck().get();
-  const counts = ['resources', 'spans', 'bodies', 'search_entries'].map((table) =>
-    number(`SELECT count(*) FROM ${table}`),
-  );
-  const bytes = number('SELECT (SELECT sum(length(packed)) FROM spans) + (SELECT sum(length(packed)) FROM bodies)');
+  const counts = ['resources', 'segments'].map((table) => number(`SELECT count(*) FROM ${table}`));
+  const packed = file.prepare('SELECT packed FROM segments').pluck().all() as Buffer[];
   file.close();
-  // The third search entry holds the ids.
-  expect(counts).toEqual([2, 8, 2, 3]);
-  expect(bytes).toBeLessThan(question.length + answer.length);
+  expect(counts).toEqual([2, 8]);
+  const stored = packed.map(decompress).join();
+  expect([question, answer].map((text) => stored.split(text).length - 1)).toEqual([1, 1]);
+  expect(Buffer.concat(packed).length).toBeLessThan(question.length + answer.length);
 });
 
 test('a trace that cannot be analysed is reported, stays readable and holds up no other', async () => {

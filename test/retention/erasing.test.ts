@@ -18,7 +18,7 @@ test('erasing a large index takes steps, between which more arrives, and waits f
   const traces = [...words.slice(0, 20).map(plainTrace), ...packedTraces(folder, words[0]).slice(0, 20)];
 
   const reader = new Sqlite(join(folder, 'a2ascope.db'), { readonly: true });
-  reader.exec('BEGIN; SELECT count(*) FROM spans');
+  reader.exec('BEGIN; SELECT count(*) FROM segments');
   await store.removeTraces([id], 'deleted', Date.now());
   await store.beginErasing();
   let steps = 0;

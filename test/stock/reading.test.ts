@@ -169,23 +169,3 @@ test.each(['py0.3.26-stream-server', 'py1.1.0-send-task-server'])(
       );
   },
 );
-
-test("a2a-sdk's queue spans of one request share a row, and come back as they were sent", async () => {
-  const request = span({ name: 'desk' });
-  const fields = { name: 'EventQueue.dequeue_event', scope: 'a2a-python-sdk', thrown: 'QueueShutDown' };
-  const queued = Array.from({ length: 500 }, (_, index) => inside(request, {}, [index, index + 0.5], fields));
-  const [bundled, apart] = [openPipeline(), openPipeline()];
-  await bundled.send(request, queued);
-  await apart.send(
-    request,
-    queued.map((one) => ({ ...one, scope: 'other' })),
-  );
-
-  const [ours, theirs] = await Promise.all([bundled, apart].map((one) => one.query('getTrace', request.traceId)));
-  expect(JSON.parse(JSON.stringify(ours).replaceAll('a2a-python-sdk', 'other'))).toEqual(theirs);
-  const { spanId } = queued[250];
-  expect(await bundled.query('getSpan', request.traceId, spanId)).toEqual(
-    ours?.spans.find((one) => one.spanId === spanId),
-  );
-  expect(await bundled.store.getFirstSpanIds(request.traceId, 1000)).toEqual([request.spanId]);
-});

@@ -49,11 +49,25 @@ function normalise(name: string): string {
     .replace(/[^a-z\d]/g, '');
 }
 
+/** Most traffic has a few hundred names, over and over. */
+export function rememberByName<Verdict>(judge: (name: string) => Verdict): (name: string) => Verdict {
+  const verdicts = new Map<string, Verdict>();
+  return (name) => {
+    let verdict = verdicts.get(name);
+    if (verdict !== undefined) return verdict;
+    verdict = judge(name);
+    if (verdicts.size >= 2000) verdicts.clear();
+    // A copy, since a name that was cut out of a message would keep all of it in memory.
+    if (name.length <= 100) verdicts.set(structuredClone(name), verdict);
+    return verdict;
+  };
+}
+
 /** Whether a key or header of this name holds a secret. `pageToken` and `max_tokens` do not. */
-export function isSecretName(name: string): boolean {
+export const isSecretName = rememberByName((name) => {
   const plain = normalise(name);
   return SECRET_NAME.test(plain) && !HARMLESS_TOKEN.test(plain);
-}
+});
 
 /** Like `isSecretName`, but spares what cannot be a secret: flags, empty values and counts of tokens. */
 export function isSecretField(name: string, value: unknown): boolean {
@@ -73,10 +87,15 @@ export function createRedactor(patterns: readonly RegExp[] = []): Redactor {
   const own = patterns.map((pattern) => new RegExp(pattern.source, `${pattern.flags.replace(/[gy]/g, '')}g`));
 
   // Text that cannot be checked is not let through.
-  const text = (input: string) =>
-    attempt(() =>
-      redactKnownSecrets(own.reduce((rest, pattern) => rest.replace(pattern, (match) => match && REDACTED), input)),
-    ) ?? REDACTED;
+  const text = (input: string): string => {
+    try {
+      let rest = input;
+      for (const pattern of own) rest = rest.replace(pattern, (match) => match && REDACTED);
+      return redactKnownSecrets(rest);
+    } catch {
+      return REDACTED;
+    }
+  };
 
   const header = (name: string, value: string): string => {
     if (name.toLowerCase() === 'authorization') return describeAuthorization(value);
@@ -116,14 +135,39 @@ function describeAuthorization(value: string): string {
   return `${AUTH_SCHEME.exec(value)?.[0] ?? ''}${REDACTED}${expires} fingerprint=${fingerprint}`;
 }
 
-export function isSecretHeader(name: string): boolean {
+export const isSecretHeader = rememberByName((name) => {
   const plain = normalise(name);
   return (
     isSecretName(name) || (/(key|signature|assertion|jwt|session|auth)$/.test(plain) && plain !== 'idempotencykey')
   );
+});
+
+/** Something that every built-in pattern needs. Each is a rare character first, so that one quick pass clears most texts. */
+const CLUE = new RegExp(
+  [
+    /_(?=\w{16})(?<=sec_|live_|test_|gh[pousr]_|pat_|hf_|npm_|gsk_)/,
+    /-(?<=sk-|glpat-|xox[abeprs]-|xapp-|-----)/,
+    /A(?:[KS]IA|Iza)|J(?<=eyJ)|9\.(?<=ya29\.)|Bearer /,
+    /\/(?:services|webhooks)\/|@|=/,
+  ]
+    .map((clue) => clue.source)
+    .join('|'),
+);
+
+/** What comes before the colon of an assignment or a header that holds a secret. */
+const SECRET_LABEL = /(?<=(?:token|secret|pass|pwd|key|credential|auth|cookie)[\w-]{0,64}\\?["']?[ \t]{0,4}):/iy;
+
+function mayHoldSecret(text: string): boolean {
+  if (CLUE.test(text)) return true;
+  for (let at = text.indexOf(':'); at !== -1; at = text.indexOf(':', at + 1)) {
+    SECRET_LABEL.lastIndex = at;
+    if (SECRET_LABEL.test(text)) return true;
+  }
+  return false;
 }
 
 function redactKnownSecrets(text: string): string {
+  if (!mayHoldSecret(text)) return text;
   // Most strings are a word or a sentence, which only a bare key could match.
   if (!/[:=/]|Bearer|-----/.test(text)) return text.replace(KEY_SHAPES, REDACTED);
   const shapesRemoved = text

@@ -1,6 +1,5 @@
 /** The monitor's queue of traces, and the keys by which it finds the traces that belong with them. */
 
-import { unique } from '../../model/collections.js';
 import type { DerivedTrace, Feed, MonitorStore } from '../store.js';
 import { type Database, digestOf, traceKey } from './database.js';
 
@@ -10,25 +9,44 @@ const aliasKey = (alias: string): string => `alias:${alias}`;
 
 export const aliasNumber = (alias: string): number => numberOf(aliasKey(alias));
 
+/** In place of the trace, on a row whose records the monitor has read along with earlier ones. */
+const COVERED = 0;
+
+/** How many rows a step may cover beyond its own. */
+const LOOK_AHEAD = 5000;
+
+/** The cursor is the last row that is taken, and the last that the monitor will see when it reads their traces. */
 export function readFeed(database: Database, maxRecords: number): Feed | null {
-  const rows = database.all<{ position: number; records: number; traceId: string }>(
-    `SELECT position, records, lower(hex(trace_id)) AS traceId FROM feed JOIN traces ON traces.id = trace
-     ORDER BY position LIMIT ?`,
-    maxRecords,
+  const rows = database.each<{ position: number; records: number; traceId: string }>(
+    `SELECT position, records, lower(hex(trace_id)) AS traceId FROM feed LEFT JOIN traces ON traces.id = trace
+     ORDER BY position`,
   );
-  let records = 0;
-  const taken = rows.filter((row) => {
-    if (records >= maxRecords) return false;
+  const traceIds = new Set<string>();
+  let [records, toRead, last] = [0, 0, 0];
+  for (const row of rows) {
+    if (toRead >= maxRecords) break;
     records += row.records;
-    return true;
-  });
-  const last = taken.at(-1);
-  return last ? { traceIds: unique(taken.map((row) => row.traceId)), records, cursor: String(last.position) } : null;
+    last = row.position;
+    if (row.traceId === '') continue;
+    toRead += row.records;
+    traceIds.add(row.traceId);
+  }
+  if (last === 0) return null;
+  const [head = last] = database.ids('SELECT max(position) AS id FROM feed');
+  return { traceIds: [...traceIds], records, cursor: `${last} ${Math.min(head, last + LOOK_AHEAD)}` };
 }
 
-/** With one reader, saving the cursor is dropping what lies before it. */
+/** With one reader, saving the cursor is dropping what lies before it. Covered rows stay, so that the backlog adds up. */
 export function saveCursor(database: Database, cursor: string): void {
-  database.run('DELETE FROM feed WHERE position <= ?', Number(cursor));
+  const [last, head] = cursor.split(' ').map(Number);
+  database.write(() => {
+    database.run(
+      `UPDATE feed SET trace = ${COVERED} WHERE position > @last AND position <= @head AND trace != ${COVERED}
+         AND trace IN (SELECT trace FROM feed WHERE position <= @last)`,
+      { last, head },
+    );
+    database.run('DELETE FROM feed WHERE position <= ?', last);
+  });
 }
 
 export function requeue(database: Database, traces: Parameters<MonitorStore['requeue']>[0]): void {

@@ -1,14 +1,14 @@
 /**
- * A record is stored as deflated JSON, in which each long text is replaced by a reference to a row of `bodies`. One
- * message is seen by the client, the server and the executor, and again in histories and polls, in envelopes that
- * differ. Lifting out the text alone, with no knowledge of dialects, stores it once and restores every byte.
+ * Records are stored as deflated JSON, in which each long text is replaced by a reference to a *body*. One message is
+ * seen by the client, the server and the executor, and again in histories and polls, in envelopes that differ. Lifting
+ * out the text alone, with no knowledge of dialects, stores it once and restores every byte.
  */
 
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { DICTIONARY } from './dictionary.js';
 
-/** Shorter texts cost more as a row than they do in place. */
-const MIN_BODY_LENGTH = 64;
+/** Shorter texts cost more to refer to than they do in place. */
+const MIN_BODY_LENGTH = 128;
 
 /** A value with no long text inside, such as a card, is lifted whole from this length. */
 const MIN_WHOLE_LENGTH = 1024;
@@ -17,43 +17,57 @@ const MIN_WHOLE_LENGTH = 1024;
 const MARK = '\u0001';
 
 export function compress(text: string): Buffer {
-  return deflateRawSync(text, { dictionary: DICTIONARY, level: 3 });
+  // Most texts are small, and the default buffer of 16 KiB for each keeps the garbage collector busy.
+  return deflateRawSync(text, { dictionary: DICTIONARY, level: 3, chunkSize: 256 + (text.length >> 1) });
 }
 
 export function decompress(packed: Uint8Array): string {
-  // Most records are small, and the default buffer of 16 KiB for each keeps the garbage collector busy.
   return inflateRawSync(packed, { dictionary: DICTIONARY, chunkSize: 2048 + 4 * packed.length }).toString();
 }
 
-/** `saveBody` stores a text unless it has it already, and returns its id. */
-export function pack(record: unknown, saveBody: (text: string) => number): Buffer {
-  const serialise = (value: unknown): string => {
-    if (typeof value === 'string' && value.length >= MIN_BODY_LENGTH) {
-      const segments = splitAtBodies(value).map((segment, index) => {
-        const escaped = JSON.stringify(segment).slice(1, -1);
-        return index % 2 === 0 ? escaped : `${MARK}${saveBody(escaped)}${MARK}`;
-      });
-      return `"${segments.join('')}"`;
-    }
+/** As it stands between the quotes of a JSON string. */
+export const escapeText = (text: string): string => JSON.stringify(text).slice(1, -1);
+
+/** JSON, but for its long texts. `refer` keeps one, and returns a reference that has no control character. */
+export function toJsonWithBodies(record: unknown, refer: (body: string) => string): string {
+  const write = (value: unknown): string => {
+    if (typeof value === 'string') return value.length < MIN_BODY_LENGTH ? JSON.stringify(value) : writeLong(value);
     if (typeof value !== 'object' || value === null) return JSON.stringify(value);
-    if (Array.isArray(value)) return `[${value.map(serialise).join()}]`;
-    const fields = Object.entries(value).map(([key, field]) => `${JSON.stringify(key)}:${serialise(field)}`);
-    return `{${fields.join()}}`;
+    let json = '';
+    if (Array.isArray(value)) {
+      for (const item of value) json += json === '' ? write(item) : `,${write(item)}`;
+      return `[${json}]`;
+    }
+    for (const key of Object.keys(value))
+      json += `${json === '' ? '' : ','}${JSON.stringify(key)}:${write((value as Record<string, unknown>)[key])}`;
+    return `{${json}}`;
   };
-  return compress(serialise(record));
+  const writeLong = (text: string): string => {
+    const pieces = splitAtBodies(text);
+    if (pieces.length === 1) return JSON.stringify(text);
+    let json = '"';
+    for (const [index, piece] of pieces.entries())
+      json += index % 2 === 0 ? escapeText(piece) : MARK + refer(piece) + MARK;
+    return `${json}"`;
+  };
+  return write(record);
 }
 
-export function unpack<Record>(packed: Uint8Array, loadBody: (id: number) => string): Record {
-  const segments = decompress(packed).split(MARK);
-  return JSON.parse(segments.map((segment, index) => (index % 2 === 0 ? segment : loadBody(Number(segment)))).join(''));
+/** `loadBody` returns the text as `escapeText` does. */
+export function restoreBodies(json: string, loadBody: (reference: string) => string): string {
+  if (!json.includes(MARK)) return json;
+  return json
+    .split(MARK)
+    .map((piece, index) => (index % 2 === 0 ? piece : loadBody(piece)))
+    .join('');
 }
 
-/** Segments that join to `text`; those at odd indexes are bodies. */
+/** Pieces that join to `text`; those at odd indexes are bodies. */
 function splitAtBodies(text: string): string[] {
-  const segments: string[] = [];
+  const pieces: string[] = [];
   let taken = 0;
   const lift = (start: number, end: number): void => {
-    segments.push(text.slice(taken, start), text.slice(start, end));
+    pieces.push(text.slice(taken, start), text.slice(start, end));
     taken = end;
   };
   const looksLikeJson = text[0] === '{' || text[0] === '[';
@@ -70,8 +84,9 @@ function splitAtBodies(text: string): string[] {
     }
     open = text.indexOf('"', end);
   }
-  if (taken === 0 && text.length >= MIN_WHOLE_LENGTH) lift(0, text.length);
-  return [...segments, text.slice(taken)];
+  if (taken === 0 && text.length >= (looksLikeJson ? MIN_WHOLE_LENGTH : MIN_BODY_LENGTH)) lift(0, text.length);
+  pieces.push(text.slice(taken));
+  return pieces;
 }
 
 /** A data part's value. The 0.3 REST dialect wraps it in a second `data`, and the inner one is what repeats. */

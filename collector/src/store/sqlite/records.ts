@@ -1,20 +1,41 @@
-/** Spans and log records. */
+/** A trace's spans and log records. */
 
-import { Attr, EventName } from '#sdk/wire/telemetry';
-import { groupBy, memoise } from '../../model/collections.js';
+import { EventName } from '#sdk/wire/telemetry';
+import { groupBy } from '../../model/collections.js';
 import type { Arrived, LogRecord, Origin, SpanRecord, TraceRecords } from '../../model/records.js';
-import type { Page, PageRequest } from '../store.js';
-import { countBundled, getBundled, saveBundles } from './bundles.js';
-import { type Database, digestOf, traceKey } from './database.js';
+import type { Database } from './database.js';
+import { getLogs, NO_TRACE, saveLog } from './logs.js';
 import { originLoader, releaseOrigins } from './origins.js';
-import { compress, decompress, pack, unpack } from './packing.js';
-import { END, positionOf, toPage } from './paging.js';
+import {
+  isSpan,
+  listSegments,
+  removeSegments,
+  type Segment,
+  SegmentReader,
+  type SegmentRecord,
+  saveSegments,
+  type TraceHead,
+} from './segments.js';
+
+export { findLogs } from './logs.js';
 
 /** Each has the columns `trace` and `packed`. */
-export const RECORD_TABLES = ['spans', 'span_bundles', 'logs', 'bodies'];
+export const RECORD_TABLES = ['segments', 'logs'];
 
-const NO_TRACE = 0;
-const COLUMNS = '? AS traceId, origin, arrived_ms AS arrivedMs, packed';
+interface Head extends TraceHead {
+  spans: number;
+  logs: number;
+}
+
+const HEAD = 'traces.id AS key, latest_segment AS latestSegment, span_total AS spans, log_total AS logs';
+
+function headOf(database: Database, traceId: string): Head | undefined {
+  return database.get(`SELECT ${HEAD} FROM traces WHERE trace_id = unhex(?)`, traceId);
+}
+
+export function goesInSegment(record: SpanRecord | LogRecord): record is SegmentRecord {
+  return isSpan(record) || (record.eventName === EventName.progress && record.spanId !== null);
+}
 
 export function saveRecords(
   database: Database,
@@ -22,41 +43,39 @@ export function saveRecords(
   saveOrigin: (origin: Origin) => number,
   arrivedMs: number,
 ): void {
+  const saveLogs = (logs: LogRecord[], trace: number): number =>
+    logs.filter((log) => saveLog(database, log, trace, saveOrigin(log.origin), arrivedMs)).length;
   let newSpans = 0;
-  for (const [traceId, traceRecords] of groupBy(records, (record) => record.traceId)) {
-    const known = traceId === null ? NO_TRACE : traceKey(database, traceId);
-    if (known === undefined && wasDeleted(database, traceId as string)) continue;
-    const trace = known ?? addTrace(database, traceId as string, arrivedMs);
-    const saveBody = bodySaver(database, trace);
-    const bundled = saveBundles(database, traceRecords, { trace, arrivedMs }, saveOrigin);
-    let { added } = bundled;
-    newSpans += added;
-    for (const record of bundled.rest) {
-      const place = { trace, origin: saveOrigin(record.origin), arrivedMs, saveBody };
-      const isSpan = 'kind' in record;
-      const outcome = isSpan ? saveSpan(database, record, place) : saveLog(database, record, place);
-      if (outcome !== 'known') added += 1;
-      if (isSpan && outcome === 'new') newSpans += 1;
+  for (const [traceId, own] of groupBy(records, (record) => record.traceId)) {
+    if (traceId === null) {
+      saveLogs(own as LogRecord[], NO_TRACE);
+      continue;
     }
-    if (trace === NO_TRACE) continue;
-    for (const origin of new Set(traceRecords.map((record) => saveOrigin(record.origin))))
-      database.run('INSERT OR IGNORE INTO trace_origins VALUES (?, ?)', trace, origin);
+    const known = headOf(database, traceId);
+    if (!known && wasDeleted(database, traceId)) continue;
+    const trace = known ?? { key: addTrace(database, traceId, arrivedMs), latestSegment: 0 };
+    const saved = saveSegments(database, trace, own.filter(goesInSegment), saveOrigin, arrivedMs);
+    const others = own.filter((record) => !goesInSegment(record)) as LogRecord[];
+    const logs = saved.progress + saveLogs(others, trace.key);
+    const added = saved.spans + saved.replaced + logs;
     if (added === 0) continue;
-    if (known) database.run('UPDATE traces SET arrived_ms = max(arrived_ms, ?) WHERE id = ?', arrivedMs, trace);
-    database.run('INSERT INTO feed VALUES (NULL, ?, ?)', trace, added);
+    database.run(
+      `UPDATE traces SET arrived_ms = max(arrived_ms, ?), latest_segment = ?, span_total = span_total + ?,
+         log_total = log_total + ? WHERE id = ?`,
+      arrivedMs,
+      saved.latestSegment,
+      saved.spans,
+      logs,
+      trace.key,
+    );
+    database.run('INSERT INTO feed VALUES (NULL, ?, ?)', trace.key, added);
+    newSpans += saved.spans;
   }
   if (newSpans > 0) database.run(`UPDATE counters SET value = value + ? WHERE name = 'spans'`, newSpans);
 }
 
-interface Place {
-  trace: number;
-  origin: number;
-  arrivedMs: number;
-  saveBody: (text: string) => number;
-}
-
 export function addTrace(database: Database, traceId: string, arrivedMs: number): number {
-  return database.insert('INSERT INTO traces VALUES (NULL, unhex(?), ?)', traceId, arrivedMs);
+  return database.insert('INSERT INTO traces (trace_id, arrived_ms) VALUES (unhex(?), ?)', traceId, arrivedMs);
 }
 
 export function arrivalOf(database: Database, trace: number): number {
@@ -69,169 +88,75 @@ function wasDeleted(database: Database, traceId: string): boolean {
 }
 
 export function removeRecords(database: Database, traces: number[]): void {
-  const [keys, listed] = [JSON.stringify(traces), 'trace IN (SELECT value FROM json_each(?))'];
+  const [keys, listed] = [JSON.stringify(traces), 'IN (SELECT value FROM json_each(?))'];
   database.run(
-    `UPDATE counters SET value = value - (SELECT count(*) FROM spans WHERE ${listed}) - ? WHERE name = 'spans'`,
+    `UPDATE counters SET value = value - (SELECT coalesce(sum(span_total), 0) FROM traces WHERE id ${listed})
+     WHERE name = 'spans'`,
     keys,
-    countBundled(database, traces),
   );
-  for (const table of RECORD_TABLES) database.run(`DELETE FROM ${table} WHERE ${listed}`, keys);
-  releaseOrigins(database, database.ids(`DELETE FROM trace_origins WHERE ${listed} RETURNING origin AS id`, keys));
-}
-
-type Saved = 'new' | 'known' | 'replaced';
-
-/** Only the SDK's copy of a host's span says which call it served, so the copy is kept whichever comes first. */
-function saveSpan(database: Database, span: SpanRecord, { trace, origin, arrivedMs, saveBody }: Place): Saved {
-  const { origin: _, traceId: __, spanId, ...fields } = span;
-  const known = database.get<RecordRow>(
-    'SELECT origin, packed FROM spans WHERE trace = ? AND span_id = unhex(?)',
-    trace,
-    spanId,
+  database.run(`UPDATE traces SET latest_segment = 0, span_total = 0, log_total = 0 WHERE id ${listed}`, keys);
+  removeSegments(database, traces);
+  database.run(`DELETE FROM logs WHERE trace ${listed}`, keys);
+  releaseOrigins(
+    database,
+    database.ids(`DELETE FROM trace_origins WHERE trace ${listed} RETURNING origin AS id`, keys),
   );
-  if (known && (!isCopy(span) || isCopy(recordLoader(database)<SpanRecord>(known)))) return 'known';
-  const packed = pack(fields, saveBody);
-  database.run(
-    'INSERT OR REPLACE INTO spans VALUES (NULL, ?, unhex(?), ?, ?, ?)',
-    trace,
-    spanId,
-    origin,
-    arrivedMs,
-    packed,
-  );
-  return known ? 'replaced' : 'new';
 }
 
-function isCopy({ attributes }: SpanRecord): boolean {
-  return attributes[Attr.kind] === 'work' || attributes[Attr.kind] === 'agent';
-}
-
-/** A log record has no id, so a repeat is told by its content. */
-function saveLog(database: Database, log: LogRecord, { trace, origin, arrivedMs, saveBody }: Place): Saved {
-  const { origin: _, traceId: __, ...fields } = log;
-  const digest = digestOf(JSON.stringify([origin, fields]));
-  if (database.get('SELECT 1 FROM logs WHERE trace = ? AND digest = ?', trace, digest)) return 'known';
-  const isProgress = Number(log.eventName === EventName.progress);
-  const packed = trace === NO_TRACE ? compress(JSON.stringify(fields)) : pack(fields, saveBody);
-  database.run(
-    'INSERT INTO logs VALUES (NULL, ?, ?, ?, ?, ?, unhex(?), ?)',
-    trace,
-    digest,
-    origin,
-    arrivedMs,
-    isProgress,
-    log.spanId,
-    packed,
-  );
-  return 'new';
-}
-
-function bodySaver(database: Database, trace: number): (text: string) => number {
-  return memoise((text) => {
-    const digest = digestOf(text);
-    return (
-      database.ids('SELECT id FROM bodies WHERE trace = ? AND digest = ?', trace, digest)[0] ??
-      database.insert('INSERT INTO bodies VALUES (NULL, ?, ?, ?)', trace, digest, compress(text))
-    );
-  });
-}
-
-export interface RecordRow {
-  origin: number;
-  arrivedMs: number;
-  packed: Buffer;
-  /** The fields of the record that are columns. */
-  [field: string]: unknown;
-}
-
-export function recordLoader(database: Database): <Record>(row: RecordRow) => Arrived<Record> {
-  const loadOrigin = originLoader(database);
-  const loadBody = memoise((id: number) => {
-    const row = database.get<{ packed: Buffer }>('SELECT packed FROM bodies WHERE id = ?', id);
-    if (!row) throw new Error(`The store is damaged: body ${id} is missing`);
-    return decompress(row.packed);
-  });
-  return <Record>({ origin, packed, ...columns }: RecordRow) =>
-    Object.assign(unpack<Record & object>(packed, loadBody), columns, { origin: loadOrigin(origin) });
+/** Of two spans with one id, the later is the SDK's copy, which replaces the host's own. */
+export function readSegments(
+  reader: SegmentReader,
+  segments: Segment[],
+  isWanted: (spanId: string) => boolean = () => true,
+): Omit<TraceRecords, 'traceId'> {
+  const spans = new Map<string, Arrived<SpanRecord>>();
+  const logs: Arrived<LogRecord>[] = [];
+  for (const segment of segments) {
+    if (!segment.spanIds.some(isWanted) && !segment.progressIds.some(isWanted)) continue;
+    for (const record of reader.read(segment)) {
+      if (!isWanted(record.spanId)) continue;
+      if (isSpan(record)) spans.set(record.spanId, record);
+      else logs.push(record);
+    }
+  }
+  return { spans: [...spans.values()], logs };
 }
 
 export function getTraces(database: Database, traceIds: string[]): TraceRecords[] {
-  const load = recordLoader(database);
+  const loadOrigin = originLoader(database);
   return traceIds.flatMap((traceId) => {
-    const trace = traceKey(database, traceId);
-    if (trace === undefined) return [];
-    const spans = database.all<RecordRow>(
-      `SELECT ${COLUMNS}, lower(hex(span_id)) AS spanId FROM spans WHERE trace = ?`,
-      traceId,
-      trace,
-    );
-    const logs = database.all<RecordRow>(`SELECT ${COLUMNS} FROM logs WHERE trace = ?`, traceId, trace);
-    return [
-      {
-        traceId,
-        spans: spans.map(load<SpanRecord>).concat(getBundled(database, trace, traceId)),
-        logs: logs.map(load<LogRecord>),
-      },
-    ];
+    const head = headOf(database, traceId);
+    if (!head) return [];
+    const reader = new SegmentReader(database, traceId, loadOrigin);
+    const { spans, logs } = readSegments(reader, listSegments(database, head.key));
+    return { traceId, spans, logs: logs.length < head.logs ? logs.concat(getLogs(database, head.key, traceId)) : logs };
   });
 }
 
 export function getSpans(database: Database, traceId: string, spanIds: string[]): TraceRecords {
-  const load = recordLoader(database);
-  const which = 'trace = ? AND span_id IN (SELECT unhex(value) FROM json_each(?))';
-  const trace = traceKey(database, traceId);
-  const bundled = getBundled(database, trace, traceId, spanIds);
-  const parameters = [traceId, trace ?? null, JSON.stringify(spanIds)];
-  const spans = database.all<RecordRow>(
-    `SELECT ${COLUMNS}, lower(hex(span_id)) AS spanId FROM spans WHERE ${which}`,
-    ...parameters,
-  );
-  const logs = database.all<RecordRow>(`SELECT ${COLUMNS} FROM logs WHERE ${which}`, ...parameters);
-  return { traceId, spans: spans.map(load<SpanRecord>).concat(bundled), logs: logs.map(load<LogRecord>) };
+  const head = headOf(database, traceId);
+  if (!head) return { traceId, spans: [], logs: [] };
+  const wanted = new Set(spanIds.map((id) => id.toLowerCase()));
+  const reader = new SegmentReader(database, traceId);
+  const { spans, logs } = readSegments(reader, listSegments(database, head.key), (id) => wanted.has(id));
+  return { traceId, spans, logs: logs.concat(getLogs(database, head.key, traceId, spanIds)) };
 }
 
 export function getFirstSpanIds(database: Database, traceId: string, limit: number): string[] {
-  const sql = 'SELECT lower(hex(span_id)) AS spanId FROM spans WHERE trace = ? ORDER BY +id LIMIT ?';
-  return database.all<{ spanId: string }>(sql, traceKey(database, traceId) ?? null, limit).map(({ spanId }) => spanId);
+  const head = headOf(database, traceId);
+  const ids = head ? listSegments(database, head.key).flatMap(({ spanIds }) => spanIds) : [];
+  return [...new Set(ids)].slice(0, limit);
 }
 
 export function measureTraces(
   database: Database,
   traceIds: string[],
 ): { spans: number; logs: number; version: string } {
-  const keys = traceIds.flatMap((traceId) => traceKey(database, traceId) ?? []);
-  const bundled = countBundled(database, keys);
-  const [spans, logs] = ['spans', 'logs'].map((table) =>
-    database.get<{ count: number }>(
-      `SELECT count(*) AS count, max(id) AS latest FROM ${table} WHERE trace IN (SELECT value FROM json_each(?))`,
-      JSON.stringify(keys),
-    ),
+  const heads = database.all<Head>(
+    `SELECT ${HEAD} FROM traces WHERE trace_id IN (SELECT unhex(value) FROM json_each(?))`,
+    JSON.stringify(traceIds),
   );
-  return {
-    spans: (spans?.count ?? 0) + bundled,
-    logs: logs?.count ?? 0,
-    version: JSON.stringify([traceIds, spans, logs, bundled]),
-  };
-}
-
-export function findLogs(
-  database: Database,
-  { traceId }: { traceId?: string },
-  page: PageRequest,
-): Page<Arrived<LogRecord>> {
-  const [before] = positionOf(page, [END]);
-  const rows = database.all<RecordRow & { id: number }>(
-    `SELECT logs.id, nullif(lower(hex(trace_id)), '') AS traceId, origin, logs.arrived_ms AS arrivedMs, packed
-     FROM logs LEFT JOIN traces ON traces.id = trace
-     WHERE NOT is_progress AND logs.id < @before ${traceId === undefined ? '' : 'AND trace = @trace'}
-     ORDER BY logs.id DESC LIMIT @limit`,
-    { before, trace: (traceId && traceKey(database, traceId)) ?? null, limit: page.limit + 1 },
-  );
-  const load = recordLoader(database);
-  return toPage(
-    rows,
-    page,
-    (row) => [row.id],
-    ({ id: _, ...row }) => load<LogRecord>(row),
-  );
+  const sum = (field: keyof Head): number => heads.reduce((total, head) => total + head[field], 0);
+  const [spans, logs] = [sum('spans'), sum('logs')];
+  return { spans, logs, version: JSON.stringify([traceIds, spans, logs, sum('latestSegment')]) };
 }

@@ -1,17 +1,17 @@
 /** The list of traces. Only their start is indexed, so each request scans a bounded stretch and says where it stopped. */
 
 import { memoise } from '../../model/collections.js';
-import type { Attributes, SpanRecord } from '../../model/records.js';
+import type { Attributes, Origin } from '../../model/records.js';
 import type { ListedTrace, PageRequest, ScannedPage, TraceFilter } from '../store.js';
 import type { Database } from './database.js';
 import { originLoader } from './origins.js';
-import { decompress } from './packing.js';
 import { cursorAt, END, positionOf, toPage } from './paging.js';
-import { type RecordRow, recordLoader } from './records.js';
+import { readSegments } from './records.js';
+import { listSegments, SegmentReader } from './segments.js';
 
 export interface ScanLimits {
   traces: number;
-  /** For an attribute, which is inside each packed span. A trace that has been begun is read to its end. */
+  /** For an attribute, which is inside the packed spans. A trace that has been begun is read to its end. */
   spans: number;
 }
 
@@ -61,7 +61,7 @@ export function findTraces(
       stop = previous;
       break;
     }
-    if (!hasAttribute || hasAttribute(row.key)) rows.push(row);
+    if (!hasAttribute || hasAttribute(row)) rows.push(row);
     if (rows.length > page.limit) break;
     if (hasAttribute) spansRead += Math.max(1, row.spanCount);
     previous = row;
@@ -76,23 +76,19 @@ export function findTraces(
   return { items, next: cursorAt([stop.startMs, stop.key]), scannedToMs: stop.startMs };
 }
 
-function attributeFinder(
-  database: Database,
-  { key, value }: { key: string; value?: string },
-): (trace: number) => boolean {
+function attributeFinder(database: Database, { key, value }: { key: string; value?: string }): (trace: Row) => boolean {
   const isIn = (attributes: Attributes): boolean =>
     Object.hasOwn(attributes, key) &&
     (value === undefined || [attributes[key]].flat().some((one) => typeof one !== 'object' && String(one) === value));
   const loadOrigin = originLoader(database);
-  const isInResource = memoise((origin: number) => isIn(loadOrigin(origin).resource));
-  const packedKey = `${JSON.stringify(key)}:`;
-  return (trace) => {
-    // For each trace, so that its bodies are not held for the rest of the scan.
-    const load = recordLoader(database);
-    for (const row of database.each<RecordRow>('SELECT origin, packed FROM spans WHERE trace = ?', trace)) {
-      if (isInResource(row.origin)) return true;
-      if (decompress(row.packed).includes(packedKey) && isIn(load<SpanRecord>(row).attributes)) return true;
-    }
-    return false;
+  const isInResource = memoise((origin: Origin) => isIn(origin.resource));
+  return ({ key: trace, id }) => {
+    const reader = new SegmentReader(database, id, loadOrigin);
+    const segments = listSegments(database, trace).filter(({ spanIds }) => spanIds.length > 0);
+    const origins = database.ids('SELECT origin AS id FROM trace_origins WHERE trace = ?', trace);
+    const mayHave = origins.map(loadOrigin).some(isInResource) || segments.some((one) => reader.hasKey(one, key));
+    return (
+      mayHave && readSegments(reader, segments).spans.some((span) => isInResource(span.origin) || isIn(span.attributes))
+    );
   };
 }
