@@ -30,10 +30,15 @@ export function findTraces(
   const [beforeMs, beforeKey] = toMs < cursorMs ? [toMs, END] : [cursorMs, cursorKey];
   const isBefore = '(start_ms, trace) < (@beforeMs, @beforeKey) AND start_ms >= @fromMs';
   const order = 'ORDER BY start_ms DESC, trace DESC';
-  const [edge, beyond] = database.all<{ startMs: number; key: number }>(
-    `SELECT start_ms AS startMs, trace AS key FROM trace_summaries WHERE ${isBefore} ${order} LIMIT 2 OFFSET @skipped`,
-    { beforeMs, beforeKey, fromMs, skipped: limits.traces - 1 },
-  );
+  const { fromMs: _, toMs: __, ...others } = filter;
+  const skipped = Object.values(others).some((one) => one !== undefined) ? limits.traces - 1 : undefined;
+  const [edge, beyond] =
+    skipped === undefined
+      ? []
+      : database.all<{ startMs: number; key: number }>(
+          `SELECT start_ms AS startMs, trace AS key FROM trace_summaries WHERE ${isBefore} ${order} LIMIT 2 OFFSET @skipped`,
+          { beforeMs, beforeKey, fromMs, skipped },
+        );
   let stop = beyond && edge;
   const conditions = [
     isBefore,
