@@ -129,3 +129,16 @@ test('what an SDK sends comes through unchanged', () => {
   );
   expect(sent.map(redactValue)).toEqual(sent);
 });
+
+test.each([
+  ['an escaped name', `{"\\u0074oken":"${WORD}"}`],
+  ['a space before the colon', `{"jwt" :"${WORD}"}`],
+  ['a name with a quote', `{"to\\"ken":"${WORD}"}`],
+  ['a name that ends in a backslash', `{"jwt\\\\":"${WORD}"}`],
+  ['escaped slashes', `{"see":"https:\\/\\/hooks.slack.com\\/services\\/${WORD}"}`],
+  ['a tab after a label', JSON.stringify({ note: `password\t: ${WORD}` })],
+  ['JSON twice within JSON', JSON.stringify({ note: `{\\"token\\":\\"${WORD}\\"}` })],
+  ['JSON that was cut', `{"note":"a","api_key":"${WORD}`],
+])('JSON is not let through unparsed when it hides a secret behind %s', (_, text) => {
+  expect(redactValue({ text }).text).not.toContain(WORD);
+});

@@ -1,6 +1,6 @@
 /** The limits that depend on what has arrived before. */
 
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { Attr } from '#sdk/wire/telemetry';
 import type { Shelf } from '../findings/memory.js';
 import { groupBy, memoise, unique } from '../model/collections.js';
@@ -84,7 +84,7 @@ export class Admission {
   }
 }
 
-const digestOf = (text: string): string => createHash('sha1').update(text).digest('base64');
+const digestOf = (text: string): string => hash('sha1', text, 'base64');
 
 function refuse(refusals: Admitted['refusals'], count: number, reason: string): void {
   refusals.count += count;
@@ -109,16 +109,19 @@ export async function fitTraces(store: Store, { batch, refusals }: Admitted): Pr
   ): Promise<Item[]> => {
     const limit = kind === 'spans' ? LIMITS.traceSpans : LIMITS.traceLogs;
     const traceIds = unique(items.map(({ traceId }) => traceId));
+    if (traceIds.length === 0) return items;
+    const room = Math.max(0, limit - (await store.measureTraces(traceIds))[kind]);
     // Nearly always, all of them together are within the limit for one.
-    if (traceIds.length === 0 || (await store.measureTraces(traceIds))[kind] + items.length <= limit) return items;
-    const kept: Item[][] = [];
-    for (const [traceId, own] of groupBy(items, (item) => item.traceId)) {
-      const room = traceId === null ? own.length : Math.max(0, limit - (await store.measureTraces([traceId]))[kind]);
-      const what = `${inWords(limit)} ${kind === 'spans' ? 'spans' : 'log records'}`;
-      refuse(fitted.refusals, Math.max(0, own.length - room), `trace ${traceId} has ${what}, which is the limit`);
-      kept.push(own.slice(0, room));
-    }
-    return kept.flat();
+    if (items.length <= room) return items;
+    const isFirst = new Set<string | null>(traceIds.slice(0, Math.ceil(traceIds.length / 2)));
+    const [first, rest] = [
+      items.filter(({ traceId }) => isFirst.has(traceId)),
+      items.filter(({ traceId }) => !isFirst.has(traceId)),
+    ];
+    if (rest.length > 0) return [...(await withRoom(first, kind)), ...(await withRoom(rest, kind))];
+    const what = `${inWords(limit)} ${kind === 'spans' ? 'spans' : 'log records'}`;
+    refuse(fitted.refusals, items.length - room, `trace ${traceIds[0]} has ${what}, which is the limit`);
+    return items.slice(0, room);
   };
   fitted.batch.spans = await withRoom(batch.spans, 'spans');
   fitted.batch.logs = await withRoom(batch.logs, 'logs');

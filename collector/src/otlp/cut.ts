@@ -7,7 +7,7 @@ import { parseJson } from '#sdk/wire/json';
 import { Attr, EventName, Mark } from '#sdk/wire/telemetry';
 import { inWords, LIMITS } from '../model/limits.js';
 import { type Attributes, type Batch, isObject, type Origin, type Value } from '../model/records.js';
-import { measureJson } from './measure.js';
+import { looksLikeJson, measureJson } from './measure.js';
 
 /** As an SDK cuts a message: it stays JSON, and keeps its ids, its states and the start of its text. */
 const shortener = createContentFilter({ maxContentBytes: 1024 * 1024 });
@@ -70,13 +70,14 @@ function cutFields(fields: Attributes, holdsMessages = false): Attributes {
 
 function cutValue(value: Value, isMessage: boolean): Value {
   if (typeof value === 'string') return cutJson(value, isMessage) ?? cutText(value);
+  if (typeof value !== 'object') return value;
   if (Array.isArray(value)) return value.map((item) => cutValue(item, isMessage));
   return isObject(value) ? cutFields(value, isMessage) : value;
 }
 
 /** Undefined unless the text is JSON that is past a limit. Later steps parse such texts, and recurse into them. */
 function cutJson(text: string, isMessage: boolean): string | undefined {
-  if (text.length <= 2 * LIMITS.messageDepth || !/^\s*[[{]/.test(text)) return undefined;
+  if (text.length <= 2 * LIMITS.messageDepth || !looksLikeJson(text)) return undefined;
   const { depth, values } = measureJson(text);
   if (values > LIMITS.messageValues) return cutAt(text, LIMITS.messageValues);
   if (depth <= LIMITS.messageDepth && text.length <= LIMITS.textCharacters) return undefined;

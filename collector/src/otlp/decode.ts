@@ -4,7 +4,7 @@ import { type Batch, isObject, METRIC_TYPES, type Origin } from '../model/record
 import { decodeText } from '../model/text.js';
 import { cutBatch } from './cut.js';
 import { attributes, type Fields, has, InvalidData, list, object, text } from './fields.js';
-import { checkValues, measureJson, readerOf, TooLarge } from './measure.js';
+import { checkProtobufValues, checkValues, measureJson, TooLarge } from './measure.js';
 import { type Encoding, messageType, SIGNALS, type Signal } from './protocol.js';
 import { redactBatch } from './redact.js';
 import type { Refusals } from './reply.js';
@@ -83,7 +83,8 @@ function refuseMisplacedData(message: Fields, expected: string): void {
 function parseProtobuf(body: Uint8Array, signal: Signal): Fields {
   try {
     const buffer = Buffer.from(body.buffer, body.byteOffset, body.length);
-    return messageType(signal).decode(readerOf(buffer)) as unknown as Fields;
+    if (body.length > LIMITS.requestValues) checkProtobufValues(messageType(signal), buffer);
+    return messageType(signal).decode(buffer) as unknown as Fields;
   } catch (error) {
     if (error instanceof TooLarge) throw error;
     throw new InvalidData(`The body is not OTLP protobuf for ${signal}: ${(error as Error).message}`);

@@ -28,8 +28,7 @@ export function text(value: unknown, what: string): string {
 
 /** Null when it is absent or all zeros, which OTLP takes to mean "none". */
 export function optionalId(value: unknown, bytes: number, what: string): string | null {
-  const hex =
-    value instanceof Uint8Array ? Buffer.from(value).toString('hex') : isEmptyList(value) ? '' : text(value, what);
+  const hex = Buffer.isBuffer(value) ? value.toString('hex') : isEmptyList(value) ? '' : text(value, what);
   if (/^0*$/.test(hex)) return null;
   if (hex.length !== bytes * 2 || !/^[0-9a-f]+$/i.test(hex)) {
     throw new InvalidData(`${what} must be ${bytes} bytes (${bytes * 2} hex digits in JSON)`);
@@ -65,22 +64,24 @@ export function enumerated<Name extends string>(value: unknown, names: readonly 
   if (typeof value === 'number') return names[value] ?? names[0];
   const written = typeof value === 'string' ? value.toLowerCase() : '';
   if (/^\d+$/.test(written)) return names[Number(written)] ?? names[0];
-  if (/^\d+$/.test(written)) return names[Number(written)] ?? names[0];
   return names.find((name) => written.endsWith(name)) ?? names[0];
 }
 
 export function attributes(value: unknown, depth = 0): Attributes {
-  return Object.fromEntries(
-    list(value, 'attributes').map((item) => {
-      const pair = object(item, 'an attribute');
-      return [text(pair.key, "an attribute's key"), anyValue(pair.value, depth)];
-    }),
-  );
+  const read: Attributes = {};
+  for (const item of list(value, 'attributes')) {
+    const pair = object(item, 'an attribute');
+    const [key, value] = [text(pair.key, "an attribute's key"), anyValue(pair.value, depth)];
+    if (key !== '__proto__') read[key] = value;
+    else Object.defineProperty(read, key, { value, enumerable: true, writable: true, configurable: true });
+  }
+  return read;
 }
 
 export function anyValue(value: unknown, depth = 0): Value {
   if (depth > LIMITS.valueDepth) throw new InvalidData(`a value is nested more than ${LIMITS.valueDepth} levels deep`);
   const any = object(value, "an attribute's value");
+  if (typeof any.stringValue === 'string' && any.stringValue !== '') return any.stringValue;
   if (has(any, 'stringValue')) return text(any.stringValue, 'stringValue');
   if (has(any, 'intValue')) return numeric(any.intValue, 'intValue');
   if (has(any, 'boolValue')) return any.boolValue === true || any.boolValue === 'true';
@@ -109,5 +110,8 @@ function isEmptyList(value: unknown): boolean {
 function scalarText(value: unknown): string {
   if (typeof value === 'string' || typeof value === 'number') return String(value);
   // protobufjs decodes 64-bit integers to Long, whose methods no parsed JSON can have.
-  return isObject(value) && typeof (value as Fields).toNumber === 'function' ? String(value) : '';
+  if (!isObject(value) || typeof (value as Fields).toNumber !== 'function') return '';
+  const { low, high, unsigned } = value as unknown as { low: number; high: number; unsigned: boolean };
+  if (high === 0) return String(low >>> 0);
+  return String((BigInt(unsigned ? high >>> 0 : high) << 32n) + BigInt(low >>> 0));
 }

@@ -7,6 +7,11 @@ export class TooLarge extends Error {}
 
 const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\,[]{}');
 
+export function looksLikeJson(text: string): boolean {
+  const first = text.charCodeAt(0);
+  return first === OPEN_OBJECT || first === OPEN_LIST || ((first <= 32 || first > 127) && /^\s*[[{]/.test(text));
+}
+
 /** Counts the commas and opening brackets outside strings, which is about one for each value. It need not be JSON. */
 export function measureJson(text: string): { depth: number; values: number } {
   let [open, depth, values] = [0, 0, 0];
@@ -38,32 +43,35 @@ export function checkValues(count: number): void {
   }
 }
 
-/** The packed lists in protocol.ts, whose items have no tags, and the fewest bytes that an item takes. */
-const PACKED = { fixed64s: 8, doubles: 8, uint64s: 1 };
+const LENGTH_DELIMITED = 2;
 
-/** Gives up at the limit on values, and reads invalid UTF-8 as U+FFFD where protobuf would refuse the whole body. */
-export function readerOf(body: Buffer): protobuf.Reader {
+/** The fewest bytes that an item of a packed list takes. */
+const PACKED_BYTES: Record<string, number> = { fixed64: 8, double: 8, uint64: 1 };
+
+/** Counts a message's fields without making any, and gives up at the limit. */
+export function checkProtobufValues(type: protobuf.Type, body: Uint8Array): void {
   const reader = protobuf.Reader.create(body);
-  Object.assign(reader, { stringVerify: reader.string });
-  if (body.length <= LIMITS.requestValues) return reader;
   let values = 0;
-  const count = (name: 'tag' | keyof typeof PACKED, coming: () => number): void => {
-    const read = reader[name] as (...list: unknown[]) => unknown;
-    const counted = (...list: unknown[]): unknown => {
-      values += coming();
-      checkValues(values);
-      return read.apply(reader, list);
-    };
-    Object.assign(reader, { [name]: counted });
+  const walk = ({ fieldsById }: protobuf.Type, end: number, depth: number): void => {
+    while (reader.pos < end) {
+      checkValues(++values);
+      const tag = reader.uint32();
+      const field = fieldsById[tag >>> 3];
+      if (!field || (tag & 7) !== LENGTH_DELIMITED) {
+        reader.skipType(tag & 7);
+        continue;
+      }
+      const bytes = reader.uint32();
+      const inner = field.resolve().resolvedType;
+      // Decoding refuses what lies deeper.
+      if (inner instanceof protobuf.Type && depth <= protobuf.Reader.recursionLimit) {
+        walk(inner, reader.pos + bytes, depth + 1);
+        continue;
+      }
+      reader.skip(bytes);
+      values += bytes / (PACKED_BYTES[field.type] ?? Number.POSITIVE_INFINITY);
+    }
   };
-  count('tag', () => 1);
-  for (const [name, itemBytes] of Object.entries(PACKED)) {
-    count(name as keyof typeof PACKED, () => {
-      const { pos } = reader;
-      const bytes = Math.min(reader.uint32(), body.length - pos);
-      reader.pos = pos;
-      return bytes / itemBytes;
-    });
-  }
-  return reader;
+  walk(type, body.length, 0);
+  checkValues(values);
 }

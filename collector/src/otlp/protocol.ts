@@ -2,13 +2,14 @@ import protobuf from 'protobufjs';
 
 // The fields of OTLP 1.x that the collector keeps. Decoding skips all others, as the specification asks.
 const { root } = protobuf.parse(`
-  syntax = "proto3";
+  edition = "2023";
+  // Invalid UTF-8 is read as U+FFFD, where protobuf would refuse the whole body.
+  option features.utf8_validation = NONE;
 
+  // One of these is set. Saying so would slow down the decoding of every attribute.
   message Any {
-    oneof value {
-      string stringValue = 1; bool boolValue = 2; int64 intValue = 3; double doubleValue = 4;
-      List arrayValue = 5; Pairs kvlistValue = 6; bytes bytesValue = 7;
-    }
+    string stringValue = 1; bool boolValue = 2; int64 intValue = 3; double doubleValue = 4;
+    List arrayValue = 5; Pairs kvlistValue = 6; bytes bytesValue = 7;
   }
   message List { repeated Any values = 1; }
   message Pairs { repeated Pair values = 1; }
@@ -54,14 +55,14 @@ const { root } = protobuf.parse(`
     oneof value { double asDouble = 4; sfixed64 asInt = 6; }
   }
   message HistogramPoint {
-    fixed64 startTimeUnixNano = 2; fixed64 timeUnixNano = 3; fixed64 count = 4; optional double sum = 5;
+    fixed64 startTimeUnixNano = 2; fixed64 timeUnixNano = 3; fixed64 count = 4; double sum = 5;
     repeated fixed64 bucketCounts = 6; repeated double explicitBounds = 7; repeated Pair attributes = 9;
-    optional double min = 11; optional double max = 12;
+    double min = 11; double max = 12;
   }
   message ExponentialPoint {
     repeated Pair attributes = 1; fixed64 startTimeUnixNano = 2; fixed64 timeUnixNano = 3; fixed64 count = 4;
-    optional double sum = 5; sint32 scale = 6; fixed64 zeroCount = 7; Buckets positive = 8; Buckets negative = 9;
-    optional double min = 12; optional double max = 13;
+    double sum = 5; sint32 scale = 6; fixed64 zeroCount = 7; Buckets positive = 8; Buckets negative = 9;
+    double min = 12; double max = 13;
   }
   message Buckets { sint32 offset = 1; repeated uint64 bucketCounts = 2; }
   message SummaryPoint {

@@ -142,27 +142,32 @@ export const isSecretHeader = rememberByName((name) => {
   );
 });
 
-/** Something that every built-in pattern needs. Each is a rare character first, so that one quick pass clears most texts. */
+/** Each built-in pattern needs one of these, or a label. Most begin with a rare character, so one quick pass finds them. */
 const CLUE = new RegExp(
   [
     /_(?=\w{16})(?<=sec_|live_|test_|gh[pousr]_|pat_|hf_|npm_|gsk_)/,
     /-(?<=sk-|glpat-|xox[abeprs]-|xapp-|-----)/,
     /A(?:[KS]IA|Iza)|J(?<=eyJ)|9\.(?<=ya29\.)|Bearer /,
-    /\/(?:services|webhooks)\/|@|=/,
+    /\/(?:services|webhooks)\/|@|=(?<=[?&#;][\w.%-]{1,64}=)/,
   ]
     .map((clue) => clue.source)
     .join('|'),
 );
 
-/** What comes before the colon of an assignment or a header that holds a secret. */
-const SECRET_LABEL = /(?<=(?:token|secret|pass|pwd|key|credential|auth|cookie)[\w-]{0,64}\\?["']?[ \t]{0,4}):/iy;
+/** A name that may be a secret's, before a colon or an equals sign. It allows for the escapes of unparsed JSON. */
+const LABEL = /(?<=(?:token|secret|pass|pwd|key|credential|auth|cookie)[\w-]{0,64}\\{0,3}["']?(?:[ \t]|\\t){0,4})/iy;
 
-function mayHoldSecret(text: string): boolean {
+function isLabelled(text: string, at: number): boolean {
+  LABEL.lastIndex = at;
+  return LABEL.test(text);
+}
+
+/** False for most texts, and quickly. `endsLabel` is asked about each colon. */
+export function mayHoldSecret(text: string, endsLabel?: (colonAt: number) => boolean | undefined): boolean {
   if (CLUE.test(text)) return true;
-  for (let at = text.indexOf(':'); at !== -1; at = text.indexOf(':', at + 1)) {
-    SECRET_LABEL.lastIndex = at;
-    if (SECRET_LABEL.test(text)) return true;
-  }
+  for (let at = text.indexOf('='); at !== -1; at = text.indexOf('=', at + 1)) if (isLabelled(text, at)) return true;
+  for (let at = text.indexOf(':'); at !== -1; at = text.indexOf(':', at + 1))
+    if (endsLabel?.(at) ?? isLabelled(text, at)) return true;
   return false;
 }
 

@@ -5,6 +5,7 @@
  */
 
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import { rememberByName } from '#sdk/record/redact';
 import { DICTIONARY } from './dictionary.js';
 
 /** Shorter texts cost more to refer to than they do in place. */
@@ -16,7 +17,9 @@ const MIN_WHOLE_LENGTH = 1024;
 /** JSON.stringify escapes every control character, so a bare one can only be ours. */
 const MARK = '\u0001';
 
-export function compress(text: string): Buffer {
+const NEEDS_ESCAPE = /[^ !#-[\]-\ud7ff]/;
+
+export function compress(text: string | Uint8Array): Buffer {
   // Most texts are small, and the default buffer of 16 KiB for each keeps the garbage collector busy.
   return deflateRawSync(text, { dictionary: DICTIONARY, level: 3, chunkSize: 256 + (text.length >> 1) });
 }
@@ -25,13 +28,45 @@ export function decompress(packed: Uint8Array): string {
   return inflateRawSync(packed, { dictionary: DICTIONARY, chunkSize: 2048 + 4 * packed.length }).toString();
 }
 
+/** Used again and again, since allocating one for each would cost as much as filling it. */
+const scratch = Buffer.allocUnsafeSlow(256 * 1024);
+
+/** Several texts in one stream, after a line with their lengths. */
+export function compressAll(texts: string[]): Buffer {
+  const all = [`${texts.map(({ length }) => length).join()}\n`, ...texts];
+  if (3 * all.reduce((sum, { length }) => sum + length, 0) > scratch.length)
+    return compress(Buffer.concat(all.map((text) => Buffer.from(text))));
+  return compress(
+    scratch.subarray(
+      0,
+      all.reduce((at, text) => at + scratch.write(text, at), 0),
+    ),
+  );
+}
+
+export function decompressAll(packed: Uint8Array): string[] {
+  const joined = decompress(packed);
+  let at = joined.indexOf('\n') + 1;
+  return joined
+    .slice(0, at - 1)
+    .split(',')
+    .map((length) => {
+      at += Number(length);
+      return joined.slice(at - Number(length), at);
+    });
+}
+
 /** As it stands between the quotes of a JSON string. */
-export const escapeText = (text: string): string => JSON.stringify(text).slice(1, -1);
+export const escapeText = (text: string): string =>
+  NEEDS_ESCAPE.test(text) ? JSON.stringify(text).slice(1, -1) : text;
+
+const quoteKey = rememberByName((key) => `${JSON.stringify(key)}:`);
 
 /** JSON, but for its long texts. `refer` keeps one, and returns a reference that has no control character. */
 export function toJsonWithBodies(record: unknown, refer: (body: string) => string): string {
   const write = (value: unknown): string => {
-    if (typeof value === 'string') return value.length < MIN_BODY_LENGTH ? JSON.stringify(value) : writeLong(value);
+    if (typeof value === 'string') return value.length < MIN_BODY_LENGTH ? `"${escapeText(value)}"` : writeLong(value);
+    if (Number.isFinite(value)) return String(value);
     if (typeof value !== 'object' || value === null) return JSON.stringify(value);
     let json = '';
     if (Array.isArray(value)) {
@@ -39,7 +74,7 @@ export function toJsonWithBodies(record: unknown, refer: (body: string) => strin
       return `[${json}]`;
     }
     for (const key of Object.keys(value))
-      json += `${json === '' ? '' : ','}${JSON.stringify(key)}:${write((value as Record<string, unknown>)[key])}`;
+      json += `${json === '' ? '' : ','}${quoteKey(key)}${write((value as Record<string, unknown>)[key])}`;
     return `{${json}}`;
   };
   const writeLong = (text: string): string => {

@@ -11,15 +11,13 @@ import { memoise } from '../../model/collections.js';
 import type { Arrived, LogRecord, Origin, SpanRecord } from '../../model/records.js';
 import type { Database } from './database.js';
 import { originLoader } from './origins.js';
-import { compress, decompress, escapeText, restoreBodies, toJsonWithBodies } from './packing.js';
+import { compressAll, decompressAll, escapeText, restoreBodies, toJsonWithBodies } from './packing.js';
 
 /** So that reading one span never means reading very many. */
 const RECORDS_PER_SEGMENT = 200;
 
 const CACHED_CHARACTERS = 12 * 1024 * 1024;
 const CACHED_IDS = 300_000;
-
-const SEPARATOR = '\u0002';
 
 /** In hex digits. Digests are only compared within a trace, where 96 bits keep a collision out of reach. */
 const [ID_DIGITS, DIGEST_DIGITS] = [16, 24];
@@ -162,7 +160,7 @@ function addSegment(database: Database, trace: number, contents: Contents, fresh
     const digest = digestOf(body);
     const known = contents.bodies.get(digest) ?? own.get(digest);
     if (known !== undefined) return known;
-    const reference = String(bodies.push(escapeText(body)));
+    const reference = String(bodies.push(body));
     own.set(digest, reference);
     return reference;
   };
@@ -187,7 +185,7 @@ function addSegment(database: Database, trace: number, contents: Contents, fresh
     copyIds,
     progressIds,
     [...own.keys()].join(''),
-    compress([json, ...bodies].join(SEPARATOR)),
+    compressAll([json, ...bodies]),
   );
   for (const [digest, reference] of own) contents.bodies.set(digest, `${id}.${reference}`);
   const records = ordered.map(({ record }) => ({ ...record, arrivedMs }));
@@ -257,7 +255,7 @@ export class SegmentReader {
     this.#partsOf = memoise((id) => {
       const row = database.get<{ packed: Buffer }>('SELECT packed FROM segments WHERE id = ?', id);
       if (!row) throw new Error(`The store is damaged: segment ${id} is missing`);
-      return decompress(row.packed).split(SEPARATOR);
+      return decompressAll(row.packed);
     });
   }
 
@@ -272,7 +270,8 @@ export class SegmentReader {
     if (cached) return cached;
     const json = restoreBodies(this.#partsOf(id)[0] as string, (reference) => {
       const dot = reference.indexOf('.');
-      return this.#partsOf(dot < 0 ? id : Number(reference.slice(0, dot)))[Number(reference.slice(dot + 1))] as string;
+      const parts = this.#partsOf(dot < 0 ? id : Number(reference.slice(0, dot)));
+      return escapeText(parts[Number(reference.slice(dot + 1))] as string);
     });
     const traceId = this.#traceId;
     const records = (JSON.parse(json) as unknown[][]).map((fields, index) => {
