@@ -11,15 +11,12 @@ export interface Sent {
   bytes: number;
   refusals: number;
   samples: Sample[];
-  /** The traffic's clock at the first and the latest request. */
-  firstMs: number;
-  lastMs: number;
 }
 
 export interface SendOptions {
   /** Asked before each request. What is not sent stays in the iterator. */
   until?(sent: Sent): boolean;
-  /** Awaited before each request, to set a pace. */
+  /** Awaited before each request, to set a pace. `sent` counts the requests before it. */
   before?(request: OtlpRequest, sent: Sent): Promise<unknown> | undefined;
 }
 
@@ -29,7 +26,7 @@ const CONTENT_TYPES = { json: 'application/json', protobuf: 'application/x-proto
 
 /** Resolves once all that it took has been acknowledged. */
 export async function send(url: string, requests: Iterator<OtlpRequest>, options: SendOptions = {}): Promise<Sent> {
-  const sent: Sent = { requests: 0, spans: 0, calls: 0, bytes: 0, refusals: 0, samples: [], firstMs: 0, lastMs: 0 };
+  const sent: Sent = { requests: 0, spans: 0, calls: 0, bytes: 0, refusals: 0, samples: [] };
   // Below the five seconds after which some servers close an idle connection.
   const agent = new Agent({ keepAlive: true, timeout: 3000 });
   const latestOf = new Map<string, Promise<void>>();
@@ -55,8 +52,6 @@ export async function send(url: string, requests: Iterator<OtlpRequest>, options
       sent.spans += request.spans;
       sent.calls += request.calls;
       sent.bytes += request.body.length;
-      sent.firstMs ||= request.atMs;
-      sent.lastMs = request.atMs;
       if (request.sample) sent.samples.push(request.sample);
       await delivery;
     }

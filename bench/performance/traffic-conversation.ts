@@ -8,6 +8,7 @@ import { Author } from './traffic-text.js';
 /** What a reader could ask for to find one conversation. */
 export interface Sample {
   traceId: string;
+  messageId: string;
   planner: string;
   rareWord: string;
   phrase: string;
@@ -175,7 +176,7 @@ export function conversation(
   const rareWord = author.rareWord();
   const opener = `${author.message()} See ${rareWord}.`;
   const phrase = /(?<= )[a-z]+ [a-z]+ [a-z]+(?= )/.exec(opener)?.[0] ?? `See ${rareWord}`;
-  let traceId: string | undefined;
+  let first: Span | undefined;
   let next: Send = { text: opener };
   for (let [left, atMs] = [random.pick([1, 1, 1, 2, 2, 3, 5]), startMs]; left > 0; left--) {
     const root = session ? openRoot(atMs) : undefined;
@@ -183,11 +184,13 @@ export function conversation(
     const from = { agent: front, under: root, depth: 0, session };
     const { task, call, endMs } = send(from, planner, atMs + 2, { ...next, asksBack });
     if (root) root.endMs = endMs + 1;
-    traceId ??= call.client.traceId;
+    first ??= call.client;
     if (left > 1) next = { text: author.message(), contextId: task.contextId, continues: asksBack ? task : undefined };
     atMs = endMs + random.skewed(longestPauseMs / 20, longestPauseMs);
   }
-  return { spans: recorder.spans, sample: { traceId: traceId as string, planner: planner.name, rareWord, phrase } };
+  const { traceId, opening } = first as Span;
+  const messageId = opening['a2a.message.id'] as string;
+  return { spans: recorder.spans, sample: { traceId, messageId, planner: planner.name, rareWord, phrase } };
 }
 
 const styles = (block: number, stream: number, poll: number) =>

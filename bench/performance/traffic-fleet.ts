@@ -24,8 +24,9 @@ export interface Agent {
 
 const DOMAINS = ['travel', 'billing', 'support', 'legal', 'sales', 'research'];
 const inEachDomain = (...roles: string[]) => roles.flatMap((role) => DOMAINS.map((domain) => `${domain}-${role}`));
+export const FRONT_ENDS = ['web-chat', 'mail-intake'];
 const TIERS = [
-  ['web-chat', 'mail-intake'],
+  FRONT_ENDS,
   inEachDomain('planner'),
   inEachDomain('analyst', 'writer', 'reviewer'),
   inEachDomain('search', 'records', 'translator', 'checker'),

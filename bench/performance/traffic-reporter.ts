@@ -22,7 +22,7 @@ export interface OtlpRequest {
   spans: number;
   /** The A2A calls whose client span it holds. */
   calls: number;
-  /** A conversation whose first turn has been sent whole, with this request. */
+  /** A conversation whose first turn is whole once all requests with this `atMs` have been sent. */
   sample?: Sample;
   body: Uint8Array;
 }

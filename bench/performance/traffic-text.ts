@@ -10,7 +10,7 @@ const COMMONEST = `the of and to a in is that for it with as on be are this by o
   /\s+/,
 );
 
-/** Each is in a large share of all messages. */
+/** Nouns that are each in about a third of all messages. */
 export const COMMON_WORDS = COMMONEST.slice(COMMONEST.indexOf('order'));
 
 const SYLLABLES = `re in con de ter al ment pro ver an com es per ti or en ex la ing ar sta tion ma er di pre ri on ca

@@ -35,7 +35,7 @@ const MIXES = {
 
 interface Beat {
   byAgent: Map<Agent, { news: News[]; finished: Span[] }>;
-  sample?: Sample;
+  samples: Sample[];
 }
 
 export function* traffic(options: TrafficOptions): Generator<OtlpRequest> {
@@ -53,7 +53,7 @@ export function* traffic(options: TrafficOptions): Generator<OtlpRequest> {
   const beats = new Map<number, Beat>();
   const beatAfter = (ms: number) => Math.floor((ms - startMs) / beatMs) + 1;
   function beatAt(index: number): Beat {
-    if (!beats.has(index)) beats.set(index, { byAgent: new Map() });
+    if (!beats.has(index)) beats.set(index, { byAgent: new Map(), samples: [] });
     return beats.get(index) as Beat;
   }
   function due(index: number, agent: Agent) {
@@ -80,11 +80,11 @@ export function* traffic(options: TrafficOptions): Generator<OtlpRequest> {
       const { spans, sample } = conversation(random, front, startMs + made * msPerSpan, MIXES[mix].longestPauseMs);
       for (const span of spans) schedule(span);
       const firstTurn = spans.filter(({ traceId }) => traceId === sample.traceId);
-      beatAt(beatAfter(Math.max(...firstTurn.map(({ endMs }) => endMs)))).sample ??= sample;
+      beatAt(beatAfter(Math.max(...firstTurn.map(({ endMs }) => endMs)))).samples.push(sample);
       made += spans.length;
     }
 
-    const { byAgent, sample } = beatAt(index);
+    const { byAgent, samples } = beatAt(index);
     beats.delete(index);
     const isLast = made >= wanted && beats.size === 0;
     const requests: OtlpRequest[] = [];
@@ -97,7 +97,7 @@ export function* traffic(options: TrafficOptions): Generator<OtlpRequest> {
       if (news.length > 0) requests.push(reporter.progress(news, atMs));
       requests.push(...periodic(reporter, index + place, atMs, isLast));
     }
-    if (sample) (requests.at(-1) as OtlpRequest).sample = sample;
+    for (const [n, request] of requests.entries()) request.sample = samples[n];
     yield* requests;
   }
 }
