@@ -1,23 +1,14 @@
 import { STATUS_CODES } from 'node:http';
-import fastifySwagger from '@fastify/swagger';
 import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
-import { Gate, SECURITY_SCHEMES } from './access/gate.js';
+import { Gate } from './access/gate.js';
 import { type Backend, RETRY_AFTER_SECONDS } from './backend.js';
-import { Intake } from './intake/intake.js';
-import { alertRoutes } from './routes/alerts.js';
-import { dashboardRoutes } from './routes/dashboard.js';
-import { type DemoFault, demoRoutes } from './routes/demo.js';
-import { eventRoutes } from './routes/events.js';
-import { exportRoutes } from './routes/exports.js';
-import { findingRoutes } from './routes/findings.js';
-import { importRoutes } from './routes/imports.js';
-import { addMetrics } from './routes/metrics.js';
+import { INTAKE_LIMITS, Intake } from './intake/intake.js';
+import type { DemoFault } from './routes/demo.js';
 import { otlpRoutes } from './routes/otlp.js';
-import { readRoutes } from './routes/reads.js';
-import { retentionRoutes } from './routes/retention.js';
-import { sessionRoutes } from './routes/session.js';
-import { type Installation, statusRoutes } from './routes/status.js';
+import { serviceRoutes } from './routes/service.js';
+import type { Installation } from './routes/status.js';
 import type { Problem } from './schemas/common.js';
+import type { Role } from './schemas/status.js';
 
 /** Agent text is on every page, so nothing may run or load but the dashboard's own files. */
 const SECURITY_HEADERS = {
@@ -36,12 +27,15 @@ interface AppOptions {
   gate?: Gate;
   certificate?: Certificate;
   demoFaults?: DemoFault[];
+  role?: Role;
+  /** Where an ingest collector sends those who look for the dashboard. */
+  publicUrl?: string;
 }
 
 export async function buildApp(
   backend: Backend,
   installation: Installation,
-  { gate = new Gate(), certificate, demoFaults = [] }: AppOptions = {},
+  { gate = new Gate(), certificate, demoFaults = [], role = 'all', publicUrl }: AppOptions = {},
 ): Promise<FastifyInstance> {
   const app = Fastify({
     https: certificate ?? null,
@@ -61,31 +55,18 @@ export async function buildApp(
   app.addHook('onRequest', async (_, reply) => void reply.headers(SECURITY_HEADERS));
   gate.guard(app);
 
-  await app.register(fastifySwagger, {
-    openapi: {
-      openapi: '3.1.0',
-      info: { title: 'a2ascope', version: installation.version },
-      components: { securitySchemes: SECURITY_SCHEMES },
-    },
+  const intake = new Intake(backend, {
+    ...INTAKE_LIMITS,
+    writerBytes: backend.writerBytes ?? INTAKE_LIMITS.writerBytes,
   });
-  app.get('/api/v1/openapi.json', { schema: { summary: 'This description' } }, async () => app.swagger());
-
-  const intake = new Intake(backend);
+  backend.shareRefusing?.(() => intake.refusing);
   app.addHook('preClose', async () => intake.drain());
   app.addHook('onClose', async () => intake.close());
 
-  addMetrics(app, backend, installation.version);
+  // Their hooks have to see the routes below.
+  if (role === 'ingest') (await import('./ingest-role.js')).addIngestRole(app, installation.version, publicUrl);
+  else await (await import('./full-role.js')).addFullRole(app, { backend, intake, gate, installation, demoFaults });
   await app.register(otlpRoutes, { intake });
-  await app.register(statusRoutes, { backend, intake, installation });
-  await app.register(sessionRoutes, { gate, prefix: '/api/v1' });
-  await app.register(readRoutes, { backend, prefix: '/api/v1' });
-  await app.register(findingRoutes, { backend, prefix: '/api/v1' });
-  await app.register(alertRoutes, { backend, prefix: '/api/v1' });
-  await app.register(exportRoutes, { backend, prefix: '/api/v1' });
-  await app.register(importRoutes, { backend, prefix: '/api/v1' });
-  await app.register(retentionRoutes, { backend, prefix: '/api/v1' });
-  await app.register(demoRoutes, { faults: demoFaults, prefix: '/api/v1' });
-  await app.register(eventRoutes, { backend, prefix: '/api/v1' });
-  await app.register(dashboardRoutes, { folder: installation.dashboardFolder });
+  await app.register(serviceRoutes, { backend });
   return app;
 }

@@ -4,11 +4,14 @@ import type { Refusals } from '../otlp/reply.js';
 import type { Outcome } from './actions/desk.js';
 import type { ActionArguments, ActionName, ActionResult } from './actions/index.js';
 import type { Answer, QueryArguments, QueryName, QueryResult } from './queries/index.js';
-import type { Change, Fault } from './schemas/status.js';
+import type { Change, Fault, Status } from './schemas/status.js';
 
 export type Ingested =
   | { outcome: 'stored'; refusals: Refusals; backlogAdded: number }
   | { outcome: 'invalid' | 'too-large'; message: string };
+
+/** The collectors of a shared store, the senders that the others are refusing, and what is amiss among them. */
+export type Company = Pick<Status, 'collectors' | 'refusing' | 'warnings'>;
 
 /** All that the routes need. The work behind it is done off the HTTP thread. */
 export interface Backend {
@@ -24,10 +27,19 @@ export interface Backend {
   import(file: AsyncIterator<Uint8Array>): Promise<Imported>;
   query(name: QueryName, args: unknown[]): Promise<Answer>;
   act(name: ActionName, args: unknown[]): Promise<Outcome>;
+  /** Rejects while the store does not answer. */
+  checkReady(): Promise<void>;
   /** Tells the listeners of a change that no trace is part of. */
   announce(): void;
   /** Returns a function that stops the listening. */
   onChange(listener: (change: Change) => void): () => void;
+
+  // Only where the store is shared:
+  /** How much telemetry it should be given at once. */
+  writerBytes?: number;
+  company?(): Company;
+  /** Lets the other collectors know whom this one is refusing. */
+  shareRefusing?(refusing: () => string[]): void;
 }
 
 export class HttpError extends Error {

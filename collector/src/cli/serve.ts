@@ -8,7 +8,7 @@ import { buildApp } from '../api/app.js';
 import type { DemoFault } from '../api/routes/demo.js';
 import { PriceSpec } from '../api/schemas/prices.js';
 import { startBackend } from '../threads/backend.js';
-import type { BackendSettings } from '../threads/thread.js';
+import type { BackendSettings } from '../threads/settings.js';
 import { readAccess, readCertificate } from './access.js';
 import { readAlertingSections } from './alerting-sections.js';
 import { readBySchema } from './check-schema.js';

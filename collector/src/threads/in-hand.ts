@@ -1,18 +1,20 @@
-import { closeSync, constants, openSync, readFileSync, rmSync, writeSync } from 'node:fs';
+import { closeSync, constants, mkdirSync, openSync, readFileSync, rmSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { attempt } from '#sdk/wire/json';
 import type { InHand } from '../monitor/quarantine.js';
-import { OWNER_ONLY } from '../store/sqlite/database.js';
+
+const pathIn = (folder: string): string => join(folder, 'a2ascope.in-hand');
 
 /**
  * A file and not the store, since it is written too often to commit, and has only to outlive a worker or a process.
  * Its first line counts. A disk that cannot take it must not stop the monitor.
  */
 export function openInHand(folder: string): InHand & { close(): void } {
-  const path = join(folder, 'a2ascope.in-hand');
+  const path = pathIn(folder);
+  attempt(() => mkdirSync(folder, { recursive: true, mode: 0o700 }));
   const readLast = (): [string, number][] => JSON.parse(readFileSync(path, 'utf8').split('\n')[0] as string);
   const atLastDeath = attempt(() => new Map(readLast().map(([job, deaths]) => [job, deaths + 1]))) ?? new Map();
-  const file = attempt(() => openSync(path, constants.O_WRONLY | constants.O_CREAT, OWNER_ONLY));
+  const file = attempt(() => openSync(path, constants.O_WRONLY | constants.O_CREAT, 0o600));
   return {
     atLastDeath,
     note(jobs) {
@@ -20,7 +22,12 @@ export function openInHand(folder: string): InHand & { close(): void } {
     },
     close() {
       if (file !== undefined) closeSync(file);
-      rmSync(path, { force: true });
+      forgetInHand(folder);
     },
   };
+}
+
+/** For a worker whose end no trace is to blame for. */
+export function forgetInHand(folder: string): void {
+  attempt(() => rmSync(pathIn(folder), { force: true }));
 }

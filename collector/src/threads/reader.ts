@@ -3,17 +3,18 @@
 import { type Answer, type QueryName, runQuery } from '../api/queries/index.js';
 import { openSqliteStore } from '../store/sqlite/store.js';
 import type { Store } from '../store/store.js';
+import type { BackendSettings } from './settings.js';
 import { type Lifecycle, serveThread } from './thread.js';
 
-export interface Reader extends Lifecycle {
+export interface Reader extends Lifecycle<BackendSettings> {
   query(name: QueryName, args: unknown[]): Promise<Answer>;
 }
 
 let store: Store;
 
 serveThread<object, Reader>({
-  async open({ dataFolder }) {
-    store = openSqliteStore(dataFolder, 'read');
+  async open(settings) {
+    store = openSqliteStore(settings.dataFolder, 'read');
   },
   query: (name, args) => runQuery(store, name, args),
   close: () => store.close(),

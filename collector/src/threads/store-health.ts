@@ -13,6 +13,7 @@ export class StoreHealth {
   readonly #report: (fault: string | null) => void;
   #failure: { error: unknown; atMs: number } | undefined;
   #timer: NodeJS.Timeout | undefined;
+  #probing: Promise<void> | undefined;
 
   /** `report` hears of every failure, and gets null when they are over. */
   constructor(store: Store, report: (fault: string | null) => void) {
@@ -25,7 +26,13 @@ export class StoreHealth {
     if (!isStoreFault(error)) return;
     this.#failure = { error, atMs: Date.now() };
     this.#report(explainFault(error));
-    this.#timer ??= setInterval(() => this.#probe().catch((failure) => this.note(failure)), PROBE_EVERY_MS);
+    this.#timer ??= setInterval(() => {
+      this.#probing ??= this.#probe()
+        .catch((failure) => this.note(failure))
+        .finally(() => {
+          this.#probing = undefined;
+        });
+    }, PROBE_EVERY_MS);
   }
 
   /** Work that was waiting during a failure shares it, or each piece would wait out a lock in its turn. */

@@ -1,26 +1,11 @@
 import { parentPort, Worker } from 'node:worker_threads';
 import { type BirpcReturn, createBirpc } from 'birpc';
-import type { AlertingSettings } from '../alerts/alerter.js';
 import { Unavailable } from '../api/backend.js';
-import type { PriceSpec } from '../api/schemas/prices.js';
-import type { Mute } from '../findings/finding.js';
-import type { WatchSettings } from '../monitor/watch.js';
-import type { RetentionSettings } from '../retention/policy.js';
 import { explainFault, isStoreFault } from '../store/faults.js';
 
-export interface BackendSettings extends WatchSettings {
-  dataFolder: string;
-  mutes: Mute[];
-  prices: PriceSpec[];
-  /** Without them, nothing expires. */
-  retention?: RetentionSettings;
-  /** Until there are any, nothing is alerted. */
-  alerting: AlertingSettings | undefined;
-}
-
 /** Every thread is opened before it is used, and closed before it ends. */
-export interface Lifecycle {
-  open(settings: BackendSettings): Promise<void>;
+export interface Lifecycle<Settings = never> {
+  open(settings: Settings): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -47,59 +32,81 @@ export function serveThread<Main extends object, Own extends Lifecycle>(function
   });
 }
 
+interface ThreadOptions<Settings> {
+  /** Asked at each start. The worker loads its code while a promise is pending. */
+  settings(): Settings | Promise<Settings>;
+  /** The main thread's functions. */
+  offered?: object;
+  onDeath(reason: string): void;
+}
+
 /** A worker and its functions. If it dies, the calls in hand fail, and the next call starts another. */
 export class Thread<Functions extends Lifecycle> {
-  readonly #start: () => Promise<{ worker: Worker; remote: Functions }>;
-  #running: Promise<{ worker: Worker; remote: Functions }> | undefined;
-  #closed = false;
+  protected isClosed = false;
+  readonly #script: URL;
+  readonly #options: ThreadOptions<Parameters<Functions['open']>[0]>;
+  #worker: Worker | undefined;
+  #remote: Promise<Functions> | undefined;
 
-  constructor(
-    script: URL,
-    settings: () => BackendSettings,
-    offered: object = {},
-    onDeath: (reason: string) => void = () => {},
-  ) {
-    this.#start = async () => {
-      const worker = new Worker(script);
-      const rpc = createBirpc<Functions, object>(offered, {
-        post: (message) => worker.postMessage(message),
-        on: (listener) => worker.on('message', listener),
-        timeout: -1,
-      });
-      let cause: string | undefined;
-      let isOpen = false;
-      worker.on('error', (error) => {
-        cause = error?.message;
-      });
-      worker.on('exit', (code) => {
-        const reason = `a worker of the collector ended (${cause ?? `exit code ${code}`}), and is being started again`;
-        this.#running = undefined;
-        rpc.$close(new Unavailable(reason));
-        if (isOpen && !this.#closed) onDeath(reason);
-      });
-      const remote = rpc as unknown as Functions;
-      try {
-        await remote.open(settings());
-      } catch (error) {
-        await worker.terminate();
-        throw new Unavailable((error as Failure).message);
-      }
-      isOpen = true;
-      return { worker, remote };
-    };
+  constructor(script: URL, options: ThreadOptions<Parameters<Functions['open']>[0]>) {
+    this.#script = script;
+    this.#options = options;
   }
 
   async use<Result>(call: (remote: Functions) => Promise<Result>): Promise<Result> {
-    if (this.#closed) throw new Unavailable('the collector is stopping');
-    this.#running ??= this.#start();
-    return call((await this.#running).remote).catch((failure) => Promise.reject(toError(failure)));
+    if (this.isClosed) throw new Unavailable('the collector is stopping');
+    this.#remote ??= this.#start();
+    return call(await this.#remote).catch((failure) => Promise.reject(toError(failure)));
+  }
+
+  /** Resolves once it is open. */
+  start(): Promise<void> {
+    return this.use(async () => {});
   }
 
   async close(): Promise<void> {
-    this.#closed = true;
-    const running = await this.#running?.catch(() => undefined);
+    this.isClosed = true;
     // All that was acknowledged is committed, so a failure to tidy up loses nothing.
-    await running?.remote.close().catch(() => {});
-    await running?.worker.terminate();
+    await this.#remote?.then((remote) => remote.close()).catch(() => {});
+    await this.abandon();
+  }
+
+  /** Ends it in the middle of whatever it is doing. */
+  async abandon(): Promise<void> {
+    this.isClosed = true;
+    await this.#worker?.terminate();
+  }
+
+  async #start(): Promise<Functions> {
+    const { settings, offered = {}, onDeath } = this.#options;
+    const worker = new Worker(this.#script);
+    this.#worker = worker;
+    const rpc = createBirpc<Functions, object>(offered, {
+      post: (message) => worker.postMessage(message),
+      on: (listener) => worker.on('message', listener),
+      timeout: -1,
+    });
+    let cause: string | undefined;
+    let isOpen = false;
+    worker.on('error', (error) => {
+      cause = error?.message;
+    });
+    worker.on('exit', (code) => {
+      const reason = this.isClosed
+        ? 'the work was broken off'
+        : `a worker of the collector ended (${cause ?? `exit code ${code}`}), and is being started again`;
+      this.#remote = undefined;
+      rpc.$close(new Unavailable(reason));
+      if (isOpen && !this.isClosed) onDeath(reason);
+    });
+    const remote = rpc as unknown as Functions;
+    try {
+      await remote.open((await settings()) as never);
+    } catch (error) {
+      await worker.terminate();
+      throw new Unavailable((error as Failure).message);
+    }
+    isOpen = true;
+    return remote;
   }
 }

@@ -26,19 +26,19 @@ export function countIngests(app: FastifyInstance): Sample[] {
   return samples;
 }
 
-export function collectorMetrics(
-  { status }: Readings,
-  { dropped }: Counters,
-  ingests: Sample[],
-  version: string,
-): string[] {
-  const { user, system } = process.cpuUsage();
+export function storeMetrics({ status }: Readings, { dropped }: Counters): string[] {
   return [
-    gauge('a2ascope_build_info', "The collector's version.", [[{ version }, 1]]),
     gauge('a2ascope_stored_spans', 'Spans in the store.', status.spans),
     gauge('a2ascope_backlog_records', 'Records that the monitor has yet to read.', status.backlog),
     gauge('a2ascope_judging_traces', 'Traces with a verdict still to come.', status.judging),
     counter('a2ascope_dropped_records_total', 'Records that agents report having dropped.', dropped),
+  ];
+}
+
+export function processMetrics(ingests: Sample[], version: string): string[] {
+  const { user, system } = process.cpuUsage();
+  return [
+    gauge('a2ascope_build_info', "The collector's version.", [[{ version }, 1]]),
     counter('a2ascope_ingest_requests_total', 'OTLP requests that were answered.', ingests),
     counter('process_cpu_seconds_total', 'User and system CPU time, over all threads.', (user + system) / 1e6),
     gauge('process_resident_memory_bytes', 'Resident memory.', process.memoryUsage.rss()),

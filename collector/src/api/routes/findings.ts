@@ -2,7 +2,7 @@ import type { FastifyPluginAsyncTypebox } from '@fastify/type-provider-typebox';
 import { Type } from 'typebox';
 import { act, ask, type Backend, found } from '../backend.js';
 import { Page, pageQuery } from '../schemas/common.js';
-import { Command, Finding, FindingGroup, FindingQuery, Mute, MuteTarget } from '../schemas/findings.js';
+import { Finding, FindingGroup, FindingQuery, Mute, MuteTarget } from '../schemas/findings.js';
 import { schema } from './schema.js';
 
 const params = Type.Object({ id: Type.String() });
@@ -39,11 +39,5 @@ export const findingRoutes: FastifyPluginAsyncTypebox<{ backend: Backend }> = as
   );
   app.delete('/mutes', schema('End a mute', MuteTarget, { querystring: MuteTarget }), ({ query: { kind, agent } }) =>
     act(backend, 'setMuted', { kind, agent }, false),
-  );
-
-  app.get(
-    '/instances/:id/commands',
-    schema('The calls that an instance is asked to abort', Page(Command), { params }),
-    (request) => ask(backend, 'findCommands', request.params.id),
   );
 };

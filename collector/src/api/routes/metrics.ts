@@ -4,7 +4,7 @@ import { Type } from 'typebox';
 import { ask, type Backend } from '../backend.js';
 import { agentMetrics } from '../metrics/agents.js';
 import { alertMetrics } from '../metrics/alerts.js';
-import { collectorMetrics, countIngests } from '../metrics/collector.js';
+import { countIngests, processMetrics, storeMetrics } from '../metrics/collector.js';
 import { Counters } from '../metrics/counters.js';
 import { CONTENT_TYPE } from '../metrics/exposition.js';
 import type { Readings } from '../queries/readings.js';
@@ -39,7 +39,11 @@ export function addMetrics(app: FastifyInstance, backend: Backend, version: stri
   const schema = { summary: 'Figures for Prometheus', produces: ['text/plain'], response: { 200: Type.String() } };
   app.get('/metrics', { schema }, async (_, reply) => {
     const readings = await read();
-    const families = [...agentMetrics(readings, counters), ...collectorMetrics(readings, counters, ingests, version)];
+    const families = [
+      ...agentMetrics(readings, counters),
+      ...storeMetrics(readings, counters),
+      ...processMetrics(ingests, version),
+    ];
     reply.type(CONTENT_TYPE);
     return [...families, ...(await alertMetrics(backend))].join('');
   });

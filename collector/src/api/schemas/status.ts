@@ -4,6 +4,15 @@ import { Nullable, Time } from './common.js';
 const Fault = Type.Object({ message: Type.String(), since: Time }, { description: 'Why nothing can be stored' });
 export type Fault = Static<typeof Fault>;
 
+export type Role = 'all' | 'ingest';
+
+const Collector = Type.Object({
+  name: Type.String({ description: 'Its host and process' }),
+  role: Type.Union([Type.Literal('all'), Type.Literal('ingest')]),
+  monitoring: Type.Boolean({ description: 'Whether it is the one that monitors and alerts' }),
+});
+export type Collector = Static<typeof Collector>;
+
 export const Status = Type.Object({
   spans: Type.Integer({ description: 'Spans stored' }),
   backlog: Type.Integer({ description: 'Records that the monitor has yet to read' }),
@@ -13,6 +22,8 @@ export const Status = Type.Object({
   setAside: Type.Array(Type.Object({ traceId: Type.String(), reason: Type.String(), at: Time }), {
     description: 'The latest 100 traces that are stored, but that the monitor cannot handle',
   }),
+  collectors: Type.Array(Collector, { description: 'Those that share a ClickHouse store, this one first' }),
+  warnings: Type.Array(Type.String(), { description: 'What is amiss among those collectors' }),
   configurationError: Nullable(Type.String({ description: 'Why the latest reload was refused' })),
   version: Type.String(),
   command: Type.String({ description: "How to start this installation's command line from any folder" }),

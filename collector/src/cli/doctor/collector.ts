@@ -33,14 +33,21 @@ export async function examineCollector(client: Client): Promise<Result[]> {
   if (status instanceof ClientError)
     return [{ name: 'endpoint', level: 'ok', message: `${client.endpoint} answers.` }, token];
 
-  const { items: agents } = await client.list<Agent>('/agents');
+  const answers: Result = {
+    name: 'endpoint',
+    level: 'ok',
+    message: `a2ascope ${status.version} answers at ${client.endpoint}.`,
+  };
+  const listed = await client.list<Agent>('/agents').catch((error) => (status.fault ? null : Promise.reject(error)));
+  if (!listed) return [answers, ...checkMonitor(status)];
+  const { items: agents } = listed;
   const [latest] = (await client.list<ConversationSummary>('/conversations', {}, 1)).items;
   // What has been replaced no longer matters, but a script that ran once is known only by its last run.
   const members = agents.flatMap(({ name, instances }) =>
     instances.filter(({ state }, index) => state === 'running' || index === 0).map((one) => ({ ...one, agent: name })),
   );
   return [
-    { name: 'endpoint', level: 'ok', message: `a2ascope ${status.version} answers at ${client.endpoint}.` },
+    answers,
     token,
     ...checkMonitor(status),
     checkTraffic(client, status, agents, latest),
@@ -84,8 +91,8 @@ async function checkToken(client: Client, mayRead: boolean): Promise<Result> {
   };
 }
 
-function checkMonitor({ configurationError, backlog, fault }: Status): Result[] {
-  const results: Result[] = [];
+function checkMonitor({ configurationError, backlog, fault, warnings = [] }: Status): Result[] {
+  const results = warnings.map((message): Result => ({ name: 'collectors', level: 'warning', message }));
   if (fault) {
     const message = `The collector stores nothing new: ${fault.message}.`;
     results.push({ name: 'store', level: 'error', message, fix: 'Mend that. It then resumes by itself.' });
