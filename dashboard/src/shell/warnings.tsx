@@ -8,7 +8,7 @@ import { paths } from './paths';
 
 /** What is wrong with a2ascope itself. It shows on every page, since it may be why no page has arrived. */
 export function Warnings() {
-  const { configurationError, fault, refusing = [], setAside = [] } = useStatus().data ?? {};
+  const { configurationError, fault, refusing = [], setAside = [], warnings = [] } = useStatus().data ?? {};
   const [latestSetAside] = setAside;
   const failing = useChannels().data?.items.filter(({ status }) => status === 'failing') ?? [];
   const isOverCap = useRetention().data?.overCap;
@@ -21,6 +21,11 @@ export function Warnings() {
           resumes by itself once that is over.
         </Warning>
       )}
+      {warnings.map((text) => (
+        <Warning key={text} tone="warn">
+          {text}
+        </Warning>
+      ))}
       {refusing.length > 0 && (
         <Warning tone="warn">
           <strong>More telemetry is coming than the collector can take, so what is new shows late.</strong> Asked to
