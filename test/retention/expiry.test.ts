@@ -166,13 +166,13 @@ describe('by age', () => {
       droppedIds: [],
       facts: Array.from({ length: 1100 }, (_, key) => ({ shelf: 'questions', key: String(key), value: [] })),
     });
-    const filled = ['logs', 'bodies', 'metric_points', 'resources', 'search_words', 'trace_keys', 'trace_usage'];
+    const filled = ['logs', 'segments', 'metric_points', 'resources', 'search_words', 'key_lists', 'trace_usage'];
     expect(Object.keys(rowCounts(pipeline.folder))).toEqual(expect.arrayContaining(filled));
 
     await sweep(pipeline, 31);
     expect(Object.keys(rowCounts(pipeline.folder)).sort()).toEqual([
-      ...['alerts', 'claims', 'counters', 'deliveries', 'evidence', 'facts', 'findings', 'instances', 'removals'],
-      ...['rollups', 'usage_rollups'],
+      ...['alerts', 'bucket_stamps', 'claims', 'counters', 'deliveries', 'evidence', 'facts', 'finding_counts'],
+      ...['findings', 'instances', 'removals', 'rollups', 'usage_rollups'],
     ]);
     await sweep(pipeline, 212);
     expect(Object.keys(rowCounts(pipeline.folder)).sort()).toEqual(['counters', 'facts']);

@@ -1,4 +1,4 @@
-/** Rollup buckets. Each width divides the next, whose buckets are recomputed from it. */
+/** Rollup buckets. Each width divides the next, so a bucket is the sum of the narrower ones in it. */
 export const BUCKET_WIDTHS_MS = [10_000, 300_000, 7_200_000] as const;
 
 /** The buckets of one width that start within [fromMs, toMs). */

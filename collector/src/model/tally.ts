@@ -3,6 +3,7 @@ import { BUCKET_WIDTHS_MS, floorTo } from './buckets.js';
 import { isCall } from './calls.js';
 import { groupBy, keyOf } from './collections.js';
 import type { Activity } from './conversation.js';
+import { mergeLatencies, packLatencies, percentileOf, unpackLatencies } from './latencies.js';
 import { failureTexts } from './outcomes.js';
 import { firstSide } from './pairing.js';
 import { type ModelTally, mergeTallies } from './prices.js';
@@ -80,7 +81,7 @@ export function usageFigures({ overview, modelCalls }: Activity): Map<string, Us
   return new Map(byTrace);
 }
 
-/** Figures for a set of calls. Tallies of disjoint sets add up, percentiles included. */
+/** Figures for a set of calls. Tallies of disjoint sets add up, percentiles included. None is changed once made. */
 export interface Tally {
   calls: number;
   sends: number;
@@ -97,35 +98,77 @@ export function emptyTally(): Tally {
   return { ...counts, errorsByType: new Map(), taskOutcomes: new Map(), latenciesMs: new Map() };
 }
 
-export function tallyOf(
-  calls: Iterable<Omit<CallFigures, 'spanId' | 'startMs' | 'caller' | 'callee' | 'errorMessage'>>,
-): Tally {
+type Counted = Omit<CallFigures, 'spanId' | 'startMs' | 'caller' | 'callee' | 'errorMessage'>;
+
+/** With `less`, the difference that replacing those calls by `calls` makes. */
+export function tallyOf(calls: Iterable<Counted>, less: Iterable<Counted> = []): Tally {
   const tally = emptyTally();
-  for (const call of calls) {
-    tally.calls += 1;
-    tally.messages += call.messages;
-    if (call.errorType !== null) count(tally.errorsByType, call.errorType, 1);
-    if (call.taskOutcome !== null) count(tally.taskOutcomes, call.taskOutcome, 1);
-    if (!call.isSend) continue;
-    tally.sends += 1;
-    if (call.errorType !== null) tally.failedSends += 1;
-    if (call.durationMs !== null) count(tally.latenciesMs, Number(call.durationMs.toPrecision(3)), 1);
-  }
+  for (const call of calls) countCall(tally, call, 1);
+  for (const call of less) countCall(tally, call, -1);
   return tally;
+}
+
+function countCall(tally: Tally, call: Counted, times: 1 | -1): void {
+  tally.calls += times;
+  tally.messages += times * call.messages;
+  if (call.errorType !== null) count(tally.errorsByType, call.errorType, times);
+  if (call.taskOutcome !== null) count(tally.taskOutcomes, call.taskOutcome, times);
+  if (!call.isSend) return;
+  tally.sends += times;
+  if (call.errorType !== null) tally.failedSends += times;
+  if (call.durationMs !== null) count(tally.latenciesMs, Number(call.durationMs.toPrecision(3)), times);
+}
+
+interface Packed {
+  lists: Uint8Array[];
+  isMerged: boolean;
+}
+
+const packedLatencies = new WeakMap<Tally, Packed>();
+
+/** Sums and percentiles work on the packed lists, so `latenciesMs` is made only for whoever reads it. */
+export function packedTally(counts: Omit<Tally, 'latenciesMs'>, lists: Uint8Array[]): Tally {
+  const { calls, sends, failedSends, messages, errorsByType, taskOutcomes } = counts;
+  let latenciesMs: Map<number, number> | undefined;
+  const tally: Tally = {
+    calls,
+    sends,
+    failedSends,
+    messages,
+    errorsByType,
+    taskOutcomes,
+    get latenciesMs() {
+      latenciesMs ??= unpackLatencies(mergedLatenciesOf(tally));
+      return latenciesMs;
+    },
+  };
+  packedLatencies.set(tally, { lists, isMerged: false });
+  return tally;
+}
+
+function packedOf(tally: Tally): Packed {
+  return packedLatencies.get(tally) ?? { lists: [packLatencies(tally.latenciesMs)], isMerged: false };
+}
+
+function mergedLatenciesOf(tally: Tally): Uint8Array {
+  const packed = packedOf(tally);
+  if (!packed.isMerged) Object.assign(packed, { lists: [mergeLatencies(packed.lists)], isMerged: true });
+  return packed.lists[0] as Uint8Array;
 }
 
 export function sumTallies(tallies: Iterable<Tally>): Tally {
   const sum = emptyTally();
+  const lists: Uint8Array[] = [];
   for (const tally of tallies) {
     sum.calls += tally.calls;
     sum.sends += tally.sends;
     sum.failedSends += tally.failedSends;
     sum.messages += tally.messages;
-    for (const [type, times] of tally.errorsByType) count(sum.errorsByType, type, times);
-    for (const [state, times] of tally.taskOutcomes) count(sum.taskOutcomes, state, times);
-    for (const [ms, times] of tally.latenciesMs) count(sum.latenciesMs, ms, times);
+    addCounts(sum.errorsByType, tally.errorsByType);
+    addCounts(sum.taskOutcomes, tally.taskOutcomes);
+    for (const list of packedOf(tally).lists) lists.push(list);
   }
-  return sum;
+  return packedTally(sum, lists);
 }
 
 export function total(counts: Map<unknown, number>): number {
@@ -133,15 +176,17 @@ export function total(counts: Map<unknown, number>): number {
 }
 
 /** By nearest rank: the least time that at least this share of the sends did not exceed. */
-export function percentileMs({ latenciesMs }: Tally, percent: number): number | null {
-  let remaining = Math.ceil((total(latenciesMs) * percent) / 100);
-  for (const [ms, times] of [...latenciesMs].sort(([a], [b]) => a - b)) {
-    remaining -= times;
-    if (remaining <= 0) return ms;
-  }
-  return null;
+export function percentileMs(tally: Tally, percent: number): number | null {
+  return percentileOf(mergedLatenciesOf(tally), percent);
+}
+
+export function addCounts<Key>(counts: Map<Key, number>, more: Iterable<[Key, number]>): Map<Key, number> {
+  for (const [key, times] of more) count(counts, key, times);
+  return counts;
 }
 
 function count<Key>(counts: Map<Key, number>, key: Key, times: number): void {
-  counts.set(key, (counts.get(key) ?? 0) + times);
+  const sum = (counts.get(key) ?? 0) + times;
+  if (sum === 0) counts.delete(key);
+  else counts.set(key, sum);
 }

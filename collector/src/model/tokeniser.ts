@@ -5,7 +5,9 @@ import { memoise } from './collections.js';
 // Scripts written without spaces between words. Script_Extensions takes in marks that they share, such as ー.
 const UNSPACED = String.raw`(?:(?=[\p{L}\p{N}])[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}])`;
 const RUNS = new RegExp(String.raw`(${UNSPACED}+)|(?:(?!${UNSPACED})[\p{L}\p{N}\p{M}])+`, 'gu');
-const NON_ASCII = /[^\0-\x7f]/;
+const NON_ASCII = /[^\0-\x7f]+/g;
+/** ASCII between two other characters is passed over from this length on. Less is not worth a stretch. */
+const LEAST_ASCII = 40;
 
 /** Tokens that must occur next to each other, in order. */
 export interface Phrase {
@@ -16,8 +18,40 @@ export interface Phrase {
 
 /** Words without case or accents, and overlapping pairs of characters for Chinese, Japanese and Korean. */
 export function tokenise(text: string): string[] {
-  if (!NON_ASCII.test(text)) return text.toLowerCase().match(/[a-z0-9]+/g) ?? [];
-  return runsOf(text).flatMap((run) => run.tokens);
+  const tokens: string[] = [];
+  for (const stretch of stretchesOf(text)) {
+    if (stretch.isAscii) for (const token of stretch.text.toLowerCase().match(/[a-z0-9]+/g) ?? []) tokens.push(token);
+    else for (const run of runsOf(stretch.text)) for (const token of run.tokens) tokens.push(token);
+  }
+  return tokens;
+}
+
+export function isAsciiWordAt(text: string, index: number): boolean {
+  const code = text.charCodeAt(index);
+  return (code >= 97 && code <= 122) || (code >= 65 && code <= 90) || (code >= 48 && code <= 57);
+}
+
+/** A text cut between words, so that a few accents or dashes do not make all of it take the slow way. */
+export function stretchesOf(text: string): { text: string; isAscii: boolean }[] {
+  const stretches: { text: string; isAscii: boolean }[] = [];
+  let [start, end] = [0, 0];
+  const add = (from: number, to: number, isAscii: boolean): void => {
+    if (to > from) stretches.push({ text: text.slice(from, to), isAscii });
+  };
+  for (const { 0: run, index } of text.matchAll(NON_ASCII)) {
+    let wordStart = index;
+    while (wordStart > end && isAsciiWordAt(text, wordStart - 1)) wordStart--;
+    if (wordStart - end >= LEAST_ASCII) {
+      add(start, end, false);
+      add(end, wordStart, true);
+      start = wordStart;
+    }
+    end = index + run.length;
+    while (isAsciiWordAt(text, end)) end++;
+  }
+  add(start, end, false);
+  add(end, text.length, true);
+  return stretches;
 }
 
 export interface Located {

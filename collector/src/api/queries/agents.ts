@@ -108,7 +108,7 @@ export async function getSeries(store: Store, query: Range & { caller?: string; 
   const toMs = asked.toMs ?? largest([Date.now(), asked.fromMs ?? 0, ...pairs.map((pair) => pair.lastMs + 1)]);
   const fromMs = asked.fromMs ?? smallest([toMs - HEALTH_WINDOW_MS, ...pairs.map((pair) => pair.firstMs)]);
   const { stepMs, range } = chartSteps(Math.max(0, fromMs), toMs);
-  const filter = { ...WITH_HISTORY, caller: query.caller, callee: query.callee };
+  const filter = { ...WITH_HISTORY, caller: query.caller, callee: query.callee, sumBy: { stepMs } };
   const rollups = await store.findRollups([range], filter);
   const pricing = await pricingOf(store);
   const used = await store.findUsage([range], filter);
@@ -133,12 +133,12 @@ export async function getSeries(store: Store, query: Range & { caller?: string; 
 
 function rollupsIn(store: Store, range: Range, filter?: FigureFilter): Promise<Rollup[]> {
   const { fromMs, toMs } = boundedRange(range);
-  return store.findRollups(cover(fromMs, toMs), filter);
+  return store.findRollups(cover(fromMs, toMs), { ...filter, sumBy: 'pair' });
 }
 
 function usageIn(store: Store, range: Range, filter: FigureFilter): Promise<UsageRollup[]> {
   const { fromMs, toMs } = boundedRange(range);
-  return store.findUsage(cover(fromMs, toMs), filter);
+  return store.findUsage(cover(fromMs, toMs), { ...filter, sumBy: 'pair' });
 }
 
 function sum(rollups: Rollup[] = []): Tally {

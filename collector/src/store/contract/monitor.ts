@@ -9,6 +9,8 @@ import type { TraceSummary } from '../../model/trace-summary.js';
 export interface MonitorStore {
   /** Traces with news since the saved cursor. The feed may repeat them. Null when there are none. */
   readFeed(maxRecords: number): Promise<Feed | null>;
+  /** The records on the feed. Unlike `getStatus`, it is cheap in every engine. */
+  getBacklog(): Promise<number>;
   saveCursor(cursor: string): Promise<void>;
   /** Puts traces on the feed again. `unfinished` is those with an open span, a wait or a verdict to come. */
   requeue(traces: { traceIds: string[] } | { usingAliases: string[] } | 'unfinished'): Promise<void>;

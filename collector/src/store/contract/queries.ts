@@ -35,6 +35,11 @@ export interface FigureFilter {
   callee?: string;
   /** Left out unless asked for, so that history can neither page nor change an agent's health. */
   withImported?: boolean;
+  /**
+   * All that the reader tells apart: pairs, or the steps of a chart, and for usage models too. A store may add up the
+   * rest, and the fields that would have told it apart then mean nothing.
+   */
+  sumBy?: 'pair' | { stepMs: number };
 }
 
 export interface Pair {

@@ -5,7 +5,8 @@ import { BUCKET_WIDTHS_MS } from '../../model/buckets.js';
 import type { Claim } from '../../model/names.js';
 import { IMPORTED, IMPORTED_CARDS, IMPORTED_CLAIMS, IMPORTED_ENDINGS } from '../history.js';
 import type { Database } from './database.js';
-import { aliasNumber } from './feed.js';
+import { isAliasUsed } from './keys.js';
+import { stampRemoval } from './stamps.js';
 
 const ROWS_PER_STEP = 200;
 const WIDEST_MS = BUCKET_WIDTHS_MS.at(-1) as number;
@@ -26,12 +27,14 @@ interface Ageing {
   bytes: number;
 }
 
-const ROLLUPS: Ageing = {
-  table: 'rollups',
-  time: 'arrived_ms',
-  where: `width_ms = ${WIDEST_MS} AND NOT imported`,
-  bytes: 350,
-};
+const WIDEST = { time: 'arrived_ms', where: `width_ms = ${WIDEST_MS} AND NOT imported` };
+
+/** `key` tells apart the rollups of one bucket. */
+const ROLLUPS: (Ageing & { key: string })[] = [
+  { ...WIDEST, table: 'rollups', key: 'callee, caller', bytes: 120 },
+  { ...WIDEST, table: 'usage_rollups', key: 'agent, in_call, caller, provider, model', bytes: 120 },
+];
+const WIDEST_PER_STEP = 2;
 
 const FINDINGS: Ageing = {
   table: 'findings',
@@ -44,7 +47,6 @@ const FINDINGS: Ageing = {
 const REMOVALS: Ageing = { table: 'removals', time: 'removed_ms', bytes: 250 };
 
 const PLAIN: Ageing[] = [
-  { table: 'usage_rollups', time: 'arrived_ms', where: 'NOT imported', bytes: 180 },
   { table: 'alerts', time: 'resolved_ms', where: 'archived', bytes: 1200 },
   { table: 'deliveries', time: 'finished_ms', bytes: 500 },
   {
@@ -65,15 +67,23 @@ export function removeHistory(database: Database, beforeMs: number): number {
       beforeMs,
     );
 
-  // The narrower buckets go with the widest, which is recomputed from them.
-  const widest = remove<object>(ROLLUPS, 'start_ms AS startMs, callee, caller', 2);
-  for (const bucket of widest) {
-    database.run(
-      `DELETE FROM rollups WHERE width_ms IN (${BUCKET_WIDTHS_MS.join()}) AND callee = @callee AND caller = @caller
-         AND NOT imported AND start_ms >= @startMs AND start_ms < @startMs + ${WIDEST_MS}`,
-      bucket,
+  // The narrower buckets go with the widest, which is their sum.
+  const widest = ROLLUPS.flatMap(({ table, key, where }) => {
+    const buckets = database.all<{ startMs: number }>(
+      `SELECT start_ms AS startMs, ${key} FROM ${table} WHERE ${where} AND arrived_ms < ?
+       ORDER BY arrived_ms LIMIT ${WIDEST_PER_STEP}`,
+      beforeMs,
     );
-  }
+    for (const bucket of buckets) {
+      database.run(
+        `DELETE FROM ${table} WHERE width_ms IN (${BUCKET_WIDTHS_MS.join()}) AND (${key}) = (${key.replace(/\w+/g, '@$&')})
+           AND NOT imported AND start_ms >= @startMs AND start_ms < @startMs + ${WIDEST_MS}`,
+        bucket,
+      );
+    }
+    return buckets.map(({ startMs }) => startMs);
+  });
+  for (const startMs of new Set(widest)) stampRemoval(database, startMs);
   const findings = remove<{ key: number }>(FINDINGS, 'key', ROWS_PER_STEP);
   for (const { key } of findings) database.run('DELETE FROM evidence WHERE finding = ?', key);
   // An agent that stays down gains evidence for as long.
@@ -83,7 +93,7 @@ export function removeHistory(database: Database, beforeMs: number): number {
 }
 
 export function measureHistory(database: Database): { bytes: number; oldestMs: number | null } {
-  const parts = [ROLLUPS, FINDINGS, REMOVALS, ...PLAIN].map(
+  const parts = [...ROLLUPS, FINDINGS, REMOVALS, ...PLAIN].map(
     ({ table, time, where = 'true', bytes }) =>
       `SELECT (SELECT count(*) FROM ${table}) * ${bytes} AS bytes, (SELECT min(${time}) FROM ${table} WHERE ${where}) AS ms`,
   );
@@ -103,9 +113,7 @@ export function removeKnowledge(database: Database, beforeMs: number, sparedShel
        SELECT callee FROM rollups WHERE width_ms = ${WIDEST_MS} UNION SELECT caller FROM rollups WHERE width_ms = ${WIDEST_MS}))`,
     beforeMs,
   );
-  const claims = surplus.filter(
-    ({ alias }) => !database.get('SELECT 1 FROM trace_keys WHERE key = ?', aliasNumber(alias)),
-  );
+  const claims = surplus.filter(({ alias }) => !isAliasUsed(database, alias));
   for (const { key } of claims) database.run('DELETE FROM claims WHERE key = ?', key);
 
   const hasImports = Boolean(database.get('SELECT 1 FROM imported_traces'));

@@ -1,11 +1,28 @@
 /** The rows behind the list of conversations, and each trace's summary. */
 
 import type { Overview } from '../../model/conversation.js';
-import type { ConversationFilter, DerivedTrace, ListedConversation, Page, PageRequest, QueryStore } from '../store.js';
+import type { DerivedTrace, QueryStore } from '../store.js';
 import { type Database, traceKey } from './database.js';
-import { IS_LISTED, IS_MUTED } from './findings.js';
-import { END, positionOf, toPage } from './paging.js';
-import { CONVERSATIONS_WITH_PHRASES, phrasesParameter } from './search.js';
+
+/** A row that is the same is left alone, since rewriting it would dirty a page of each index. */
+function upsert(table: string, columns: string): string {
+  const news = columns.replace(/\w+/g, 'excluded.$&');
+  return `INSERT INTO ${table} VALUES (?, ${columns.replace(/\w+/g, '?')})
+    ON CONFLICT DO UPDATE SET (${columns}) = (${news}) WHERE (${columns}) IS NOT (${news})`;
+}
+
+const SAVE_SUMMARY = upsert(
+  'trace_summaries',
+  'conversation, unfinished, name, services, start_ms, duration_ms, span_count, error_count, replay_of',
+);
+const SAVE_CONVERSATION = upsert(
+  'conversations',
+  'status, agents, title, start_ms, last_ms, call_count, error_count, models',
+);
+
+function listingOf(database: Database, key: number): { startMs: number; agents: string } | undefined {
+  return database.get('SELECT start_ms AS startMs, agents FROM conversations WHERE id = ?', key);
+}
 
 /** Also removes the conversation that was keyed by this trace, which may since have joined an earlier one. */
 export function saveTraceSummary(
@@ -14,88 +31,38 @@ export function saveTraceSummary(
   conversation: number | null,
   { summary, unfinished, replayOf }: DerivedTrace,
 ): void {
-  if (trace !== conversation) database.run('DELETE FROM conversations WHERE id = ?', trace);
+  if (trace !== conversation && listingOf(database, trace))
+    database.run('DELETE FROM conversations WHERE id = ?', trace);
   if (!summary) return;
+  const { name, services, startMs, durationMs, spanCount, errorCount } = summary;
   database.run(
-    `INSERT OR REPLACE INTO trace_summaries
-     VALUES (@trace, @conversation, @unfinished, @name, @services, @startMs, @durationMs, @spanCount, @errorCount,
-       @replayOf)`,
-    {
-      ...summary,
-      trace,
-      conversation,
-      replayOf,
-      unfinished: Number(unfinished),
-      services: JSON.stringify(summary.services),
-    },
+    SAVE_SUMMARY,
+    ...[trace, conversation, Number(unfinished), name, JSON.stringify(services)],
+    ...[startMs, durationMs, spanCount, errorCount, replayOf],
   );
 }
 
-export function saveConversation(database: Database, key: number, overview: Overview): void {
+/** Returns whether its start has moved. */
+export function saveConversation(database: Database, key: number, overview: Overview): boolean {
+  const { status, agents, title, startMs, lastMs, callCount, errorCount, models } = overview;
+  const before = listingOf(database, key);
   database.run(
-    `INSERT OR REPLACE INTO conversations
-     VALUES (@key, @status, @agents, @title, @startMs, @lastMs, @callCount, @errorCount, @models)`,
-    { ...overview, key, agents: JSON.stringify(overview.agents), models: JSON.stringify(overview.models) },
+    SAVE_CONVERSATION,
+    ...[key, status, JSON.stringify(agents), title, startMs, lastMs, callCount, errorCount, JSON.stringify(models)],
   );
-}
-
-const FINDING_KINDS = `SELECT DISTINCT kind FROM trace_summaries member CROSS JOIN evidence ON evidence.trace = member.trace
-  CROSS JOIN findings f ON f.key = evidence.finding WHERE member.conversation = c.id AND ${IS_LISTED} AND NOT ${IS_MUTED}`;
-
-const CALLS_OF_PAIR = `SELECT 1 FROM trace_summaries member CROSS JOIN calls ON calls.trace = member.trace
-  WHERE member.conversation = c.id AND (@caller IS NULL OR caller = @caller) AND (@callee IS NULL OR callee = @callee)`;
-
-const PINNED = 'SELECT conversation FROM pins CROSS JOIN trace_summaries USING (trace) WHERE conversation IS NOT NULL';
-
-type Row = Omit<Overview, 'agents' | 'models'> & { key: number; agents: string; models: string; findingKinds: string };
-
-export function findConversations(
-  database: Database,
-  filter: ConversationFilter,
-  page: PageRequest,
-): Page<ListedConversation> {
-  const [beforeMs, beforeKey] = positionOf(page, [END, END]);
-  const conditions = [
-    '(start_ms, c.id) < (@beforeMs, @beforeKey)',
-    filter.phrases?.length && `c.id IN (${CONVERSATIONS_WITH_PHRASES})`,
-    filter.agent !== undefined && 'EXISTS (SELECT 1 FROM json_each(agents) WHERE value = @agent)',
-    (filter.caller ?? filter.callee) !== undefined && `EXISTS (${CALLS_OF_PAIR})`,
-    filter.minDurationMs !== undefined && 'round(last_ms - start_ms, 2) >= @minDurationMs',
-    filter.maxDurationMs !== undefined && 'round(last_ms - start_ms, 2) <= @maxDurationMs',
-    filter.status !== undefined && 'status = @status',
-    filter.hasErrors !== undefined && `error_count ${filter.hasErrors ? '>' : '='} 0`,
-    filter.findingKind !== undefined && `@findingKind IN (${FINDING_KINDS})`,
-    filter.isPinned !== undefined && `c.id ${filter.isPinned ? 'IN' : 'NOT IN'} (${PINNED})`,
-    filter.fromMs !== undefined && 'last_ms >= @fromMs',
-    filter.toMs !== undefined && 'start_ms <= @toMs',
-  ];
-  const rows = database.all<Row>(
-    `SELECT c.id AS key, lower(hex(trace_id)) AS id, status, agents, title, start_ms AS startMs, last_ms AS lastMs,
-       call_count AS callCount, error_count AS errorCount, models,
-       (SELECT json_group_array(kind ORDER BY kind) FROM (${FINDING_KINDS})) AS findingKinds
-     FROM conversations c CROSS JOIN traces ON traces.id = c.id
-     WHERE ${conditions.filter(Boolean).join(' AND ')} ORDER BY start_ms DESC, c.id DESC LIMIT @limit`,
-    {
-      ...filter,
-      caller: filter.caller ?? null,
-      callee: filter.callee ?? null,
-      phrases: phrasesParameter(filter.phrases ?? []),
-      beforeMs,
-      beforeKey,
-      limit: page.limit + 1,
-    },
-  );
-  return toPage(
-    rows,
-    page,
-    (row) => [row.startMs, row.key],
-    ({ key: _, ...row }) => ({
-      ...row,
-      agents: JSON.parse(row.agents),
-      models: JSON.parse(row.models),
-      findingKinds: JSON.parse(row.findingKinds),
-    }),
-  );
+  const hasMoved = before !== undefined && before.startMs !== startMs;
+  const stale = new Set<string>(JSON.parse(before?.agents ?? '[]'));
+  for (const agent of agents) {
+    if (hasMoved || !stale.delete(agent))
+      database.run('INSERT OR IGNORE INTO conversation_agents VALUES (?, ?, ?)', agent, startMs, key);
+  }
+  for (const agent of stale) {
+    database.run(
+      'DELETE FROM conversation_agents WHERE agent = ? AND start_ms = ? AND conversation = ?',
+      ...[agent, before?.startMs, key],
+    );
+  }
+  return hasMoved;
 }
 
 export function getConversationTraces(database: Database, traceId: string): { id: string; traceIds: string[] } | null {

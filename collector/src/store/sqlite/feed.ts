@@ -1,13 +1,8 @@
-/** The monitor's queue of traces, and the keys by which it finds the traces that belong with them. */
+/** The monitor's queue of traces. */
 
-import type { DerivedTrace, Feed, MonitorStore } from '../store.js';
-import { type Database, digestOf, traceKey } from './database.js';
-
-/** Two keys may share a number. That only makes the monitor look at a trace more. */
-const numberOf = (key: string): number => digestOf(key).readUIntBE(0, 6);
-const aliasKey = (alias: string): string => `alias:${alias}`;
-
-export const aliasNumber = (alias: string): number => numberOf(aliasKey(alias));
+import type { Feed, MonitorStore } from '../store.js';
+import type { Database } from './database.js';
+import { findTracesUsing } from './keys.js';
 
 /** In place of the trace, on a row whose records the monitor has read along with earlier ones. */
 const COVERED = 0;
@@ -55,23 +50,9 @@ export function requeue(database: Database, traces: Parameters<MonitorStore['req
   if (traces === 'unfinished')
     add('trace FROM (SELECT trace FROM trace_summaries WHERE unfinished UNION SELECT trace FROM judging)');
   else if ('traceIds' in traces) for (const id of traces.traceIds) add('id FROM traces WHERE trace_id = unhex(?)', id);
-  else for (const alias of traces.usingAliases) add('trace FROM trace_keys WHERE key = ?', numberOf(aliasKey(alias)));
+  else for (const trace of findTracesUsing(database, traces.usingAliases)) add('?', trace);
 }
 
-export function saveKeys(database: Database, trace: number, { joinKeys, aliasesUsed }: DerivedTrace): void {
-  for (const key of [...joinKeys, ...aliasesUsed.map(aliasKey)]) {
-    database.run('INSERT OR IGNORE INTO trace_keys VALUES (?, ?)', numberOf(key), trace);
-  }
-}
-
-export function findRelatedTraces(database: Database, traceIds: string[], joinKeys: string[]): string[] {
-  return database.ids<string>(
-    `SELECT lower(hex(trace_id)) AS id FROM traces WHERE traces.id IN (
-       SELECT trace FROM trace_keys WHERE key IN (SELECT value FROM json_each(?))
-       UNION
-       SELECT trace FROM trace_summaries WHERE conversation IN (
-         SELECT conversation FROM trace_summaries WHERE trace IN (SELECT value FROM json_each(?))))`,
-    JSON.stringify(joinKeys.map(numberOf)),
-    JSON.stringify(traceIds.map((id) => traceKey(database, id))),
-  );
+export function getBacklog(database: Database): number {
+  return database.ids('SELECT coalesce(sum(records), 0) AS id FROM feed')[0] as number;
 }

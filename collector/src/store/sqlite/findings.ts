@@ -68,10 +68,10 @@ export function getFindings(database: Database, which: Parameters<FindingStore['
   return rows.map((row) => toFinding(row, firstEvidence(database, row.key, LOADED_EVIDENCE)));
 }
 
-export function getFindingByKey(database: Database, key: number): StoredFinding {
+export function getFindingByKey(database: Database, key: number, evidenceLimit = 1): StoredFinding {
   return toFinding(
     database.get(`SELECT ${COLUMNS} FROM findings f WHERE key = ?`, key) as Row,
-    firstEvidence(database, key, 1),
+    firstEvidence(database, key, evidenceLimit),
   );
 }
 
@@ -103,6 +103,7 @@ function readEvidence(
 
 export function findFindings(database: Database, filter: FindingFilter, page: PageRequest): Page<FindingGroup> {
   const [beforeMs, beforeKey] = positionOf(page, [END, END]);
+  const fromMs = filter.statuses.every((status) => status === 'open') ? END : filter.fromMs;
   const matches = [
     'NOT f.is_note AND f.status IN (SELECT value FROM json_each(@statuses))',
     filter.kind !== undefined && 'f.kind = @kind',
@@ -111,21 +112,24 @@ export function findFindings(database: Database, filter: FindingFilter, page: Pa
     filter.signature !== undefined && 'f.signature = @signature',
     { live: 'NOT f.imported', imported: 'f.imported', any: false }[filter.source ?? 'live'],
     !filter.withMuted && `NOT ${IS_MUTED}`,
-    filter.fromMs !== undefined && 'f.ended_ms >= @fromMs',
+    fromMs !== undefined && 'f.ended_ms >= @fromMs',
     filter.toMs !== undefined && 'f.raised_ms <= @toMs',
   ]
     .filter(Boolean)
     .join(' AND ');
-  const parameters = { ...filter, statuses: JSON.stringify(filter.statuses), withMuted: null, grouped: null };
+  const parameters = { ...filter, fromMs, statuses: JSON.stringify(filter.statuses), withMuted: null, grouped: null };
+  const source = `findings f INDEXED BY ${indexFor({ ...filter, fromMs })} WHERE ${matches}`;
+  const rows = filter.grouped
+    ? `SELECT f.signature AS member, count(*) AS count, sum(f.status = 'open') AS openCount, min(f.raised_ms) AS firstMs,
+         max(f.raised_ms) AS lastMs, max(f.key) AS lastKey FROM ${source} GROUP BY member HAVING`
+    : `SELECT f.key AS member, 1 AS count, f.status = 'open' AS openCount, f.raised_ms AS firstMs, f.raised_ms AS lastMs,
+         f.key AS lastKey FROM ${source} AND`;
   const groups = database.all<
     Omit<FindingGroup, 'finding' | 'examples'> & { member: string | number; lastKey: number }
-  >(
-    `SELECT ${filter.grouped ? 'f.signature' : 'f.key'} AS member, count(*) AS count, sum(f.status = 'open') AS openCount,
-       min(f.raised_ms) AS firstMs, max(f.raised_ms) AS lastMs, max(f.key) AS lastKey
-     FROM findings f WHERE ${matches} GROUP BY member HAVING (lastMs, lastKey) < (@beforeMs, @beforeKey)
-     ORDER BY lastMs DESC, lastKey DESC LIMIT @limit`,
-    { ...parameters, beforeMs, beforeKey, limit: page.limit + 1 },
-  );
+  >(`${rows} (lastMs, lastKey) < (@beforeMs, @beforeKey) ORDER BY lastMs DESC, lastKey DESC LIMIT @limit`, {
+    ...parameters,
+    ...{ beforeMs, beforeKey, limit: page.limit + 1 },
+  });
   return toPage(
     groups,
     page,
@@ -134,8 +138,9 @@ export function findFindings(database: Database, filter: FindingFilter, page: Pa
       const latest = (condition: string, limit: number, evidenceLimit: number): StoredFinding[] =>
         database
           .all<Row>(
-            `SELECT ${COLUMNS} FROM findings f WHERE ${filter.grouped ? 'f.signature' : 'f.key'} = @member AND ${matches}
-               AND ${condition} ORDER BY f.raised_ms DESC, f.key DESC LIMIT @limit`,
+            `SELECT ${COLUMNS} FROM findings f
+             ${filter.grouped ? 'INDEXED BY findings_by_signature WHERE f.signature' : 'WHERE f.key'} = @member
+               AND ${matches} AND ${condition} ORDER BY f.raised_ms DESC, f.key DESC LIMIT @limit`,
             { ...parameters, member, limit },
           )
           .map((row) => toFinding(row, firstEvidence(database, row.key, evidenceLimit)));
@@ -148,10 +153,16 @@ export function findFindings(database: Database, filter: FindingFilter, page: Pa
   );
 }
 
+/** Groups are counted from an index alone, and only over the findings that lasted into the range. */
+function indexFor({ signature, kind, grouped, fromMs }: FindingFilter): string {
+  if (signature !== undefined) return 'findings_by_signature';
+  if (kind !== undefined) return 'findings_by_kind';
+  return grouped || fromMs !== undefined ? 'findings_by_end' : 'findings_by_time';
+}
+
 export function countFindings(database: Database): FindingCount[] {
   const rows = database.all<FindingCount>(
-    `SELECT kind, agent, status, finding ->> 'confidence' AS confidence, ${IS_MUTED} AS muted, count(*) AS count
-     FROM findings f WHERE ${IS_LISTED} AND NOT f.imported GROUP BY 1, 2, 3, 4`,
+    `SELECT *, ${IS_MUTED} AS muted FROM (SELECT kind, agent ->> '$' AS agent, status, confidence, count FROM finding_counts) f`,
   );
   return rows.map((row) => ({ ...row, muted: Boolean(row.muted) }));
 }

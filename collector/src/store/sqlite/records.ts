@@ -78,10 +78,6 @@ export function addTrace(database: Database, traceId: string, arrivedMs: number)
   return database.insert('INSERT INTO traces (trace_id, arrived_ms) VALUES (unhex(?), ?)', traceId, arrivedMs);
 }
 
-export function arrivalOf(database: Database, trace: number): number {
-  return database.ids('SELECT arrived_ms AS id FROM traces WHERE id = ?', trace)[0] ?? 0;
-}
-
 /** A span repeats its request, so one that ends after the deletion would bring the text back. */
 function wasDeleted(database: Database, traceId: string): boolean {
   return Boolean(database.get(`SELECT 1 FROM removals WHERE trace_id = unhex(?) AND reason = 'deleted'`, traceId));

@@ -3,15 +3,13 @@
 import { IMPORTED_CARDS } from '../history.js';
 import type { Holding, Page, PageRequest, Removal, RetentionStore } from '../store.js';
 import { type Database, traceKey } from './database.js';
+import { removeDerived } from './derived.js';
 import { releaseOrigins } from './origins.js';
 import { cursorAt, positionOf } from './paging.js';
 import { RECORD_TABLES, removeRecords } from './records.js';
-import { removeCalls } from './rollups.js';
-import { removeSearchTexts } from './search.js';
-import { removeUsage } from './usage.js';
 
 /** The tables whose rows simply go with their trace. */
-const BY_TRACE = ['feed', 'trace_summaries', 'trace_keys', 'judging', 'pins', 'imported_traces'];
+const BY_TRACE = ['feed', 'trace_summaries', 'judging', 'pins', 'imported_traces'];
 
 const LOOSE_RECORDS_PER_STEP = 500;
 
@@ -104,11 +102,7 @@ export function removeTraces(database: Database, traceIds: string[], reason: Rem
   );
 
   const imported = new Set(database.ids(`SELECT trace AS id FROM imported_traces WHERE trace ${LISTED}`, keys));
-  removeCalls(database, traces, imported);
-  for (const trace of traces) {
-    removeUsage(database, trace, imported.has(trace));
-    removeSearchTexts(database, trace);
-  }
+  removeDerived(database, traces, imported);
   removeRecords(database, traces);
   const snapshots = database.ids<string>(`SELECT snapshot AS id FROM imported_traces WHERE trace ${LISTED}`, keys);
   for (const table of BY_TRACE) database.run(`DELETE FROM ${table} WHERE trace ${LISTED}`, keys);

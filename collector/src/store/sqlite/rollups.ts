@@ -1,225 +1,179 @@
-/** One row for each call, and the rollups that are recomputed from those rows. */
+/**
+ * Writes the rollups of calls. Each is moved by the calls that came and went, in the transaction that saves those, so
+ * a step costs the same however full its buckets are.
+ */
 
-import { BUCKET_WIDTHS_MS, type BucketRange, floorTo } from '../../model/buckets.js';
-import { groupBy, keyOf, largest, smallest } from '../../model/collections.js';
-import { type CallFigures, sumTallies, type Tally, tallyOf } from '../../model/tally.js';
-import type { DerivedTrace, FailedCall, FigureFilter, Pair, Rollup } from '../store.js';
+import { BUCKET_WIDTHS_MS, floorTo } from '../../model/buckets.js';
+import { compareText, groupBy, keyOf, largest, smallest } from '../../model/collections.js';
+import { mergeLatencies, packLatencies } from '../../model/latencies.js';
+import { addCounts, tallyOf } from '../../model/tally.js';
+import { type CallRow, type Move, selectCalls } from './calls.js';
 import type { Database } from './database.js';
-import { arrivalOf } from './records.js';
+import { stampBuckets } from './stamps.js';
 
 const [NARROWEST_MS] = BUCKET_WIDTHS_MS;
-/** In the column `removed`. */
-const ALL = '';
+/** Latencies gather in their rollup's row up to this size, so that most steps leave the long list alone. */
+const UNFOLDED_BYTES = 192;
 
-type CallRow = Omit<CallFigures, 'caller' | 'isSend'> & { caller: string; isSend: number };
+type Bucket = [widthMs: number, startMs: number, callee: string, caller: string, imported: number];
 
-/** The pair and time of a call that came, went or changed. */
-export type Touch = Pick<CallRow, 'startMs' | 'caller' | 'callee'> & { imported: number; arrivedMs: number };
+const IS_BUCKET = 'width_ms = ? AND start_ms = ? AND callee = ? AND caller = ? AND imported = ?';
+const IN_BUCKET = 'start_ms >= ? AND start_ms < ? AND callee = ? AND caller = ? AND imported = ?';
 
-const CALL_COLUMNS = `lower(hex(span_id)) AS spanId, start_ms AS startMs, caller, callee, is_send AS isSend,
-  duration_ms AS durationMs, error_type AS errorType, task_outcome AS taskOutcome, messages, error_message AS errorMessage`;
+const rangeOf = ([widthMs, startMs, ...pair]: Bucket): unknown[] => [startMs, startMs + widthMs, ...pair];
 
-function valuesOf(row: CallRow): (string | number | null)[] {
-  const { spanId, startMs, caller, callee, isSend, durationMs, errorType, taskOutcome, messages, errorMessage } = row;
-  return [spanId, startMs, caller, callee, isSend, durationMs, errorType, taskOutcome, messages, errorMessage];
-}
-
-export function saveCalls(database: Database, trace: number, { calls, ...derived }: DerivedTrace): Touch[] {
-  const imported = Number(derived.imported);
-  const byValues = (rows: CallRow[]): Map<string, CallRow> =>
-    new Map(rows.map((row) => [keyOf(...valuesOf(row)), row]));
-  const before = byValues(database.all<CallRow>(`SELECT ${CALL_COLUMNS} FROM calls WHERE trace = ?`, trace));
-  const after = byValues(calls.map((call) => ({ ...call, caller: call.caller ?? '', isSend: Number(call.isSend) })));
-  const removed = [...before].flatMap(([key, row]) => (after.has(key) ? [] : row));
-  const added = [...after].flatMap(([key, row]) => (before.has(key) ? [] : row));
-  for (const row of removed)
-    database.run('DELETE FROM calls WHERE trace = ? AND span_id = unhex(?)', trace, row.spanId);
-  for (const row of added) {
-    database.run(
-      'INSERT INTO calls VALUES (?, unhex(?), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
-      trace,
-      ...valuesOf(row),
-      imported,
-    );
-  }
-  const arrivedMs = arrivalOf(database, trace);
-  return [...removed, ...added].map(({ startMs, caller, callee }) => ({
-    startMs,
-    caller,
-    callee,
-    imported,
-    arrivedMs,
-  }));
-}
-
-export function findFailedCalls(
-  database: Database,
-  filter: { callee: string; fromMs: number; toMs: number },
-  limit: number,
-): FailedCall[] {
-  return database.all(
-    `SELECT lower(hex(own.trace_id)) AS traceId, lower(hex(span_id)) AS spanId, calls.start_ms AS startMs,
-       nullif(lower(hex(first.trace_id)), '') AS conversationId, nullif(caller, '') AS caller, error_type AS errorType,
-       error_message AS errorMessage
-     FROM calls CROSS JOIN traces own ON own.id = calls.trace LEFT JOIN trace_summaries USING (trace)
-       LEFT JOIN traces first ON first.id = conversation
-     WHERE callee = @callee AND error_type IS NOT NULL AND calls.start_ms BETWEEN @fromMs AND @toMs
-     ORDER BY calls.start_ms DESC LIMIT @limit`,
-    { ...filter, limit },
-  );
-}
-
-interface Contents {
+interface Bounds {
   firstMs: number;
   lastMs: number;
-  tally: Tally;
 }
 
-type ContentsRow = Omit<Contents, 'tally'> & { tally: string };
-
-type Bucket = Omit<Touch, 'arrivedMs'>;
-
-const IS_BUCKET =
-  'width_ms = @widthMs AND start_ms = @startMs AND callee = @callee AND caller = @caller AND imported = @imported';
-
-function byBucket<Item extends Bucket>(items: Item[], widthMs: number): [Bucket, Item[]][] {
-  const bucketOf = ({ startMs, caller, callee, imported }: Bucket): string =>
-    JSON.stringify({ startMs: floorTo(startMs, widthMs), caller, callee, imported });
-  return [...groupBy(items, bucketOf)].map(([bucket, group]) => [JSON.parse(bucket), group]);
+interface Row extends Bounds {
+  calls: number;
+  errors: string | null;
+  outcomes: string | null;
+  latencies: Uint8Array;
+  folded: number | null;
 }
 
-export function recomputeRollups(database: Database, touches: Touch[]): void {
-  for (const [level, widthMs] of BUCKET_WIDTHS_MS.entries()) {
-    for (const [bucket, group] of byBucket(touches, widthMs)) {
-      const narrowerMs = BUCKET_WIDTHS_MS[level - 1];
-      const removed = narrowerMs ? [] : removedFrom(database, bucket);
-      const { firstMs, lastMs, tally } = narrowerMs
-        ? fromNarrower(database, bucket, widthMs, narrowerMs)
-        : sumOf([contentsOf(callsIn(database, bucket)), ...removed]);
-      if (tally.calls === 0) {
-        database.run(`DELETE FROM rollups WHERE ${IS_BUCKET}`, { ...bucket, widthMs });
-        continue;
-      }
-      database.run(
-        `INSERT INTO rollups VALUES (@widthMs, @startMs, @callee, @caller, @imported, @firstMs, @lastMs, @tally, @removed, @arrivedMs)
-         ON CONFLICT DO UPDATE SET first_ms = @firstMs, last_ms = @lastMs, tally = @tally, removed = @removed,
-           arrived_ms = max(arrived_ms, @arrivedMs)`,
-        {
-          ...{ ...bucket, widthMs, firstMs, lastMs, tally: toJson(tally) },
-          removed: removed[0] ? packContents(removed[0]) : null,
-          arrivedMs: largest(group.map(({ arrivedMs }) => arrivedMs)),
-        },
-      );
-    }
-  }
+function byBucket(moves: Move[], widthMs: number): [Bucket, Move[]][] {
+  const bucketOf = ({ call }: Move): Bucket => [
+    widthMs,
+    floorTo(call.startMs, widthMs),
+    call.callee,
+    call.caller,
+    call.imported,
+  ];
+  const groups = groupBy(moves, (move) => keyOf(...bucketOf(move)));
+  return [...groups.values()].map((group) => [bucketOf(group[0] as Move), group]);
 }
 
-/** What live calls added is set aside in their buckets, so that a late span cannot shrink those. Imported figures go. */
-export function removeCalls(database: Database, traces: number[], imported: Set<number>): void {
-  const rows = traces.flatMap((trace) =>
-    database
-      .all<CallRow>(`DELETE FROM calls WHERE trace = ? RETURNING ${CALL_COLUMNS}`, trace)
-      .map((row) => ({ ...row, imported: Number(imported.has(trace)), arrivedMs: 0 })),
+function rowOf(database: Database, bucket: Bucket): Row | undefined {
+  return database.get(
+    `SELECT first_ms AS firstMs, last_ms AS lastMs, calls, errors, outcomes, latencies, folded FROM rollups WHERE ${IS_BUCKET}`,
+    bucket,
   );
-  recomputeRollups(
+}
+
+/** Call it once the calls themselves are saved. */
+export function moveRollups(database: Database, moves: Move[]): void {
+  const counted = byBucket(moves, NARROWEST_MS).flatMap(([bucket, group]) => {
+    const row = rowOf(database, bucket);
+    const own = row ? group : openingMoves(database, bucket, group);
+    moveBucket(database, bucket, row, own);
+    return own;
+  });
+  for (const widthMs of BUCKET_WIDTHS_MS.slice(1)) {
+    for (const [bucket, group] of byBucket(counted, widthMs))
+      moveBucket(database, bucket, rowOf(database, bucket), group);
+  }
+  stampBuckets(
     database,
-    rows.filter((row) => row.imported),
+    counted.map(({ call, isGone }) => ({ atMs: call.startMs, isLoss: isGone })),
   );
-  for (const [bucket, group] of byBucket(
-    rows.filter((row) => !row.imported),
-    NARROWEST_MS,
-  )) {
-    const place = { ...bucket, widthMs: NARROWEST_MS };
-    const hasCalls = database.get(`SELECT 1 FROM calls WHERE ${IN_BUCKET}`, place);
-    const removed = hasCalls ? packContents(sumOf([contentsOf(group), ...removedFrom(database, bucket)])) : ALL;
-    database.run(`UPDATE rollups SET removed = @removed WHERE ${IS_BUCKET}`, { ...place, removed });
+}
+
+/** A bucket that has expired may still have calls, such as pinned ones. It starts again from all of them. */
+function openingMoves(database: Database, bucket: Bucket, moves: Move[]): Move[] {
+  const [count] = database.ids(`SELECT count(*) AS id FROM calls WHERE ${IN_BUCKET}`, rangeOf(bucket));
+  if (count === moves.length && !moves.some(({ isGone }) => isGone)) return moves;
+  const arrivedMs = largest(moves.map((move) => move.arrivedMs));
+  return selectCalls(database, IN_BUCKET, rangeOf(bucket)).map((call) => ({ call, isGone: false, arrivedMs }));
+}
+
+function moveBucket(database: Database, bucket: Bucket, row: Row | undefined, moves: Move[]): void {
+  const [came, went]: [CallRow[], CallRow[]] = [[], []];
+  for (const { call, isGone } of moves) (isGone ? went : came).push(call);
+  const change = tallyOf(came, went);
+  if ((row?.calls ?? 0) + change.calls <= 0) {
+    database.run(`DELETE FROM rollups WHERE ${IS_BUCKET}`, bucket);
+    return;
   }
-}
-
-/** The one part of a narrowest bucket that came from calls which are gone, if there is any. */
-function removedFrom(database: Database, bucket: Bucket): Contents[] {
-  return database
-    .all<ContentsRow & { removed: string }>(
-      `SELECT first_ms AS firstMs, last_ms AS lastMs, tally, removed FROM rollups WHERE ${IS_BUCKET} AND removed IS NOT NULL`,
-      { ...bucket, widthMs: NARROWEST_MS },
-    )
-    .map((row) => unpackContents(row.removed === ALL ? row : JSON.parse(row.removed)));
-}
-
-const IN_BUCKET = `callee = @callee AND caller = @caller AND imported = @imported
-  AND start_ms >= @startMs AND start_ms < @startMs + @widthMs`;
-
-function callsIn(database: Database, bucket: Bucket): CallRow[] {
-  return database.all(`SELECT ${CALL_COLUMNS} FROM calls WHERE ${IN_BUCKET}`, { ...bucket, widthMs: NARROWEST_MS });
-}
-
-function contentsOf(rows: CallRow[]): Contents {
-  const starts = rows.map((row) => row.startMs);
-  const tally = tallyOf(rows.map((row) => ({ ...row, isSend: row.isSend === 1 })));
-  return { firstMs: smallest(starts), lastMs: largest(starts), tally };
-}
-
-function fromNarrower(database: Database, bucket: Bucket, widthMs: number, narrowerMs: number): Contents {
-  const rows = database.all<ContentsRow>(
-    `SELECT first_ms AS firstMs, last_ms AS lastMs, tally FROM rollups WHERE width_ms = @narrowerMs AND ${IN_BUCKET}`,
-    { ...bucket, widthMs, narrowerMs },
+  const { firstMs, lastMs } = boundsAfter(database, bucket, row, came, went);
+  const added = packLatencies(change.latenciesMs);
+  const values = [
+    ...[firstMs, lastMs, change.calls, change.sends, change.failedSends, change.messages],
+    joinCounts(row?.errors, change.errorsByType),
+    joinCounts(row?.outcomes, change.taskOutcomes),
+    ...foldLatencies(database, row ? Buffer.concat([row.latencies, added]) : added, row?.folded ?? null),
+    largest(moves.map(({ arrivedMs }) => arrivedMs)),
+  ];
+  if (!row) {
+    database.run(
+      'INSERT INTO rollups VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)',
+      bucket,
+      values,
+    );
+    return;
+  }
+  database.run(
+    `UPDATE rollups SET first_ms = ?, last_ms = ?, calls = calls + ?, sends = sends + ?, failed_sends = failed_sends + ?,
+       messages = messages + ?, errors = ?, outcomes = ?, latencies = ?, folded = ?, arrived_ms = max(arrived_ms, ?)
+     WHERE ${IS_BUCKET}`,
+    values,
+    bucket,
   );
-  return sumOf(rows.map(unpackContents));
 }
 
-function sumOf(parts: Contents[]): Contents {
-  const filled = parts.filter(({ tally }) => tally.calls > 0);
-  return {
-    firstMs: smallest(filled.map(({ firstMs }) => firstMs)),
-    lastMs: largest(filled.map(({ lastMs }) => lastMs)),
-    tally: sumTallies(filled.map(({ tally }) => tally)),
-  };
-}
-
-function packContents(contents: Contents): string {
-  return JSON.stringify({ ...contents, tally: toJson(contents.tally) });
-}
-
-function unpackContents({ firstMs, lastMs, tally }: ContentsRow): Contents {
-  return { firstMs, lastMs, tally: fromJson(tally) };
-}
-
-export function findRollups(
+function boundsAfter(
   database: Database,
-  ranges: BucketRange[],
-  { caller, callee, withImported = false }: FigureFilter,
-): Rollup[] {
-  return ranges
-    .flatMap((range) =>
-      database.all<Omit<Rollup, 'tally'> & { tally: string }>(
-        `SELECT start_ms AS startMs, nullif(caller, '') AS caller, callee, tally FROM rollups
-         WHERE width_ms = @widthMs AND start_ms >= @fromMs AND start_ms < @toMs AND imported <= @imported
-           AND (@caller IS NULL OR caller = @caller) AND (@callee IS NULL OR callee = @callee)`,
-        { ...range, caller: caller ?? null, callee: callee ?? null, imported: Number(withImported) },
-      ),
-    )
-    .map((row) => ({ ...row, tally: fromJson(row.tally) }));
+  bucket: Bucket,
+  row: Row | undefined,
+  came: CallRow[],
+  went: CallRow[],
+): Bounds {
+  const starts = came.map(({ startMs }) => startMs);
+  const isLost = (ms: number): boolean => went.some(({ startMs }) => startMs === ms) && !starts.includes(ms);
+  if (!row || !(isLost(row.firstMs) || isLost(row.lastMs))) {
+    if (row) starts.push(row.firstMs, row.lastMs);
+    return { firstMs: smallest(starts), lastMs: largest(starts) };
+  }
+  const narrowerMs = BUCKET_WIDTHS_MS.findLast((widthMs) => widthMs < bucket[0]);
+  const parts = narrowerMs
+    ? `SELECT first_ms, last_ms FROM rollups WHERE width_ms = ${narrowerMs} AND ${IN_BUCKET}`
+    : `SELECT start_ms AS first_ms, start_ms AS last_ms FROM calls WHERE ${IN_BUCKET}`;
+  return database.get(
+    `SELECT min(first_ms) AS firstMs, max(last_ms) AS lastMs
+     FROM (${parts} UNION ALL SELECT removed_first_ms, removed_last_ms FROM rollups WHERE ${IS_BUCKET})`,
+    rangeOf(bucket),
+    bucket,
+  ) as Bounds;
 }
 
-export function getPairs(database: Database, { withImported = false }: FigureFilter): Pair[] {
-  return database.all(
-    `SELECT nullif(caller, '') AS caller, callee, min(first_ms) AS firstMs, max(last_ms) AS lastMs FROM rollups
-     WHERE width_ms = ? AND imported <= ? GROUP BY callee, caller`,
-    BUCKET_WIDTHS_MS.at(-1),
-    Number(withImported),
+/** Pairs of a name and a count, as the inside of a JSON array, so that SQL can join those of many rows. */
+export function readCounts(joined: string | null | undefined): [string, number][] {
+  return joined ? JSON.parse(`[${joined}]`) : [];
+}
+
+function joinCounts(joined: string | null | undefined, change: Map<string, number>): string | null {
+  if (change.size === 0) return joined ?? null;
+  const counts = [...addCounts(new Map(readCounts(joined)), change)].sort(([a], [b]) => compareText(a, b));
+  return JSON.stringify(counts).slice(1, -1) || null;
+}
+
+/** Returns the row's `latencies` and `folded`. */
+function foldLatencies(database: Database, latencies: Uint8Array, folded: number | null): [Uint8Array, number | null] {
+  if (latencies.length <= UNFOLDED_BYTES) return [latencies, folded];
+  const before = database.ids<Uint8Array>('SELECT latencies AS id FROM folded_latencies WHERE id = ?', folded);
+  const merged = mergeLatencies([...before, latencies]);
+  return [new Uint8Array(), database.insert('INSERT OR REPLACE INTO folded_latencies VALUES (?, ?)', folded, merged)];
+}
+
+/** What live calls added stays in their rollups, which only note when they began. Imported figures go. */
+export function retireCalls(database: Database, calls: CallRow[]): void {
+  const moves = calls.map((call) => ({ call, isGone: true, arrivedMs: 0 }));
+  moveRollups(
+    database,
+    moves.filter(({ call }) => call.imported),
   );
-}
-
-function toJson(tally: Tally): string {
-  return JSON.stringify(tally, (_, value) => (value instanceof Map ? [...value] : value));
-}
-
-function fromJson(json: string): Tally {
-  const { errorsByType, taskOutcomes, latenciesMs, ...counts } = JSON.parse(json);
-  return {
-    ...counts,
-    errorsByType: new Map(errorsByType),
-    taskOutcomes: new Map(taskOutcomes),
-    latenciesMs: new Map(latenciesMs),
-  };
+  const live = moves.filter(({ call }) => !call.imported);
+  for (const [bucket, group] of byBucket(live, NARROWEST_MS)) {
+    const starts = group.map(({ call }) => call.startMs);
+    database.run(
+      `UPDATE rollups SET removed_first_ms = min(coalesce(removed_first_ms, last_ms), ?),
+         removed_last_ms = max(coalesce(removed_last_ms, first_ms), ?) WHERE ${IS_BUCKET}`,
+      smallest(starts),
+      largest(starts),
+      bucket,
+    );
+  }
 }

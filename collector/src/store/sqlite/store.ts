@@ -1,22 +1,21 @@
 import { readHeartbeat } from '../../model/instances.js';
 import { claimKey } from '../../model/names.js';
 import type { Batch, LogRecord } from '../../model/records.js';
-import type { Derived, Judgements, Store } from '../store.js';
+import type { Judgements, Store } from '../store.js';
 import { measureHistory, removeHistory, removeKnowledge } from './ageing.js';
 import { findAlerts, findDeliveries, findFaults, findLatestSends, getOpenAlerting, saveAlerting } from './alerts.js';
-import {
-  findConversations,
-  findReplays,
-  getConversationTraces,
-  saveConversation,
-  saveTraceSummary,
-} from './conversations.js';
-import { Database, traceKey } from './database.js';
-import { findRelatedTraces, readFeed, requeue, saveCursor, saveKeys } from './feed.js';
+import { findFailedCalls } from './calls.js';
+import { findConversations } from './conversation-list.js';
+import { findReplays, getConversationTraces } from './conversations.js';
+import { Database } from './database.js';
+import { saveDerived } from './derived.js';
+import { getBacklog, readFeed, requeue, saveCursor } from './feed.js';
+import { findRollups, getPairs } from './figures.js';
 import { clearFindings, closeFindings, countFindings, findFindings, getFindings, saveFinding } from './findings.js';
 import { dropRecords, getImportMarks, getSnapshot, markImported, saveSnapshot } from './imports.js';
 import { getInstances, markSilent, saveHeartbeat } from './instances.js';
-import { beginJudging, endJudging, getFacts, getMutes, saveFact, saveMutes } from './memory.js';
+import { findRelatedTraces } from './keys.js';
+import { endJudging, getFacts, getMutes, saveFact, saveMutes } from './memory.js';
 import { findMetrics, saveMetrics } from './metrics.js';
 import { originSaver } from './origins.js';
 import { findLogs, getFirstSpanIds, getSpans, getTraces, measureTraces, saveRecords } from './records.js';
@@ -29,17 +28,14 @@ import {
   removeTraces,
   setPinned,
 } from './removal.js';
-import { findFailedCalls, findRollups, getPairs, recomputeRollups, saveCalls } from './rollups.js';
-import { findTextSources, saveSearchTexts } from './search.js';
+import { findTextSources } from './search.js';
 import { Eraser, measureSpace, reclaimSpace } from './space.js';
 import { findTraces } from './traces.js';
-import { findUsage, saveUsage } from './usage.js';
+import { findUsage } from './usage.js';
 
 /** Every call blocks its thread until SQLite is done, so the collector keeps this off the HTTP thread. */
 export function openSqliteStore(folder: string, access: 'write' | 'read'): Store {
   const db = new Database(folder, access);
-  // Always, since a page that moves or splits today would keep a copy of what is deleted tomorrow.
-  db.get('PRAGMA secure_delete = ON');
   const eraser = new Eraser(db);
   return {
     append: async (batch, arrivedMs) => db.write(() => append(db, batch, arrivedMs)),
@@ -62,6 +58,7 @@ export function openSqliteStore(folder: string, access: 'write' | 'read'): Store
     dropRecords: async (traceIds) => db.write(() => dropRecords(db, traceIds)),
 
     readFeed: async (maxRecords) => readFeed(db, maxRecords),
+    getBacklog: async () => getBacklog(db),
     saveCursor: async (cursor) => saveCursor(db, cursor),
     requeue: async (traces) => db.write(() => requeue(db, traces)),
     findRelatedTraces: async (traceIds, joinKeys) => findRelatedTraces(db, traceIds, joinKeys),
@@ -93,15 +90,15 @@ export function openSqliteStore(folder: string, access: 'write' | 'read'): Store
     findFaults: async (filter) => db.read(() => findFaults(db, filter)),
     findLatestSends: async (filter, limit) => db.read(() => findLatestSends(db, filter, limit)),
 
-    findConversations: async (filter, page) => findConversations(db, filter, page),
+    findConversations: async (filter, page) => db.read(() => findConversations(db, filter, page)),
     getConversationTraces: async (traceId) => db.read(() => getConversationTraces(db, traceId)),
     findReplays: async (traceIds, limit) => findReplays(db, traceIds, limit),
     findTraces: async (filter, page) => db.read(() => findTraces(db, filter, page)),
-    findTextSources: async (conversationIds, phrases) => findTextSources(db, conversationIds, phrases),
+    findTextSources: async (conversationIds, phrases) => db.read(() => findTextSources(db, conversationIds, phrases)),
     findFailedCalls: async (filter, limit) => findFailedCalls(db, filter, limit),
     findUsage: async (ranges, filter = {}) => db.read(() => findUsage(db, ranges, filter)),
     findRollups: async (ranges, filter = {}) => db.read(() => findRollups(db, ranges, filter)),
-    getPairs: async (filter = {}) => getPairs(db, filter),
+    getPairs: async (filter = {}) => db.read(() => getPairs(db, filter)),
 
     measureSpace: async () => measureSpace(db),
     findHoldings: async (beforeMs, page) => db.read(() => findHoldings(db, beforeMs, page)),
@@ -133,24 +130,6 @@ function append(database: Database, { spans, logs, metrics }: Batch, arrivedMs: 
   const saveOrigin = originSaver(database);
   saveRecords(database, [...spans, ...kept], saveOrigin, arrivedMs);
   saveMetrics(database, metrics, saveOrigin, arrivedMs);
-}
-
-function saveDerived(database: Database, derived: Derived[]): void {
-  const touches = derived.flatMap(({ conversation, traces }) => {
-    const conversationKey = (conversation && traceKey(database, conversation.id)) ?? null;
-    if (conversation && conversationKey !== null) saveConversation(database, conversationKey, conversation);
-    return traces.flatMap((trace) => {
-      const key = traceKey(database, trace.id);
-      if (key === undefined) return [];
-      saveTraceSummary(database, key, conversationKey, trace);
-      saveKeys(database, key, trace);
-      beginJudging(database, key);
-      saveSearchTexts(database, key, trace);
-      saveUsage(database, key, trace);
-      return saveCalls(database, key, trace);
-    });
-  });
-  recomputeRollups(database, touches);
 }
 
 function saveJudgements(database: Database, { findings, facts, judged }: Judgements): void {
