@@ -8,17 +8,16 @@ import {
 import { Monitor } from '../../collector/src/monitor/monitor.js';
 import type { WatchSettings } from '../../collector/src/monitor/watch.js';
 import { decodeRequest } from '../../collector/src/otlp/decode.js';
-import { openSqliteStore } from '../../collector/src/store/sqlite/store.js';
+import { newStorage } from '../store/engine.js';
 import { type Export, spansExport } from '../support/otlp-json.js';
-import { tempDir } from '../support/processes.js';
 import type { TestSpan } from '../support/telemetry.js';
 
 export type Pipeline = ReturnType<typeof openPipeline>;
 
-/** The collector without its threads and timers, on a real SQLite file, so that a test decides when each step runs. */
+/** The collector without its threads and timers, on a real store, so that a test decides when each step runs. */
 export function openPipeline(settings: Partial<WatchSettings> = {}) {
-  const folder = tempDir();
-  const store = openSqliteStore(folder.path, 'write');
+  const storage = newStorage();
+  const { store } = storage;
   const warnings: string[] = [];
   const newMonitor = () =>
     new Monitor(store, { stallAfterMs: 30_000, thresholds: {}, breakDeadlocks: false, ...settings }, (warning) =>
@@ -26,10 +25,7 @@ export function openPipeline(settings: Partial<WatchSettings> = {}) {
     );
   let latestMs = 0;
   let monitor = newMonitor();
-  const close = async () => {
-    await store.close();
-    folder.remove();
-  };
+  const close = storage.remove;
   onTestFinished(close);
 
   async function ingest({ signal, body }: Export, arrivedMs = Math.max(Date.now(), latestMs)) {
@@ -61,7 +57,8 @@ export function openPipeline(settings: Partial<WatchSettings> = {}) {
   }
 
   return {
-    folder: folder.path,
+    folder: storage.folder,
+    storage,
     warnings,
     store,
     monitor: () => monitor,

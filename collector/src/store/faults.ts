@@ -3,7 +3,12 @@ const FAULT_CODES = /^SQLITE_(BUSY|LOCKED|FULL|IOERR|NOMEM|READONLY|CANTOPEN|PRO
 
 /** Tells trouble of the store, after which the same work may succeed, from trouble with the work itself. */
 export function isStoreFault(error: unknown): boolean {
-  return FAULT_CODES.test(codeOf(error));
+  return FAULT_CODES.test(codeOf(error)) || codeOf(error).startsWith('CLICKHOUSE_');
+}
+
+/** A fault that waiting will not mend, such as a wrong password. At the start, it is a reason to give up. */
+export function isWrongSetUp(error: unknown): boolean {
+  return codeOf(error) === 'CLICKHOUSE_SET_UP';
 }
 
 export function codeOf(error: unknown): string {

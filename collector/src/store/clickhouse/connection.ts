@@ -1,0 +1,207 @@
+/** Speaks to one ClickHouse server, or through it to a cluster. */
+
+import { type ClickHouseClient, ClickHouseLogLevel, createClient } from '@clickhouse/client';
+import { codeOf } from '../faults.js';
+import { ClickHouseFault, describeError, wrongSetUp } from './errors.js';
+import { NAME, name, type Sql, sql, wellFormed } from './sql.js';
+
+export interface ClickHouseSettings {
+  /** `http(s)://user:password@host:port/database`, of which only the host is needed. */
+  url: string;
+  /** These two win over the URL's. */
+  user?: string;
+  password?: string;
+  /** The PEM text of a private authority. */
+  ca?: string;
+  cluster?: string;
+  /** The URL of every server in the cluster. Without them, tables are made and purged ON CLUSTER, which needs a Keeper. */
+  nodes?: string[];
+  timeoutMs?: number;
+}
+
+const TIMEOUT_MS = 30_000;
+/** For a statement that rewrites a table. */
+export const LONG_TIMEOUT_MS = 6 * 3_600_000;
+
+/** A longer query may pass the server's default limits, which are then raised for it. */
+const SHORT_QUERY_CHARACTERS = 20_000;
+
+type Settings = Record<string, string | number>;
+
+const ALWAYS: Settings = {
+  // So that a failure half way through an answer is an error, and not a short answer.
+  wait_end_of_query: 1,
+  output_format_json_quote_64bit_integers: 0,
+  insert_distributed_sync: 1,
+  skip_unavailable_shards: 0,
+};
+
+interface Server {
+  host: string;
+  client: ClickHouseClient;
+}
+
+export class Connection {
+  readonly database: string;
+  readonly cluster: string | undefined;
+  /** Sent with every request. Those that only some versions know are added once the version is known. */
+  readonly settings: Settings = { ...ALWAYS };
+  readonly #front: Server;
+  readonly #nodes: Server[];
+  readonly #timeoutMs: number;
+  readonly #inFlight = new Set<(reason: string) => void>();
+  #isClosed = false;
+
+  constructor(settings: ClickHouseSettings) {
+    const url = readUrl(settings.url);
+    this.database = decode(url.pathname).replace(/^\/|\/$/g, '') || 'a2ascope';
+    this.cluster = settings.cluster;
+    for (const [what, text] of Object.entries({ database: this.database, cluster: this.cluster ?? 'none' }))
+      if (!NAME.test(text))
+        throw wrongSetUp(`the name of the ClickHouse ${what} may have only letters, digits, _ and -`);
+    const connect = ({ origin, host, protocol }: URL): Server => ({
+      host,
+      client: createClient({
+        url: origin,
+        username: settings.user ?? (decode(url.username) || 'default'),
+        password: settings.password ?? decode(url.password),
+        ...(settings.ca && protocol === 'https:' && { tls: { ca_cert: Buffer.from(settings.ca) } }),
+        application: 'a2ascope',
+        request_timeout: LONG_TIMEOUT_MS,
+        max_open_connections: 32,
+        keep_alive: { idle_socket_ttl: 2000, eagerly_destroy_stale_sockets: true },
+        log: { level: ClickHouseLogLevel.OFF },
+      }),
+    });
+    this.#front = connect(url);
+    this.#nodes = (settings.cluster ? (settings.nodes ?? []) : []).map(readUrl).map(connect);
+    this.#timeoutMs = settings.timeoutMs ?? TIMEOUT_MS;
+  }
+
+  /** All of its rows, on whichever shard. */
+  table(table: string): Sql {
+    return sql`${name(this.database)}.${name(table)}`;
+  }
+
+  /** The rows on the shard that runs the statement. A subquery may use it where both tables are sharded alike. */
+  local(table: string): Sql {
+    return this.table(this.localName(table));
+  }
+
+  localName(table: string): string {
+    return this.cluster ? `${table}_local` : table;
+  }
+
+  /** One of ClickHouse's own tables, from every shard. */
+  system(table: string): Sql {
+    return this.cluster ? sql`cluster(${this.cluster}, 'system', ${table})` : sql`system.${name(table)}`;
+  }
+
+  select<Row>({ text: query }: Sql): Promise<Row[]> {
+    return this.#request(this.#front, this.#timeoutMs, async (client, abort_signal) => {
+      const clickhouse_settings = this.#settingsFor(query);
+      const ask = async (): Promise<Row[]> =>
+        (await client.query({ query, format: 'JSONEachRow', clickhouse_settings, abort_signal })).json<Row>();
+      // The server may have closed an idle connection just as it was taken up.
+      return ask().catch((error) => (codeOf(error) === 'ECONNRESET' ? ask() : Promise.reject(error)));
+    });
+  }
+
+  /** The first column of each row. */
+  async values<Value = string>(query: Sql): Promise<Value[]> {
+    return (await this.select<object>(query)).map((row) => Object.values(row)[0]);
+  }
+
+  /** Resolves once every shard has its rows. After a failure, some shards may have them. */
+  async insert(table: string, rows: object[]): Promise<void> {
+    if (rows.length === 0) return;
+    const values = rows.map(wellFormedRow);
+    await this.#request(this.#front, this.#timeoutMs, (client, abort_signal) =>
+      client.insert({
+        ...{ table: this.table(table).text, values, format: 'JSONEachRow' },
+        ...{ clickhouse_settings: this.settings, abort_signal },
+      }),
+    );
+  }
+
+  run(statement: Sql): Promise<void> {
+    return this.#command(this.#front, statement, this.#timeoutMs);
+  }
+
+  /** For a statement that each server has to run on its own tables. `onCluster` goes after the name in it. */
+  async runEverywhere(statement: (onCluster: Sql) => Sql, timeoutMs = this.#timeoutMs): Promise<void> {
+    if (this.#nodes.length > 0) {
+      await Promise.all(this.#nodes.map((node) => this.#command(node, statement(sql``), timeoutMs)));
+      return;
+    }
+    const onCluster = this.cluster ? sql`ON CLUSTER ${name(this.cluster)}` : sql``;
+    await this.#command(this.#front, statement(onCluster), timeoutMs);
+  }
+
+  /** What is in flight fails. */
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    for (const abort of this.#inFlight) abort('was closed');
+    await Promise.all([this.#front, ...this.#nodes].map(({ client }) => client.close()));
+  }
+
+  async #command(server: Server, { text: query }: Sql, timeoutMs: number): Promise<void> {
+    await this.#request(server, timeoutMs, (client, abort_signal) =>
+      client.command({ query, clickhouse_settings: this.#settingsFor(query), abort_signal }),
+    );
+  }
+
+  #settingsFor({ length }: string): Settings {
+    if (length <= SHORT_QUERY_CHARACTERS) return this.settings;
+    // A shard is sent the query written out afresh, which is longer.
+    const room = 500_000 + 4 * length;
+    return { ...this.settings, max_query_size: room, max_ast_elements: room, max_expanded_ast_elements: room };
+  }
+
+  #request<Result>(
+    { host, client }: Server,
+    timeoutMs: number,
+    send: (client: ClickHouseClient, signal: AbortSignal) => Promise<Result>,
+  ): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      const controller = new AbortController();
+      const forget = (): void => {
+        clearTimeout(timer);
+        this.#inFlight.delete(abort);
+      };
+      const abort = (reason: string): void => {
+        forget();
+        reject(new ClickHouseFault(`the connection to ClickHouse at ${host} ${reason}`, 'CLICKHOUSE_UNREACHABLE'));
+        controller.abort();
+      };
+      const timer = setTimeout(abort, timeoutMs, `brought no answer in ${timeoutMs / 1000} s`);
+      if (this.#isClosed) return abort('was closed');
+      this.#inFlight.add(abort);
+      send(client, controller.signal)
+        .then(resolve, (error) => reject(describeError(error, host)))
+        .finally(forget);
+    });
+  }
+}
+
+function readUrl(text: string): URL {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  // The text is not repeated, as it may hold a password.
+  if (!url || !/^https?:$/.test(url.protocol))
+    throw wrongSetUp('the URL of ClickHouse must begin with http:// or https://');
+  return url;
+}
+
+function decode(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    throw wrongSetUp('a % in the URL of ClickHouse must be written as %25');
+  }
+}
+
+function wellFormedRow(row: object): object {
+  const mend = (value: unknown): unknown =>
+    typeof value === 'string' ? wellFormed(value) : Array.isArray(value) ? value.map(mend) : value;
+  return Object.fromEntries(Object.entries(row).map(([column, value]) => [column, mend(value)]));
+}

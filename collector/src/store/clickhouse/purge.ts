@@ -1,0 +1,139 @@
+/**
+ * Rewrites the files without what was removed or replaced. These are the store's only mutations, and they run only when
+ * retention asks for its space back or a conversation is deleted. Every step leaves the same rows to be read.
+ */
+
+import { setTimeout as pause } from 'node:timers/promises';
+import { LONG_TIMEOUT_MS } from './connection.js';
+import type { Database } from './database.js';
+import { ClickHouseFault } from './errors.js';
+import { isKept, LOOSE_TABLES } from './loose.js';
+import { addMarks, getMarks } from './marks.js';
+import { isIn, list, name, type Sql, sql } from './sql.js';
+import { REPLACING, TABLE_NAMES, TABLES, type TableName } from './tables.js';
+
+/** How long a step waits for the purge, which goes on without it. */
+const STEP_MS = 250;
+const [FIRST_POLL_MS, LONGEST_POLL_MS] = [20, 2000];
+
+const REPLACED = TABLE_NAMES.filter((table) => TABLES[table].engine === REPLACING);
+
+export class Purger {
+  readonly #db: Database;
+  #running: Promise<true> | undefined;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  /** Begins a purge if one is needed. Returns whether it is over. */
+  async step(): Promise<boolean> {
+    this.#running ??= purge(this.#db).then(() => true);
+    const waiting = new AbortController();
+    try {
+      const isOver = await Promise.race([this.#running, pause(STEP_MS, false, { signal: waiting.signal })]);
+      if (isOver) this.#running = undefined;
+      return isOver;
+    } catch (error) {
+      this.#running = undefined;
+      throw error;
+    } finally {
+      waiting.abort();
+    }
+  }
+}
+
+async function purge(db: Database): Promise<void> {
+  const owed = await getMarks(db, ['freed', 'erasing']);
+  // Between two changes, so that no burial with a lower number is still on its way.
+  const upTo = await db.write(async () => db.next());
+  const isDue = sql`version < ${upTo}`;
+  const hasBuried = await exists(db, 'buried', isDue);
+  if (owed.length === 0 && !hasBuried) return;
+  const isErasing = owed.some(({ kind }) => kind === 'erasing');
+  // Those that an earlier purge left running.
+  await mutationsDone(db);
+
+  if (hasBuried)
+    await mutate(
+      db,
+      'records',
+      sql`(arrived_ms, id) IN (SELECT arrived_ms, id FROM ${db.local('buried')} WHERE ${isDue})`,
+    );
+  for (const table of LOOSE_TABLES) {
+    const isGone = sql`NOT (${await isKept(db, table)})`;
+    if (await exists(db, table, isGone)) await mutate(db, table, isGone);
+  }
+  for (const table of REPLACED) await purgeReplaced(db, table, isErasing);
+  await mutationsDone(db);
+  if (hasBuried) {
+    await mutate(db, 'buried', isDue);
+    // Between two changes, since a text's words may be stored before it is. The mutation leaves later parts alone.
+    await db.write(() =>
+      mutate(db, 'words', sql`trace NOT IN (SELECT trace FROM ${db.local('texts')} WHERE gone = 0)`),
+    );
+    await mutationsDone(db);
+  }
+  if (isErasing) await oldPartsGone(db);
+  await addMarks(
+    db,
+    owed.map((mark) => ({ ...mark, amount: -mark.amount })),
+  );
+}
+
+async function exists(db: Database, table: TableName, condition: Sql): Promise<boolean> {
+  return (await db.values(sql`SELECT 1 FROM ${db.table(table)} WHERE ${condition} LIMIT 1`)).length > 0;
+}
+
+function mutate(db: Database, table: TableName, condition: Sql): Promise<void> {
+  return db.runEverywhere((on) => sql`ALTER TABLE ${db.local(table)} ${on} DELETE WHERE ${condition}`);
+}
+
+/** A merge of all parts leaves one row for each key. A row that says `gone` can go only once it has nothing to hide. */
+async function purgeReplaced(db: Database, table: TableName, isErasing: boolean): Promise<void> {
+  const hasGone = await exists(db, table, sql`gone = 1`);
+  if (!hasGone && !isErasing) return;
+  await db.runEverywhere((on) => sql`OPTIMIZE TABLE ${db.local(table)} ${on} FINAL`, LONG_TIMEOUT_MS);
+  if (!hasGone) return;
+  const [key, local] = [list(TABLES[table].key.map(name)), db.local(table)];
+  const hiding = sql`SELECT ${key} FROM ${local} WHERE gone = 0 AND (${key}) IN (SELECT ${key} FROM ${local} WHERE gone = 1)`;
+  await mutate(db, table, sql`gone = 1 AND (${key}) NOT IN (${hiding})`);
+}
+
+const isOurs = (db: Database): Sql =>
+  sql`database = ${db.database} AND ${isIn(
+    sql`table`,
+    TABLE_NAMES.map((table) => db.localName(table)),
+  )}`;
+
+async function until(isDone: () => Promise<boolean>): Promise<void> {
+  const deadlineMs = performance.now() + LONG_TIMEOUT_MS;
+  for (let pollMs = FIRST_POLL_MS; !(await isDone()); pollMs = Math.min(pollMs * 1.2, LONGEST_POLL_MS)) {
+    if (performance.now() > deadlineMs)
+      throw new ClickHouseFault(
+        'ClickHouse has not finished a purge, and system.mutations says why',
+        'CLICKHOUSE_FAILED',
+      );
+    await pause(pollMs, undefined, { ref: false });
+  }
+}
+
+function mutationsDone(db: Database): Promise<void> {
+  const running = sql`SELECT 1 FROM ${db.system('mutations')} WHERE ${isOurs(db)} AND is_done = 0 LIMIT 1`;
+  return until(async () => (await db.values(running)).length === 0);
+}
+
+/** A part that was rewritten stays on disk until no query reads it, and ClickHouse next tidies its table. */
+async function oldPartsGone(db: Database): Promise<void> {
+  const find = (): Promise<{ table: string; name: string }[]> =>
+    db.select(sql`SELECT table, name FROM ${db.system('parts')} WHERE ${isOurs(db)} AND NOT active`);
+  const keyOf = (part: { table: string; name: string }): string => `${part.table} ${part.name}`;
+  const old = new Set((await find()).map(keyOf));
+  await until(async () => {
+    const tables = new Set((await find()).flatMap((part) => (old.has(keyOf(part)) ? part.table : [])));
+    // ClickHouse 18 tidies an idle table only every ten seconds, or when a partition is dropped. There is none with this id.
+    for (const table of tables)
+      await db.runEverywhere((on) => sql`ALTER TABLE ${db.table(table)} ${on} DROP PARTITION ID 'none'`);
+    return tables.size === 0;
+  });
+}
