@@ -27,7 +27,7 @@ interface Ageing {
   bytes: number;
 }
 
-const WIDEST = { time: 'arrived_ms', where: `width_ms = ${WIDEST_MS} AND NOT imported` };
+const WIDEST = { time: 'arrived_ms', where: `width_ms >= ${WIDEST_MS} AND NOT imported` };
 
 /** `key` tells apart the rollups of one bucket. */
 const ROLLUPS: (Ageing & { key: string })[] = [

@@ -77,7 +77,8 @@ const ROLLUPS = `
     latencies BLOB NOT NULL, folded INTEGER, arrived_ms INTEGER NOT NULL, removed_first_ms INTEGER, removed_last_ms INTEGER,
     PRIMARY KEY (width_ms, start_ms, callee, caller, imported)
   ) STRICT, WITHOUT ROWID;
-  CREATE INDEX rollups_by_arrival ON rollups (arrived_ms) WHERE width_ms = 7200000 AND NOT imported;
+  -- With an equals sign here, SQLite would compile each statement that binds a width again every time it ran.
+  CREATE INDEX rollups_by_arrival ON rollups (arrived_ms) WHERE width_ms >= 7200000 AND NOT imported;
   CREATE TABLE folded_latencies (id INTEGER PRIMARY KEY, latencies BLOB NOT NULL) STRICT;
   CREATE TRIGGER rollup_removed AFTER DELETE ON rollups WHEN old.folded IS NOT NULL BEGIN
     DELETE FROM folded_latencies WHERE id = old.folded;
@@ -102,7 +103,7 @@ const USAGE = `
     cache_write REAL NOT NULL, list_nano_usd REAL NOT NULL, unlisted REAL NOT NULL, arrived_ms INTEGER NOT NULL,
     PRIMARY KEY (width_ms, start_ms, agent, in_call, caller, provider, model, imported)
   ) STRICT, WITHOUT ROWID;
-  CREATE INDEX usage_by_arrival ON usage_rollups (arrived_ms) WHERE width_ms = 7200000 AND NOT imported;
+  CREATE INDEX usage_by_arrival ON usage_rollups (arrived_ms) WHERE width_ms >= 7200000 AND NOT imported;
   INSERT INTO usage_rollups SELECT * FROM old_usage;
   DROP TABLE old_usage;
   UPDATE trace_usage SET shares = (
