@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { expect, onTestFinished, test } from 'vitest';
 import { redactValue } from '../../collector/src/otlp/redact.js';
-import { decompress } from '../../collector/src/store/sqlite/packing.js';
+import { decompress } from '../../collector/src/store/sqlite/compression.js';
 import { createContentFilter } from '../../sdk/src/record/content.js';
 import { startCollector } from '../support/collector.js';
 import { pairs, post, spansExport } from '../support/otlp-json.js';
@@ -37,7 +37,7 @@ function contentsOf(folder: string): string {
   for (const table of database.prepare("SELECT name FROM sqlite_schema WHERE type = 'table'").pluck().all()) {
     for (const blob of database.prepare(`SELECT * FROM "${table}"`).raw().all().flat().filter(Buffer.isBuffer)) {
       try {
-        texts.push(decompress(blob));
+        texts.push(String(decompress(blob)));
       } catch {
         // Not every blob is compressed.
       }

@@ -57,7 +57,7 @@ test('after a restart, repeats and stored texts are still known, and all comes b
   expect(getTraces(database, [traceId])).toEqual([{ traceId, spans: arrived(spans), logs: arrived(logs) }]);
   expect(getSpans(database, traceId, [spans[449].spanId]).spans).toEqual(arrived([spans[449]]));
   expect(measureTraces(database, [traceId])).toMatchObject({ spans: 450, logs: 2 });
-  expect(database.ids('SELECT length(body_digests) / 12 AS id FROM segments')).toEqual([1, 0, 0]);
+  expect(database.ids('SELECT length(bodies) / 16 AS id FROM segments')).toEqual([1, 0, 0]);
 });
 
 test('what was rolled back is not taken for stored', () => {

@@ -7,7 +7,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { readBatch } from '../../collector/src/otlp/decode.js';
 import { Database } from '../../collector/src/store/sqlite/database.js';
 import { MIGRATIONS } from '../../collector/src/store/sqlite/migrations.js';
-import { decompress, escapeText, restoreBodies, toJsonWithBodies } from '../../collector/src/store/sqlite/packing.js';
+import { open, pack, unpack } from '../../collector/src/store/sqlite/segments/packing.js';
 import { spansExport } from '../support/otlp-json.js';
 import { tempDir } from '../support/processes.js';
 import { call, message, task } from '../support/telemetry.js';
@@ -19,7 +19,7 @@ test('packing restores any record exactly', () => {
   const text = fc.oneof(
     fc.string({ unit: 'binary', maxLength: 200, size: 'max' }),
     fc.string({
-      unit: fc.constantFrom('"', '\\', '\u0001', '\ud83d', '"data":{', '}', '[', 'word '),
+      unit: fc.constantFrom('"', '\\', '\u0001', '😀', '"data":{', '}', '[', 'word '),
       maxLength: 300,
       size: 'max',
     }),
@@ -38,13 +38,22 @@ test('packing restores any record exactly', () => {
   let lifted = 0;
   fc.assert(
     fc.property(values, (record) => {
-      const bodies: Buffer[] = [];
-      const json = toJsonWithBodies(record, (body) => String(bodies.push(Buffer.from(escapeText(body))) - 1));
-      lifted += bodies.length;
-      const restored = restoreBodies(Buffer.from(json).toString(), (id) => bodies[id].toString());
-      expect(JSON.stringify(JSON.parse(restored))).toBe(JSON.stringify(record));
+      const places = new Map();
+      const locate = (body: string, offset: number) => {
+        const known = places.get(body);
+        if (known) lifted++;
+        else places.set(body, { segment: 1, offset });
+        return known;
+      };
+      const first = open(pack(record, locate).packed);
+      for (const one of [first, open(pack(record, locate).packed)])
+        expect(JSON.stringify(unpack(one, () => first.text).value)).toBe(JSON.stringify(record));
     }),
-    { seed: 1, numRuns: 300 },
+    {
+      seed: 1,
+      numRuns: 300,
+      examples: [[['wide € and long '.repeat(50_000), 2 ** 53, -1.5, JSON.parse('{"__proto__":1}')]]],
+    },
   );
   expect(lifted).toBeGreaterThan(300);
 });
@@ -70,7 +79,7 @@ test('a resource is stored once, and a message once a trace, in whichever envelo
   const packed = file.prepare('SELECT packed FROM segments').pluck().all() as Buffer[];
   file.close();
   expect(counts).toEqual([2, 8]);
-  const stored = packed.map(decompress).join();
+  const stored = packed.map((one) => open(one).text).join();
   expect([question, answer].map((text) => stored.split(text).length - 1)).toEqual([1, 1]);
   expect(Buffer.concat(packed).length).toBeLessThan(question.length + answer.length);
 });

@@ -4,7 +4,7 @@ import { randomBytes } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
-import { decompress } from '../../collector/src/store/sqlite/packing.js';
+import { decompress } from '../../collector/src/store/sqlite/compression.js';
 import { RECORD_TABLES } from '../../collector/src/store/sqlite/records.js';
 
 export const newWord = () => `w${randomBytes(12).toString('hex')}`;

@@ -106,6 +106,12 @@ export function isObject(value: unknown): value is Attributes {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
+/** Plain assignment would take `__proto__` for the prototype. */
+export function setField(fields: Attributes, key: string, value: Value): void {
+  if (key !== '__proto__') fields[key] = value;
+  else Object.defineProperty(fields, key, { value, enumerable: true, writable: true, configurable: true });
+}
+
 const MAX_MS = 2 ** 64 / 1e6;
 
 /** Holds a sender's time within what OTLP itself can express, so that it can always be printed. */

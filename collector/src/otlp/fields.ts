@@ -1,7 +1,7 @@
 /** Readers for single fields. Parsed JSON and decoded protobuf have the same shape, so each takes both. */
 
 import { LIMITS } from '../model/limits.js';
-import { type Attributes, isObject, type Value } from '../model/records.js';
+import { type Attributes, isObject, setField, type Value } from '../model/records.js';
 
 export type Fields = Record<string, unknown>;
 
@@ -71,9 +71,7 @@ export function attributes(value: unknown, depth = 0): Attributes {
   const read: Attributes = {};
   for (const item of list(value, 'attributes')) {
     const pair = object(item, 'an attribute');
-    const [key, value] = [text(pair.key, "an attribute's key"), anyValue(pair.value, depth)];
-    if (key !== '__proto__') read[key] = value;
-    else Object.defineProperty(read, key, { value, enumerable: true, writable: true, configurable: true });
+    setField(read, text(pair.key, "an attribute's key"), anyValue(pair.value, depth));
   }
   return read;
 }

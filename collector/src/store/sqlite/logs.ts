@@ -3,9 +3,9 @@
 import { EventName } from '#sdk/wire/telemetry';
 import type { Arrived, LogRecord, Origin } from '../../model/records.js';
 import type { Page, PageRequest } from '../store.js';
+import { compress, decompress } from './compression.js';
 import { type Database, digestOf, traceKey } from './database.js';
 import { originLoader } from './origins.js';
-import { compress, decompress } from './packing.js';
 import { END, positionOf, toPage } from './paging.js';
 
 /** The key of the records that are in no trace. */
@@ -39,7 +39,7 @@ export function saveLog(database: Database, log: LogRecord, trace: number, origi
 }
 
 function toRecord({ traceId, origin, arrivedMs, packed }: Row, loadOrigin: (id: number) => Origin): Arrived<LogRecord> {
-  return Object.assign(JSON.parse(decompress(packed)), { traceId, arrivedMs, origin: loadOrigin(origin) });
+  return Object.assign(JSON.parse(String(decompress(packed))), { traceId, arrivedMs, origin: loadOrigin(origin) });
 }
 
 /** With `spanIds`, only those of these spans. */

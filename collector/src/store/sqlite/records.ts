@@ -6,16 +6,9 @@ import type { Arrived, LogRecord, Origin, SpanRecord, TraceRecords } from '../..
 import type { Database } from './database.js';
 import { getLogs, NO_TRACE, saveLog } from './logs.js';
 import { originLoader, releaseOrigins } from './origins.js';
-import {
-  isSpan,
-  listSegments,
-  removeSegments,
-  type Segment,
-  SegmentReader,
-  type SegmentRecord,
-  saveSegments,
-  type TraceHead,
-} from './segments.js';
+import { isSpan, type SegmentRecord } from './segments/layout.js';
+import { listSegments, type Segment, SegmentReader } from './segments/read.js';
+import { removeSegments, saveSegments, type TraceHead } from './segments/save.js';
 
 export { findLogs } from './logs.js';
 
@@ -33,7 +26,7 @@ function headOf(database: Database, traceId: string): Head | undefined {
   return database.get(`SELECT ${HEAD} FROM traces WHERE trace_id = unhex(?)`, traceId);
 }
 
-export function goesInSegment(record: SpanRecord | LogRecord): record is SegmentRecord {
+function goesInSegment(record: SpanRecord | LogRecord): record is SegmentRecord {
   return isSpan(record) || (record.eventName === EventName.progress && record.spanId !== null);
 }
 

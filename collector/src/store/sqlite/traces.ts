@@ -7,7 +7,7 @@ import type { Database } from './database.js';
 import { originLoader } from './origins.js';
 import { cursorAt, END, positionOf, toPage } from './paging.js';
 import { readSegments } from './records.js';
-import { listSegments, SegmentReader } from './segments.js';
+import { listSegments, SegmentReader } from './segments/read.js';
 
 export interface ScanLimits {
   traces: number;
@@ -91,7 +91,7 @@ function attributeFinder(database: Database, { key, value }: { key: string; valu
     const reader = new SegmentReader(database, id, loadOrigin);
     const segments = listSegments(database, trace).filter(({ spanIds }) => spanIds.length > 0);
     const origins = database.ids('SELECT origin AS id FROM trace_origins WHERE trace = ?', trace);
-    const mayHave = origins.map(loadOrigin).some(isInResource) || segments.some((one) => reader.hasKey(one, key));
+    const mayHave = origins.map(loadOrigin).some(isInResource) || segments.some((one) => reader.mayHaveKey(one, key));
     return (
       mayHave && readSegments(reader, segments).spans.some((span) => isInResource(span.origin) || isIn(span.attributes))
     );

@@ -1,11 +1,14 @@
 /** Format 1 had a row for each span, progress record and body. Format 2 has them in segments. */
 
+import { inflateRawSync } from 'node:zlib';
 import { groupBy, memoise } from '../../../model/collections.js';
 import type { Origin } from '../../../model/records.js';
+import { compress } from '../compression.js';
 import type { Database } from '../database.js';
 import { originLoader } from '../origins.js';
-import { compress, decompress, restoreBodies } from '../packing.js';
-import { type SegmentRecord, saveSegments } from '../segments.js';
+import type { SegmentRecord } from '../segments/layout.js';
+import { saveSegments } from '../segments/save.js';
+import { DICTIONARY } from './1-dictionary.js';
 
 const OLD_TABLES = ['spans', 'span_bundles', 'bodies'];
 const IS_PROGRESS = 'is_progress AND span_id IS NOT NULL';
@@ -18,12 +21,14 @@ interface Row {
   packed: Buffer;
 }
 
+const decompress = (packed: Buffer): string => String(inflateRawSync(packed, { dictionary: DICTIONARY }));
+
 export function migrateRecords(database: Database): void {
   database.exec(`
-    -- segments.ts gives the format. An id is never used twice, so a trace's latest segment tells its version.
+    -- segments/layout.ts gives the format. An id is never used twice, so a trace's latest segment tells its version.
     CREATE TABLE segments (
       id INTEGER PRIMARY KEY AUTOINCREMENT, trace INTEGER NOT NULL, arrived_ms INTEGER NOT NULL, span_ids BLOB NOT NULL,
-      copy_ids BLOB NOT NULL, progress_ids BLOB NOT NULL, body_digests BLOB NOT NULL, packed BLOB NOT NULL
+      copy_ids BLOB NOT NULL, progress_ids BLOB NOT NULL, bodies BLOB NOT NULL, packed BLOB NOT NULL
     ) STRICT;
     CREATE INDEX segments_by_trace ON segments (trace);
     ALTER TABLE traces ADD COLUMN latest_segment INTEGER NOT NULL DEFAULT 0;
@@ -45,7 +50,12 @@ function moveTrace(database: Database, key: number): void {
   const loadBody = memoise((id: string) =>
     decompress(database.ids<Buffer>('SELECT packed AS id FROM bodies WHERE id = ?', Number(id))[0] as Buffer),
   );
-  const jsonOf = ({ packed }: Row): string => restoreBodies(decompress(packed), loadBody);
+  // A record was JSON, in which a body's id stood between two control characters.
+  const jsonOf = ({ packed }: Row): string =>
+    decompress(packed)
+      .split('\u0001')
+      .map((piece, index) => (index % 2 === 0 ? piece : loadBody(piece)))
+      .join('');
   const [traceId] = database.ids<string>('SELECT lower(hex(trace_id)) AS id FROM traces WHERE id = ?', key);
   const loadOrigin = originLoader(database);
   const originIds = new Map<Origin, number>();

@@ -1,4 +1,4 @@
-/** Text that deflate may refer to in every packed record. It is part of the format: never change a byte of it. */
+/** Text that deflate may refer to in every record of format 1. Never change a byte of it. */
 export const DICTIONARY = Buffer.from(
   [
     '"exception","exception.type":"Error","exception.message":"exception.stacktrace":"    at async node_modules/',
