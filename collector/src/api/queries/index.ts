@@ -1,3 +1,4 @@
+import { readStatus } from '../../monitor/put-off.js';
 import { InvalidCursor, type Store } from '../../store/store.js';
 import { forgetLoaded } from './activities.js';
 import { getAgentErrors, getAgentHistory } from './agent-history.js';
@@ -17,7 +18,7 @@ import { findLogs, findMetrics, findTraces, getSpan, getTrace } from './telemetr
 import { getConversationTimeline, getTraceTimeline } from './timeline.js';
 
 const QUERIES = {
-  getStatus: (store: Store) => store.getStatus(),
+  getStatus: readStatus,
   ...{ findConversations, getConversation, getConversationTimeline, getRawCall, lookUp, getDiff },
   ...{ allAgents, findAgents, getAgent, getAgentErrors, getAgentHistory, findCards, findPairs, getSeries },
   ...{ getRetention, getKeeping, forgetLoaded },

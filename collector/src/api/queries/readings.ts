@@ -2,6 +2,7 @@
 
 import { unique } from '../../model/collections.js';
 import { HEALTH_WINDOW_MS } from '../../model/health.js';
+import { readStatus } from '../../monitor/put-off.js';
 import type { Store } from '../../store/store.js';
 import { allAgents } from './agents.js';
 import { toTime } from './parameters.js';
@@ -22,7 +23,7 @@ export async function getReadings(store: Store) {
   const agents = await allAgents(store, { from: toTime(nowMs - HEALTH_WINDOW_MS) });
   const deadlocks = await store.getFindings({ openOf: ['deadlock'] });
   return {
-    status: await store.getStatus(),
+    status: await readStatus(store),
     totals: totals.all(),
     dropped: (await store.getInstances('all')).reduce((sum, { dropped }) => sum + Math.max(0, dropped), 0),
     agents: agents.map(({ name, health, lastSeenAt, doing }) => ({
