@@ -8,7 +8,10 @@ import { type Database, digestOf, traceKey } from './database.js';
 import { originLoader } from './origins.js';
 import { END, positionOf, toPage } from './paging.js';
 
-/** The key of the records that are in no trace. */
+/**
+ * The key of the records that are in no trace. Since an index tests for it, SQLite would plan `trace = ?` again at
+ * every run, and `trace = +?` only once.
+ */
 export const NO_TRACE = 0;
 
 interface Row {
@@ -23,7 +26,7 @@ export function saveLog(database: Database, log: LogRecord, trace: number, origi
   const { origin: _, traceId: __, ...fields } = log;
   const json = JSON.stringify(fields);
   const digest = digestOf(`[${origin},${json}]`);
-  if (database.get('SELECT 1 FROM logs WHERE trace = ? AND digest = ?', trace, digest)) return false;
+  if (database.get('SELECT 1 FROM logs WHERE trace = +? AND digest = ?', trace, digest)) return false;
   database.run(
     'INSERT INTO logs VALUES (NULL, ?, ?, ?, ?, ?, unhex(?), ?)',
     trace,
@@ -46,7 +49,7 @@ function toRecord({ traceId, origin, arrivedMs, packed }: Row, loadOrigin: (id: 
 export function getLogs(database: Database, trace: number, traceId: string, spanIds?: string[]): Arrived<LogRecord>[] {
   const rows = database.all<Row>(
     `SELECT @traceId AS traceId, origin, arrived_ms AS arrivedMs, packed FROM logs
-     WHERE trace = @trace ${spanIds ? 'AND span_id IN (SELECT unhex(value) FROM json_each(@spanIds))' : ''}`,
+     WHERE trace = +@trace ${spanIds ? 'AND span_id IN (SELECT unhex(value) FROM json_each(@spanIds))' : ''}`,
     { trace, traceId, spanIds: JSON.stringify(spanIds) },
   );
   const loadOrigin = originLoader(database);
