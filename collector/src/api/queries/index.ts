@@ -18,7 +18,7 @@ import { findLogs, findMetrics, findTraces, getSpan, getTrace } from './telemetr
 import { getConversationTimeline, getTraceTimeline } from './timeline.js';
 
 const QUERIES = {
-  getStatus: readStatus,
+  getStatus: (store: Store) => readStatus(store),
   ...{ findConversations, getConversation, getConversationTimeline, getRawCall, lookUp, getDiff },
   ...{ allAgents, findAgents, getAgent, getAgentErrors, getAgentHistory, findCards, findPairs, getSeries },
   ...{ getRetention, getKeeping, forgetLoaded },
