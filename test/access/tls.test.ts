@@ -1,9 +1,10 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { runScript, startEcho } from '../sdk/harness.js';
 import { startCollector } from '../support/collector.js';
+import { launchNginx } from '../support/nginx.js';
 import { cliPath, freePort, launch, repoRoot, tempDir } from '../support/processes.js';
 import { hasProgram } from '../support/programs.js';
 import { bearer, call, open, statusOf, TOKEN_ENV, TOKENS } from './tokens.js';
@@ -54,15 +55,11 @@ describe.runIf(hasProgram('openssl'))('TLS', () => {
     onTestFinished(() => collector.stop());
     const [, location] = /```nginx\n([\s\S]*?)```/.exec(readFileSync(join(repoRoot, 'docs/access.md'), 'utf8'));
     const port = await freePort();
-    const paths = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map((name) => `${name}_temp_path ${name};`);
-    writeFileSync(
-      join(folder.path, 'nginx.conf'),
-      `daemon off; master_process off; pid nginx.pid; events {}
-      http { access_log off; ${paths.join(' ')}
-        server { listen 127.0.0.1:${port} ssl; ssl_certificate ${cert}; ssl_certificate_key ${key};
-          ${location.replace('http://127.0.0.1:4318', collector.url)} } }`,
+    const nginx = launchNginx(
+      folder.path,
+      `server { listen 127.0.0.1:${port} ssl; ssl_certificate ${cert}; ssl_certificate_key ${key};
+        ${location.replace('http://127.0.0.1:4318', collector.url)} }`,
     );
-    const nginx = launch('nginx', ['-p', folder.path, '-c', 'nginx.conf', '-e', 'stderr']);
     onTestFinished(() => nginx.stop());
     const url = `https://127.0.0.1:${port}/a2ascope`;
     await expect.poll(() => statusOf(`${url}/healthz`, { ca: ca() }).catch(nginx.output)).toBe(200);

@@ -159,7 +159,10 @@ export async function startClickHouse(options: ClickHouseOptions = {}) {
     /** What points a collector at a database here. It need not exist yet. */
     environment: (database: string, server = first): Record<string, string> => ({
       A2ASCOPE_CLICKHOUSE: `${server.url}/${database}`,
-      ...(cluster && { A2ASCOPE_CLICKHOUSE_CLUSTER: cluster, A2ASCOPE_CLICKHOUSE_NODE: servers.map(({ url }) => url).join() }),
+      ...(cluster && {
+        A2ASCOPE_CLICKHOUSE_CLUSTER: cluster,
+        A2ASCOPE_CLICKHOUSE_NODE: servers.map(({ url }) => url).join(),
+      }),
       ...(tls && { A2ASCOPE_CLICKHOUSE_CA: tls.ca }),
       ...(options.login && {
         A2ASCOPE_CLICKHOUSE_USER: options.login.user,

@@ -43,10 +43,11 @@ export async function buildApp(
     return503OnClosing: false,
     // Agent names are path parameters, and may be long.
     routerOptions: { maxParamLength: 4096 },
-    ajv: { customOptions: { removeAdditional: false } },
+    // Checking our own schemas, and polishing their code, would take longer at each start than it ever saves.
+    ajv: { customOptions: { removeAdditional: false, validateSchema: false, meta: false, code: { optimize: false } } },
+    // Response schemas describe the API, and tests hold replies to them. Serialising by schema is slow on their unions.
+    schemaController: { compilersFactory: { buildSerializer: () => () => (data) => JSON.stringify(data) } },
   });
-  // Response schemas describe the API, and tests hold replies to them. Serialising by schema is slow on their unions.
-  app.setSerializerCompiler(() => (data) => JSON.stringify(data));
   app.setErrorHandler(({ statusCode = 500, message }: FastifyError, _, reply) => {
     const problem: Problem = { statusCode, error: STATUS_CODES[statusCode] ?? 'Error', message };
     if (statusCode === 503) reply.header('retry-after', RETRY_AFTER_SECONDS);

@@ -1,7 +1,7 @@
 /** Reads a part of the configuration by its JSON Schema, so that the file, the API and editors agree. */
 
+import { createRequire } from 'node:module';
 import type { Static, TSchema } from 'typebox';
-import { Check } from 'typebox/value';
 import type { Entry } from './configuration.js';
 
 interface Shape {
@@ -16,6 +16,12 @@ interface Shape {
   minimum?: number;
   maximum?: number;
   writeOnly?: boolean;
+}
+
+/** The checker is hundreds of files, which a collector without these sections should not wait for. */
+function fits(shape: Shape, value: unknown): boolean {
+  const { Check }: typeof import('typebox/value') = createRequire(import.meta.url)('typebox/value');
+  return Check(shape, value);
 }
 
 export function readBySchema<Schema extends TSchema>(entry: Entry, schema: Schema): Static<Schema> {
@@ -37,12 +43,12 @@ function read(entry: Entry, shape: Shape): unknown {
   }
   if (items) {
     const values = entry.items().map((item) => read(item, items));
-    return Check(shape, values) ? values : entry.fail('must not be empty');
+    return fits(shape, values) ? values : entry.fail('must not be empty');
   }
   if (shape.enum) return entry.oneOf(shape.enum, expectedOf(shape));
   const text = entry.text(expectedOf(shape));
   const value = [text === 'true' || (text === 'false' ? false : undefined), text.trim() && Number(text), text].find(
-    (one) => one !== undefined && Check(shape, one),
+    (one) => one !== undefined && fits(shape, one),
   );
   return value ?? entry.fail(`must be ${expectedOf(shape)}${shape.writeOnly ? '' : `, not ${JSON.stringify(text)}`}`);
 }

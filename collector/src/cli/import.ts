@@ -3,14 +3,14 @@ import type { ImportReport } from '../api/schemas/sharing.js';
 import { type Client, ClientError } from '../client/client.js';
 import { describeImport } from '../format/imports.js';
 import { formatBytes } from '../format/quantities.js';
+import { ProgressLine } from '../terminal/progress-line.js';
 import { Screen } from '../terminal/screen.js';
-import { bold, dim, red, render, truncate } from '../terminal/text.js';
+import { bold, dim, red } from '../terminal/text.js';
 import type { Invocation } from './add-command.js';
 
 const LISTED_CONVERSATIONS = 5;
 /** A smaller file is done before anyone wonders. */
 const PROGRESS_FROM_BYTES = 2_000_000;
-const PROGRESS_EVERY_MS = { terminal: 100, log: 5000 };
 
 const READ_FAILURES: Record<string, string> = {
   ENOENT: 'there is no such file',
@@ -81,31 +81,25 @@ async function importOne(client: Client, file: string, errors: Screen): Promise<
 class Progress {
   totalBytes: number | undefined;
   readonly #file: string;
-  readonly #screen: Screen;
+  readonly #line: ProgressLine;
   #bytes = 0;
-  #shownMs = Number.NEGATIVE_INFINITY;
 
   constructor(file: string, screen: Screen) {
     this.#file = file;
-    this.#screen = screen;
+    this.#line = new ProgressLine(screen);
   }
 
   add(bytes: number): void {
     this.#bytes += bytes;
-    const { isTTY } = process.stderr;
-    const isDue = performance.now() - this.#shownMs >= PROGRESS_EVERY_MS[isTTY ? 'terminal' : 'log'];
-    if (this.#bytes < PROGRESS_FROM_BYTES || !(isDue || this.#bytes === this.totalBytes)) return;
-    this.#shownMs = performance.now();
+    if (this.#bytes < PROGRESS_FROM_BYTES) return;
     const { totalBytes } = this;
     const done = totalBytes
       ? `${Math.floor((100 * this.#bytes) / totalBytes)}% of ${formatBytes(totalBytes)}`
       : formatBytes(this.#bytes);
-    const line = `Importing ${done}: ${this.#file}`;
-    if (isTTY) process.stderr.write(`\r${render(truncate(line, this.#screen.width - 1))}\x1b[K`);
-    else this.#screen.line(line);
+    this.#line.show(`Importing ${done}: ${this.#file}`, this.#bytes === totalBytes);
   }
 
   end(): void {
-    if (process.stderr.isTTY && this.#shownMs >= 0) process.stderr.write('\r\x1b[K');
+    this.#line.clear();
   }
 }

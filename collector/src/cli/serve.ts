@@ -4,7 +4,6 @@ import { resolve } from 'node:path';
 import { Server as TlsServer } from 'node:tls';
 import { Gate } from '../api/access/gate.js';
 import { isLoopback } from '../api/access/sites.js';
-import { buildApp } from '../api/app.js';
 import type { DemoFault } from '../api/routes/demo.js';
 import { PriceSpec } from '../api/schemas/prices.js';
 import { startBackend } from '../threads/backend.js';
@@ -12,11 +11,12 @@ import type { BackendSettings } from '../threads/settings.js';
 import { readAccess, readCertificate } from './access.js';
 import { readAlertingSections } from './alerting-sections.js';
 import { readBySchema } from './check-schema.js';
+import { describeClickHouse, readClickHouse } from './clickhouse.js';
 import { type Configuration, UsageError } from './configuration.js';
 import { readFindingSections } from './finding-sections.js';
 import { describeInstallation } from './installation.js';
 import { onConfigurationChange } from './reload.js';
-import type { SERVE_SETTINGS, Settings } from './settings.js';
+import { type SERVE_SETTINGS, type Settings, STORE_SETTINGS } from './settings.js';
 
 /** What runs beside the collector, and is stopped before it so that its last telemetry arrives. */
 export type Companion = (
@@ -37,9 +37,14 @@ const CLOSE_IDLE_MS = 50;
 /** Runs until SIGINT or SIGTERM. `load` reads the flags, the environment and the file, and is called again for a reload. */
 export async function serve(load: () => Loaded, companion?: Companion): Promise<void> {
   const loaded = load();
-  const { host, port, data } = loaded.settings;
-  const dataFolder = resolve(data);
-  const starting = toBackendSettings(loaded, dataFolder, '');
+  const { host, port, data, role } = loaded.settings;
+  const clickHouse = readClickHouse(loaded.settings);
+  const place = { dataFolder: resolve(data), clickHouse };
+  const where = clickHouse ? describeClickHouse(clickHouse) : place.dataFolder;
+  if (role === 'ingest' && !clickHouse)
+    throw new UsageError('--role ingest needs --clickhouse: a SQLite store has one collector, which does everything');
+  if (role === 'ingest' && companion) throw new UsageError('The demo needs the dashboard, and so --role all');
+  const starting = toBackendSettings(loaded, place, '');
   const gate = new Gate(console.log);
   gate.configure(readAccess(loaded.settings, host));
   const certificate = readCertificate(loaded.settings);
@@ -53,12 +58,22 @@ export async function serve(load: () => Loaded, companion?: Companion): Promise<
     for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, stop);
   });
   // Links in alerts need the port, so alerting starts once that is known.
-  const backend = await startBackend({ ...starting, alerting: undefined }, console.error).catch((error: Error) => {
-    throw new UsageError(`${error.message}. Choose another folder with --data`);
+  const started = startBackend({ ...starting, alerting: undefined }, console.error, role).catch((error: Error) => {
+    throw new UsageError(
+      clickHouse ? `Cannot use ${where}: ${error.message}` : `${error.message}. Choose another folder with --data`,
+    );
   });
+  // The server's code loads while the workers load theirs.
+  const [backend, { buildApp }] = await Promise.all([started, import('../api/app.js')]);
   const installation = describeInstallation();
   const demoFaults: DemoFault[] = [];
-  const app = await buildApp(backend, installation, { gate, certificate, demoFaults });
+  const app = await buildApp(backend, installation, {
+    gate,
+    certificate,
+    demoFaults,
+    role,
+    publicUrl: loaded.settings['public-url'],
+  });
   let stopReloading = (): void => {};
   try {
     await app.listen({ host, port }).catch((error: NodeJS.ErrnoException) => {
@@ -67,7 +82,7 @@ export async function serve(load: () => Loaded, companion?: Companion): Promise<
     });
     const address = app.server.address() as AddressInfo;
     const endpoint = endpointOf(address, certificate ? 'https' : 'http');
-    await backend.configure(toBackendSettings(loaded, dataFolder, endpoint));
+    await backend.configure(toBackendSettings(loaded, place, endpoint));
     const { path } = loaded.configuration;
     const hasFile = (): boolean => Boolean(statSync(path, { throwIfNoEntry: false })?.size);
     let hadFile = hasFile();
@@ -81,12 +96,12 @@ export async function serve(load: () => Loaded, companion?: Companion): Promise<
         if (Object.values(access.tokens).flat().length === 0 && !gate.keyring.isEmpty)
           throw new UsageError('Doing without tokens takes a restart');
         if (!renewed !== !certificate) throw new UsageError('Turning TLS on or off takes a restart');
-        await backend.configure(toBackendSettings(reloaded, dataFolder, endpoint));
+        await backend.configure(toBackendSettings(reloaded, place, endpoint));
         gate.configure(access);
         if (renewed && app.server instanceof TlsServer) app.server.setSecureContext(renewed);
         installation.configurationError = null;
-        const fixed = (['host', 'port', 'data'] as const).filter(
-          (name) => reloaded.settings[name] !== loaded.settings[name],
+        const fixed = (['host', 'port', ...STORE_SETTINGS, 'role'] as const).filter(
+          (name) => String(reloaded.settings[name]) !== String(loaded.settings[name]),
         );
         console.log(
           `The configuration is reloaded${fixed.length > 0 ? `, but ${fixed.join(' and ')} will only change with a restart` : ''}.`,
@@ -99,10 +114,12 @@ export async function serve(load: () => Loaded, companion?: Companion): Promise<
     });
 
     console.log(`a2ascope is at ${endpoint}`);
-    console.log(`Its data is in ${dataFolder}`);
-    console.log(`Add an agent with: ${installation.command} run --endpoint ${endpoint} -- node agent.js`);
+    console.log(`Its data is in ${where}`);
+    if (role === 'ingest') console.log('It only takes telemetry. A collector with --role all monitors and shows it');
+    else console.log(`Add an agent with: ${installation.command} run --endpoint ${endpoint} -- node agent.js`);
     if (gate.keyring.isEmpty && !isLoopback(address.address)) {
-      console.error(`There is no login: whoever can reach ${host}:${address.port} can read every conversation.`);
+      const may = role === 'ingest' ? 'send telemetry' : 'read every conversation';
+      console.error(`There is no login: whoever can reach ${host}:${address.port} can ${may}.`);
     }
     const running = await companion?.(endpoint, ingestToken);
     demoFaults.push(...(running?.faults ?? []));
@@ -118,10 +135,14 @@ export async function serve(load: () => Loaded, companion?: Companion): Promise<
   }
 }
 
-function toBackendSettings({ settings, configuration }: Loaded, dataFolder: string, endpoint: string): BackendSettings {
+function toBackendSettings(
+  { settings, configuration }: Loaded,
+  place: Pick<BackendSettings, 'dataFolder' | 'clickHouse'>,
+  endpoint: string,
+): BackendSettings {
   return {
     ...readJudgingSections(configuration),
-    dataFolder,
+    ...place,
     stallAfterMs: settings['stall-after'],
     breakDeadlocks: settings['break-deadlocks'],
     retention: {

@@ -1,6 +1,7 @@
 /** Each flag is also an environment variable and a key of a2ascope.yaml. The flag wins, then the variable. */
 
 import { resolve } from 'node:path';
+import type { Role } from '../api/schemas/status.js';
 import { DURATION_EXAMPLE, parseDuration } from '../model/durations.js';
 import { parseSize } from '../model/sizes.js';
 import { CHECK_SETTINGS, type CheckSettings } from './check/settings.js';
@@ -10,6 +11,13 @@ export interface Settings extends CheckSettings {
   host: string;
   port: number;
   data: string;
+  clickhouse: string | undefined;
+  'clickhouse-user': string | undefined;
+  'clickhouse-password': string | undefined;
+  'clickhouse-ca': string | undefined;
+  'clickhouse-cluster': string | undefined;
+  'clickhouse-node': string[];
+  role: Role;
   name: string | undefined;
   endpoint: string;
   'capture-route': string[];
@@ -131,6 +139,56 @@ export const SETTINGS: { [Name in SettingName]: Setting<Settings[Name]> } = {
     expected: 'a folder',
     parse: (text, folder) => nonEmpty(text) && resolve(folder, text),
   },
+  clickhouse: {
+    argument: 'url',
+    help: "keep the store in this ClickHouse database, in place of SQLite's file",
+    fallback: undefined,
+    expected: 'a URL such as http://127.0.0.1:8123/a2ascope, of the HTTP interface and with no query',
+    isSecret: true,
+    parse: (text) => (/[?#]/.test(text) ? undefined : webUrl(text)),
+  },
+  'clickhouse-user': {
+    argument: 'name',
+    help: 'the user to log in to ClickHouse as',
+    fallback: undefined,
+    expected: 'a name',
+    parse: nonEmpty,
+  },
+  'clickhouse-password': {
+    argument: 'password',
+    help: "that user's password",
+    fallback: undefined,
+    expected: 'a password',
+    isSecret: true,
+    hasNoFlag: true,
+    parse: (text) => text,
+  },
+  'clickhouse-ca': pemFile("the authority that signed ClickHouse's certificate"),
+  'clickhouse-cluster': {
+    argument: 'name',
+    help: 'shard the tables over this cluster',
+    fallback: undefined,
+    expected: 'the name of a cluster',
+    parse: nonEmpty,
+  },
+  'clickhouse-node': {
+    argument: 'url',
+    help: 'each server of a cluster that has no Keeper; may be repeated',
+    fallback: [],
+    expected: 'a URL such as http://10.0.0.2:8123, with no credentials or query',
+    isSecret: true,
+    parse(text) {
+      const urls = text.split(',').map((url) => baseUrl(url)?.replace(/\/$/, ''));
+      return urls.every((url) => url !== undefined) ? urls : undefined;
+    },
+  },
+  role: {
+    argument: 'role',
+    help: 'all, or ingest for a collector that only stores telemetry in ClickHouse',
+    fallback: 'all',
+    expected: 'all or ingest',
+    parse: (text) => (['all', 'ingest'] as const).find((role) => role === text.trim()),
+  },
   name: {
     argument: 'name',
     help: "the agent's name, in place of its card's",
@@ -247,10 +305,21 @@ export const SETTINGS: { [Name in SettingName]: Setting<Settings[Name]> } = {
   ...CHECK_SETTINGS,
 };
 
+export const STORE_SETTINGS = [
+  'data',
+  'clickhouse',
+  'clickhouse-user',
+  'clickhouse-password',
+  'clickhouse-ca',
+  'clickhouse-cluster',
+  'clickhouse-node',
+] as const;
+
 export const SERVE_SETTINGS = [
   'host',
   'port',
-  'data',
+  ...STORE_SETTINGS,
+  'role',
   'stall-after',
   'break-deadlocks',
   'webhook',

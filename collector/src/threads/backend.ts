@@ -1,4 +1,5 @@
 import type { Backend } from '../api/backend.js';
+import type { Role } from '../api/schemas/status.js';
 import { Hub } from './hub.js';
 import type { BackendSettings } from './settings.js';
 
@@ -13,9 +14,12 @@ export type Engine = Omit<RunningBackend, 'backlog' | 'fault' | 'announce' | 'on
 export async function startBackend(
   settings: BackendSettings,
   warn: (message: string) => void,
+  role: Role = 'all',
 ): Promise<RunningBackend> {
   const hub = new Hub(warn);
-  const engine = await (await import('./local-engine.js')).startLocalEngine(settings, hub);
+  const engine = settings.clickHouse
+    ? await (await import('./shared/engine.js')).startSharedEngine(settings, hub, role)
+    : await (await import('./local-engine.js')).startLocalEngine(settings, hub);
   return {
     ...engine,
     async ingest(request) {

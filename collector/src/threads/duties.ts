@@ -71,11 +71,20 @@ export async function takeUpDuties(
     for (let bytes = await main.readUpload(id); bytes; bytes = await main.readUpload(id)) yield bytes;
   }
 
+  let measured = { backlog: 0, recordsRead: 0 };
+  /** A monitor that had caught up, and has found nothing since, need not ask. */
+  async function measureBacklog(): Promise<number> {
+    const { recordsRead } = monitor;
+    if (measured.backlog > 0 || measured.recordsRead !== recordsRead)
+      measured = { backlog: await store.getBacklog(), recordsRead };
+    return measured.backlog;
+  }
+
   await configure(initial);
   const stopMonitor = runMonitor(monitor, {
     changed: main.changed,
     warn: main.warn,
-    stepped: async () => void main.noteBacklog((await store.getStatus()).backlog),
+    stepped: async () => void main.noteBacklog(await measureBacklog()),
     failed: (error) => health.note(error),
   });
 

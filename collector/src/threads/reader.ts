@@ -1,8 +1,8 @@
 /** Answers the API's queries on a connection of its own, so that a slow one holds up neither HTTP nor ingest. */
 
 import { type Answer, type QueryName, runQuery } from '../api/queries/index.js';
-import { openSqliteStore } from '../store/sqlite/store.js';
 import type { Store } from '../store/store.js';
+import { openStore } from './open-store.js';
 import type { BackendSettings } from './settings.js';
 import { type Lifecycle, serveThread } from './thread.js';
 
@@ -14,7 +14,7 @@ let store: Store;
 
 serveThread<object, Reader>({
   async open(settings) {
-    store = openSqliteStore(settings.dataFolder, 'read');
+    store = await openStore(settings, 'read');
   },
   query: (name, args) => runQuery(store, name, args),
   close: () => store.close(),

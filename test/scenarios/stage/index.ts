@@ -5,6 +5,7 @@
  */
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { hasPython } from '../../../scripts/python-environments.js';
+import { startCluster } from '../../cluster/cluster.js';
 import { type Collector, startCollector } from '../../support/collector.js';
 import type { Running } from '../../support/processes.js';
 import type { Language, Part, Version } from './cast.js';
@@ -71,7 +72,7 @@ export function scenarios(serveArgs: string[] = ['--stall-after', '5s']) {
   let declared = 0;
   beforeAll(async () => {
     if (hasPython()) await Promise.all(VERSIONS.map(environmentOf));
-    collector = await startCollector({ args: serveArgs });
+    collector = await (process.env.SCENARIO_CLUSTER ? startCluster : startCollector)({ args: serveArgs });
   }, 600_000);
   afterAll(() => collector.stop());
 
@@ -105,7 +106,12 @@ export function scenarios(serveArgs: string[] = ['--stall-after', '5s']) {
 export type Stage = ReturnType<typeof openStage>;
 
 /** Names end in `.tag`, which tells this scenario's findings from those of the others. */
-export function openStage(collector: Collector, version: Version, tag: string, language: Language = 'Node') {
+export function openStage(
+  collector: Collector & { ingestUrl?: string },
+  version: Version,
+  tag: string,
+  language: Language = 'Node',
+) {
   const processes: { name: string; observed: boolean; running: Running }[] = [];
   const isOurs = (name: string | null) => name?.endsWith(`.${tag}`) === true;
 
@@ -115,7 +121,7 @@ export function openStage(collector: Collector, version: Version, tag: string, l
     const texts = Object.entries(script).flatMap(([key, value]) => (value ? [[key, String(value)]] : []));
     const ownVersion = options.version ?? version;
     const env = {
-      A2ASCOPE_ENDPOINT: collector.url,
+      A2ASCOPE_ENDPOINT: collector.ingestUrl ?? collector.url,
       A2ASCOPE_NAME: name,
       STAGE_SDK: ownVersion,
       ...more,

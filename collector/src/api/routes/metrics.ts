@@ -10,7 +10,7 @@ import { CONTENT_TYPE } from '../metrics/exposition.js';
 import type { Readings } from '../queries/readings.js';
 
 /** A large store must not hold up the start for longer. Its first reading then goes on in the background. */
-const FIRST_READING_MS = 3000;
+const FIRST_READING_MS = 1000;
 
 /** Not a plugin, whose hook would see only its own routes. It has to come before the OTLP routes. */
 export function addMetrics(app: FastifyInstance, backend: Backend, version: string): void {
@@ -32,9 +32,8 @@ export function addMetrics(app: FastifyInstance, backend: Backend, version: stri
   }
 
   // The first reading is the counters' zero. If this one fails, the first scrape takes its place.
-  app.addHook('onReady', async () => {
-    await Promise.race([read().catch(() => {}), setTimeout(FIRST_READING_MS, undefined, { ref: false })]);
-  });
+  const first = Promise.race([read().catch(() => {}), setTimeout(FIRST_READING_MS, undefined, { ref: false })]);
+  app.addHook('onReady', async () => void (await first));
 
   const schema = { summary: 'Figures for Prometheus', produces: ['text/plain'], response: { 200: Type.String() } };
   app.get('/metrics', { schema }, async (_, reply) => {

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { addCommand } from '../add-command.js';
 import { UsageError } from '../configuration.js';
-import { PROXY_SETTINGS, SERVE_SETTINGS, variableOf } from '../settings.js';
+import { PROXY_SETTINGS, SERVE_SETTINGS, STORE_SETTINGS, variableOf } from '../settings.js';
 
-/** The commands that keep a process running, and the one that copies what they record. */
+/** The commands that keep a process running, and those that copy what they record. */
 export function addProcessCommands(program: Command): void {
   addCommand(
     program,
@@ -67,8 +67,28 @@ export function addProcessCommands(program: Command): void {
     program,
     'backup <file>',
     { description: 'copy the store, which may be in use', example: 'backup --data ./telemetry monday.db' },
-    ['data'],
-    async (load, [file]) =>
-      (await import('../backup.js')).runBackup(load().settings.data, file as string, backup.opts().force === true),
+    ['data', 'clickhouse'],
+    async (load, [file]) => {
+      const { data, clickhouse } = load().settings;
+      // A folder that is named outright may be the store from before the switch.
+      if (clickhouse && (backup.opts().clickhouse || !backup.opts().data)) {
+        throw new UsageError(
+          "backup copies a SQLite store, and this one is in ClickHouse. Use ClickHouse's own backups, or name a SQLite store with --data",
+        );
+      }
+      (await import('../backup.js')).runBackup(data, file as string, backup.opts().force === true);
+    },
   ).option('--force', 'replace the file if it exists');
+  backup.options.find((option) => option.name() === 'clickhouse')?.hideHelp();
+
+  addCommand(
+    program,
+    'copy',
+    {
+      description: 'copy a SQLite store into ClickHouse; run it again to go on after an interruption',
+      example: 'copy --data ./telemetry --clickhouse http://127.0.0.1:8123/a2ascope',
+    },
+    STORE_SETTINGS,
+    async (load) => (await import('../copy.js')).runCopy(load().settings),
+  );
 }

@@ -1,0 +1,184 @@
+import { setTimeout as pause } from 'node:timers/promises';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { conversation } from '../../bench/reliability/traffic.js';
+import { LOST_AFTER_MS } from '../../collector/src/model/instances.js';
+import { expectUnavailable, talk } from '../reliability/staging.js';
+import { openStage, PATIENCE, type Stage } from '../scenarios/stage/index.js';
+import { hasClickHouse } from '../support/clickhouse.js';
+import { post, spansExport } from '../support/otlp-json.js';
+import { startPager } from '../support/pager.js';
+import { hasProgram } from '../support/programs.js';
+import { type Cluster, startCluster } from './cluster.js';
+
+const SEND_EVERY_MS = 500;
+
+/** Long enough for an agent that cannot be heard to be taken for dead. */
+const outlastHeartbeats = () => pause(LOST_AFTER_MS + 4000);
+
+const ask = async ({ connect, params }) => (await connect(params.url)).send('go');
+
+const oneWorker = (turn) => {
+  turn.memo.lock ??= turn.createLock();
+  return turn.memo.lock(async () => {
+    turn.state('working');
+    if (turn.text !== 'go') return 'Done';
+    return (await (await turn.connect(turn.params.next)).send(turn.params.says)).text;
+  });
+};
+
+/** Sends each conversation until it is acknowledged, whatever goes wrong, as an exporter does. */
+function keepSending(url: string) {
+  const acknowledged: string[] = [];
+  let isStopped = false;
+  const running = (async () => {
+    for (let spans = conversation('user', 'search', Date.now()); !isStopped; await pause(SEND_EVERY_MS)) {
+      const reply = await post(url, spansExport(spans)).catch(() => undefined);
+      await reply?.text().catch(() => {});
+      if (reply?.status !== 200) continue;
+      acknowledged.push(spans[0].traceId);
+      spans = conversation('user', 'search', Date.now());
+    }
+  })();
+  return {
+    acknowledged,
+    stop() {
+      isStopped = true;
+      return running;
+    },
+  };
+}
+
+describe.runIf(hasClickHouse() && hasProgram('nginx', 'nginx-light'))('a cluster', { timeout: 240_000 }, () => {
+  let cluster: Cluster;
+  let stage: Stage;
+  let pager: Awaited<ReturnType<typeof startPager>>;
+  let sender: ReturnType<typeof keepSending>;
+  let bystander: Awaited<ReturnType<Stage['agent']>>;
+
+  beforeAll(async () => {
+    pager = await startPager();
+    cluster = await startCluster({ args: ['--webhook', pager.url] });
+    stage = openStage(cluster, '1.x', 'k');
+    bystander = await stage.agent('bystander');
+    await stage.user(ask, { url: bystander.url });
+    await stage.judged();
+    sender = keepSending(cluster.ingestUrl);
+  }, 240_000);
+
+  afterAll(async () => {
+    await sender?.stop();
+    await stage?.close();
+    await cluster?.stop();
+    pager.stop();
+  });
+
+  const status = () => cluster.get('/status');
+  const pagesAbout = (rule: string) => pager.pages.filter((page) => page.includes(` ${rule} `));
+
+  /** Telemetry flows and is judged again, all that was acknowledged is there once, and nobody was thought dead. */
+  async function expectRecovery() {
+    const { acknowledged } = sender;
+    const { length: before } = acknowledged;
+    await expect.poll(() => acknowledged.length, PATIENCE).toBeGreaterThan(before + 1);
+    await expect.poll(status, PATIENCE).toMatchObject({ fault: null });
+    const ids = [...acknowledged];
+    const listed = async () => (await cluster.get('/traces?service=planner&limit=1000')).items;
+    await expect
+      .poll(listed, PATIENCE)
+      .toEqual(
+        expect.arrayContaining(ids.map((id) => expect.objectContaining({ id, conversationId: id, spanCount: 6 }))),
+      );
+    await stage.judged();
+    for (const query of ['', '&status=withdrawn'])
+      expect((await cluster.get(`/findings?kind=agent-down${query}`)).items).toEqual([]);
+    expect(pagesAbout('agent-down')).toEqual([]);
+  }
+
+  async function expectRefusals() {
+    await expect.poll(status, PATIENCE).toMatchObject({ fault: { message: expect.stringContaining('ClickHouse') } });
+    for (const { url } of cluster.ingests) {
+      await expect.poll(async () => (await fetch(`${url}/healthz`)).status, PATIENCE).toBe(503);
+      await expectUnavailable(await post(url, talk()), /ClickHouse/);
+    }
+  }
+
+  test('finds and breaks a deadlock whose members report to different collectors', async () => {
+    const [first, second] = await Promise.all(
+      ['first', 'second'].map((role, index) => {
+        const env = { A2ASCOPE_ENDPOINT: cluster.ingests[index].url, A2ASCOPE_BREAK_DEADLOCKS: '1' };
+        return stage.agent(role, { execute: oneWorker, env });
+      }),
+    );
+    await first.set({ next: second.url, says: 'go' });
+    await second.set({ next: first.url, says: 'check' });
+    const answer = stage.user(ask, { url: first.url });
+    const [{ id }] = await stage.expectFindings([{ kind: 'deadlock', confidence: 'confirmed', status: 'open' }]);
+    await expect.poll(() => pagesAbout('deadlock')).toEqual([`firing deadlock ${second.name}`]);
+    expect((await fetch(`${cluster.url}/api/v1/findings/${id}/break`, { method: 'POST' })).status).toBe(200);
+    expect(await answer).toMatchObject({ value: { text: expect.stringContaining('to break a deadlock') } });
+    await Promise.all([first.stop(), second.stop()]);
+    for (const shard of cluster.shards)
+      expect(await shard.query('SELECT count() FROM a2ascope.records_local')).not.toBe('0');
+  });
+
+  test.each([1, 0])('outlives the death of shard %i', async (index) => {
+    await cluster.shards[index].kill();
+    await Promise.all([expectRefusals(), outlastHeartbeats()]);
+    await cluster.shards[index].start();
+    await expectRecovery();
+  });
+
+  test('outlives a shard that hangs', async () => {
+    cluster.shards[1].freeze();
+    await Promise.all([expectRefusals(), outlastHeartbeats()]).finally(cluster.shards[1].thaw);
+    await expectRecovery();
+  });
+
+  test('outlives a stop of every ingest collector', async () => {
+    await Promise.all(cluster.ingests.map((ingest) => ingest.kill('SIGTERM')));
+    await outlastHeartbeats();
+    expect((await status()).warnings).toEqual([expect.stringContaining('No ingest collector is running')]);
+    await Promise.all(cluster.ingests.map((ingest) => ingest.start()));
+    await expectRecovery();
+  });
+
+  test('outlives the death of its load balancer', async () => {
+    await cluster.balancer.kill();
+    await cluster.balancer.start();
+    await expectRecovery();
+  });
+
+  test('outlives the death of an ingest collector', async () => {
+    await cluster.ingests[0].kill();
+    await outlastHeartbeats();
+    await expectRecovery();
+    await cluster.ingests[0].start();
+  });
+
+  test('stores on while the full collector is dead', async () => {
+    await cluster.full.kill();
+    const { length: before } = sender.acknowledged;
+    await expect.poll(() => sender.acknowledged.length, PATIENCE).toBeGreaterThan(before + 3);
+    await cluster.full.start();
+    await expectRecovery();
+  });
+
+  test('pages once for a real death, while a second full collector takes over from one that hung', async () => {
+    const second = await cluster.addFull();
+    await expect
+      .poll(status, PATIENCE)
+      .toMatchObject({ warnings: [expect.stringContaining('A second full collector')] });
+    const { child } = cluster.full.process();
+    child.kill('SIGSTOP');
+    try {
+      await bystander.stop('SIGKILL');
+      await expect.poll(() => pagesAbout('agent-down'), PATIENCE).toEqual([`firing agent-down ${bystander.name}`]);
+    } finally {
+      child.kill('SIGCONT');
+    }
+    await expect.poll(status, PATIENCE).toMatchObject({ warnings: [expect.stringContaining('This one stands by')] });
+    expect((await second.get('/status')).collectors[0].monitoring).toBe(true);
+    expect(pagesAbout('agent-down')).toHaveLength(1);
+    expect(pagesAbout('deadlock').filter((page) => page.startsWith('firing'))).toHaveLength(1);
+  });
+});
