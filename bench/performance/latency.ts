@@ -38,7 +38,7 @@ export async function timeQueries(session: Session, spansPerSecond: number): Pro
   const { spans, firstMs, server } = session;
   const samples = [...session.samples];
   const random = new Random(1);
-  const timed = QUERIES.map((query) => ({ ...query, times: [] as number[], seconds: 0 }));
+  const timed = QUERIES.map((query) => ({ ...query, times: [] as number[], seconds: 0, found: 0 }));
 
   async function askAll(): Promise<void> {
     // The first turn is not counted: it compiles code and prepares statements.
@@ -52,9 +52,9 @@ export async function timeQueries(session: Session, spansPerSecond: number): Pro
         const elapsed = stopwatch();
         const found = await query(question);
         const seconds = elapsed();
-        if (found === 0 && own.rangeMs !== QUARTER_HOUR_MS) {
-          throw new Error(`${own.title} found nothing for ${JSON.stringify(question)}`);
-        }
+        // A chart may be empty now and then, when the newest traces have arrived only in part.
+        if (found === 0 && !own.rangeMs) throw new Error(`${own.title} found nothing for ${JSON.stringify(question)}`);
+        own.found += found;
         if (turn > 0) {
           own.times.push(seconds * 1000);
           own.seconds += seconds;
@@ -65,5 +65,7 @@ export async function timeQueries(session: Session, spansPerSecond: number): Pro
   }
 
   const [, keptSpansPerSecond] = await session.underLoad(spansPerSecond, askAll);
+  const empty = timed.find(({ times, found }) => times.length > 0 && found === 0);
+  if (empty) throw new Error(`${empty.title} never showed anything`);
   return { spans, askedSpansPerSecond: spansPerSecond, keptSpansPerSecond, times: timed.map(({ times }) => times) };
 }

@@ -25,7 +25,7 @@ const PARTS = ['ingest', 'sizing', 'growth'] as const;
 const SYSTEM_KEYS = Object.keys(SYSTEM_NAMES) as SystemKey[];
 
 /** What arrives while the larger store is queried. */
-const MOST_SPARE_SPANS = 120_000;
+const MOST_SPARE_SPANS = 80_000;
 
 const wholeNumber = (least: number) => (text: string) => {
   if (!/^\d+$/.test(text) || Number(text) < least) throw new InvalidArgumentError(`Give a whole number from ${least}.`);
@@ -57,9 +57,9 @@ const command = new Command('bench')
   .addOption(peer('jaeger', 'the Jaeger v2 binary'))
   .addOption(peer('phoenix', "Arize Phoenix's `phoenix` command"))
   .option('--rounds <N>', 'rounds of ingest and of sizing', wholeNumber(1), 3)
-  .option('--round-spans <N>', 'spans in a round of ingest; one of sizing has half', wholeNumber(1000), 40_000)
+  .option('--round-spans <N>', 'spans in a round of ingest; one of sizing has half', wholeNumber(1000), 30_000)
   .option('--spans <N>', 'spans in the larger store; the smaller has a tenth', wholeNumber(10_000), 1_000_000)
-  .option('--budget <SECONDS>', 'time for filling the store of a peer or of ClickHouse', wholeNumber(1), 24)
+  .option('--budget <SECONDS>', 'after this, a peer or ClickHouse is queried at the size it has', wholeNumber(1), 12)
   .option('--seed <N>', 'decides the traffic', wholeNumber(0), 1)
   .parse();
 const options = command.opts<{

@@ -7,15 +7,13 @@ import type { OtlpRequest, Sample } from './traffic.js';
 export interface Sent {
   requests: number;
   spans: number;
+  acknowledgedSpans: number;
   calls: number;
   bytes: number;
-  refusals: number;
   samples: Sample[];
 }
 
 export interface SendOptions {
-  /** Asked before each request. What is not sent stays in the iterator. */
-  until?(sent: Sent): boolean;
   /** Awaited before each request, to set a pace. `sent` counts the requests before it. */
   before?(request: OtlpRequest, sent: Sent): Promise<unknown> | undefined;
 }
@@ -26,7 +24,7 @@ const CONTENT_TYPES = { json: 'application/json', protobuf: 'application/x-proto
 
 /** Resolves once all that it took has been acknowledged. */
 export async function send(url: string, requests: Iterator<OtlpRequest>, options: SendOptions = {}): Promise<Sent> {
-  const sent: Sent = { requests: 0, spans: 0, calls: 0, bytes: 0, refusals: 0, samples: [] };
+  const sent: Sent = { requests: 0, spans: 0, acknowledgedSpans: 0, calls: 0, bytes: 0, samples: [] };
   // Below the five seconds after which some servers close an idle connection.
   const agent = new Agent({ keepAlive: true, timeout: 3000 });
   const latestOf = new Map<string, Promise<void>>();
@@ -37,15 +35,13 @@ export async function send(url: string, requests: Iterator<OtlpRequest>, options
       const { status, retryAfter, text } = await post(url, request, agent);
       if (status === 200) return;
       if (status !== 429 && status !== 503) throw new Error(`${url} answered ${status}: ${text}`);
-      sent.refusals++;
       await pause(Number(retryAfter) * 1000 || RETRY_MS);
     }
   }
 
   async function keepSending(): Promise<void> {
-    while (!options.until?.(sent)) {
-      const { done, value: request } = requests.next();
-      if (done) return;
+    for (let next = requests.next(); !next.done; next = requests.next()) {
+      const request = next.value;
       const delivery = deliver(request, latestOf.get(request.sender));
       latestOf.set(request.sender, delivery);
       sent.requests++;
@@ -54,6 +50,7 @@ export async function send(url: string, requests: Iterator<OtlpRequest>, options
       sent.bytes += request.body.length;
       if (request.sample) sent.samples.push(request.sample);
       await delivery;
+      sent.acknowledgedSpans += request.spans;
     }
   }
 

@@ -10,6 +10,8 @@ import { readRequests } from './traffic-file.js';
 import { cpuSeconds, type Memory, watchMemory } from './usage.js';
 
 export interface Stretch extends Sent {
+  /** The time was up first. */
+  isCutShort: boolean;
   /** Until all could be queried, and until nothing was left to do. */
   caughtUpSeconds: number;
   seconds: number;
@@ -66,12 +68,14 @@ export class Session {
     const sent = await this.#send(isDone);
     await this.server.caughtUp(this.spans);
     const caughtUpSeconds = elapsed();
-    await this.server.finished?.();
+    const isCutShort = this.#next !== undefined && this.spans < upToSpans;
+    // Work that is left open would never be done with.
+    if (!isCutShort) await this.server.finished?.();
     const seconds = elapsed();
     const { user, system } = process.cpuUsage(ownCpu);
     const used = cpuNow().map(([name, now]) => [name, now - (cpuBefore.get(name) ?? 0)] as const);
     return {
-      ...{ ...sent, caughtUpSeconds, seconds },
+      ...{ ...sent, isCutShort, caughtUpSeconds, seconds },
       cpuSeconds: sum(used.map(([, own]) => own)),
       cpuByProcess: Object.fromEntries(used),
       driverCpuSeconds: (user + system) / 1e6,
@@ -83,16 +87,18 @@ export class Session {
     const elapsed = stopwatch();
     const ended = new AbortController();
     const { signal } = ended;
-    const [result, { spans }] = await Promise.all([
-      work().finally(() => ended.abort()),
-      this.#send(
-        () => signal.aborted,
-        (spans) => pause(Math.max(0, spans / spansPerSecond - elapsed()) * 1000),
-      ),
-    ]);
-    const kept = spans / elapsed();
+    let progress: Sent | undefined;
+    async function pace(sent: Sent): Promise<void> {
+      progress = sent;
+      const waitMs = Math.max(0, sent.spans / spansPerSecond - elapsed()) * 1000;
+      await pause(waitMs, undefined, { signal }).catch(() => {});
+    }
+    const working = work()
+      .then((result): [Result, number] => [result, (progress?.acknowledgedSpans ?? 0) / elapsed()])
+      .finally(() => ended.abort());
+    const [outcome] = await Promise.all([working, this.#send(() => signal.aborted, pace)]);
     await this.server.caughtUp(this.spans);
-    return [result, kept];
+    return outcome;
   }
 
   /** Of the present process. It can be asked once. */
@@ -115,10 +121,10 @@ export class Session {
     return elapsed();
   }
 
-  async #send(isDone: (next: OtlpRequest) => boolean, pace?: (spans: number) => Promise<void>): Promise<Sent> {
+  async #send(isDone: (next: OtlpRequest) => boolean, pace?: (sent: Sent) => Promise<void>): Promise<Sent> {
     const before = this.spans;
     const sent = await send(this.server.url, this.#take(isDone), {
-      before: (_, { spans }) => Promise.all([pace?.(spans), this.server.hasRoom?.(before + spans)]),
+      before: (_, sent) => Promise.all([pace?.(sent), this.server.hasRoom?.(before + sent.spans)]),
     });
     this.samples.push(...sent.samples);
     return sent;

@@ -6,6 +6,7 @@ import type { Plan } from './plan.js';
 
 /** The rest is left for peaks, queries and retention. */
 const ADVISED_LOAD = 0.5;
+const MOST_SECONDS_A_ROUND = 120;
 const SECONDS_A_DAY = 86_400;
 
 export async function measureSizing(plan: Plan, file: string): Promise<void> {
@@ -13,8 +14,14 @@ export async function measureSizing(plan: Plan, file: string): Promise<void> {
   if (!system) return;
   const rounds: Round[] = [];
   for (let round = 1; round <= plan.rounds; round++) {
-    const result = await plan.attempt(`${system.name} on the SDK's mix, round ${round}`, () => runRound(system, file));
+    const result = await plan.attempt(`${system.name} on the SDK's mix, round ${round}`, () =>
+      runRound(system, file, MOST_SECONDS_A_ROUND),
+    );
     if (!result) return;
+    if (result.isCutShort) {
+      const rate = rounded(result.spans / result.cpuSeconds);
+      return plan.fail(`The SDK's mix was given up after ${MOST_SECONDS_A_ROUND} s, at ${rate} spans per CPU-second`);
+    }
     if (result.stored !== result.spans) plan.fail(`${system.name} stored ${result.stored} of ${result.spans} spans`);
     rounds.push(result);
   }

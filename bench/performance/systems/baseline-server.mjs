@@ -28,9 +28,10 @@ async function serve() {
 }
 
 function plain(any) {
-  const value = any[any.value];
-  if (any.value === 'arrayValue') return value.values.map(plain);
-  return any.value === 'intValue' ? Number(value) : value;
+  if (Object.hasOwn(any, 'stringValue')) return any.stringValue;
+  if (Object.hasOwn(any, 'intValue')) return Number(any.intValue);
+  if (Object.hasOwn(any, 'arrayValue')) return any.arrayValue.values.map(plain);
+  return Object.values(any)[0];
 }
 
 function flatten(pairs) {
@@ -71,7 +72,7 @@ async function write() {
   `);
   const addSpan = db.prepare('INSERT INTO spans VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)');
   const addText = db.prepare('INSERT INTO words (rowid, text) VALUES (?, ?)');
-  const count = db.prepare('SELECT count(*) AS spans FROM spans');
+  const count = db.prepare('SELECT count(*) AS spans, (SELECT count(*) FROM words) AS texts FROM spans');
 
   const store = db.transaction((bytes) => {
     for (const { resource, scopeSpans } of request.decode(bytes).resourceSpans) {

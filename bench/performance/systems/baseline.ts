@@ -21,7 +21,11 @@ export const baseline: System = {
       pids: { baseline: pid },
       // It answers after the commit.
       caughtUp: async () => {},
-      count: async () => (await fetchJson<{ spans: number }>(`${url}/count`)).spans,
+      async count() {
+        const { spans, texts } = await fetchJson<{ spans: number; texts: number }>(`${url}/count`);
+        if (texts === 0) throw new Error('It indexed no text, so it is no measure of anything');
+        return spans;
+      },
       queries: {},
       stop: () => stop().then(() => diskBytes(folder)),
     };
