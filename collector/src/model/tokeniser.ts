@@ -63,7 +63,21 @@ export interface Located {
 /** The tokens of a text in normal form C, with where each is. It reads no further than it is asked to. */
 export function* locateTokens(text: string): Generator<Located> {
   const tokensOf = memoise(tokenise);
-  for (const { 0: run, 1: unspaced, index } of text.matchAll(RUNS)) {
+  let offset = 0;
+  for (const stretch of stretchesOf(text)) {
+    if (stretch.isAscii) {
+      for (let start = offset, end = start; start < offset + stretch.text.length; start = ++end) {
+        while (isAsciiWordAt(text, end)) end++;
+        if (end > start) yield { token: text.slice(start, end).toLowerCase(), start, end };
+      }
+    } else yield* locateRuns(stretch.text, offset, tokensOf);
+    offset += stretch.text.length;
+  }
+}
+
+function* locateRuns(text: string, offset: number, tokensOf: typeof tokenise): Generator<Located> {
+  for (const { 0: run, 1: unspaced, index: within } of text.matchAll(RUNS)) {
+    const index = offset + within;
     const tokens = tokensOf(run);
     const characters = unspaced ? [...run] : [];
     let start = index;

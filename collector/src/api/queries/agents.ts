@@ -23,10 +23,15 @@ export async function findAgents(store: Store, query: Range & Partial<PageReques
 }
 
 export async function getAgent(store: Store, name: string, range: Range): Promise<Agent | null> {
-  return (await allAgents(store, range, WITH_HISTORY)).find((agent) => agent.name === name) ?? null;
+  return (await allAgents(store, range, WITH_HISTORY, name))[0] ?? null;
 }
 
-export async function allAgents(store: Store, range: Range, filter: FigureFilter = {}): Promise<Agent[]> {
+export async function allAgents(
+  store: Store,
+  range: Range,
+  filter: FigureFilter = {},
+  only?: string,
+): Promise<Agent[]> {
   const seenMs = new Map<string, number[]>();
   for (const { caller, callee, lastMs } of await store.getPairs(filter)) {
     for (const name of caller === null ? [callee] : [caller, callee]) addTo(seenMs, name, lastMs);
@@ -56,6 +61,7 @@ export async function allAgents(store: Store, range: Range, filter: FigureFilter
   const used = groupBy(await usageIn(store, range, filter), ({ agent }) => agent);
   const forgotten = await readShelf(store, FORGOTTEN);
   return [...seenMs].flatMap(([name, callTimes]) => {
+    if (only !== undefined && name !== only) return [];
     const own = instances.get(name) ?? [];
     const lastSeenMs = largest([...callTimes, ...own.map((instance) => instance.heardMs)]);
     if (lastSeenMs <= (forgotten.get(name) ?? -1)) return [];

@@ -1,4 +1,4 @@
-import { groupBy, largest } from '../../model/collections.js';
+import { groupBy, unique } from '../../model/collections.js';
 import { assembleOne } from '../../model/conversation.js';
 import { Names } from '../../model/names.js';
 import { observeTrace, type Trace } from '../../model/observations.js';
@@ -27,15 +27,20 @@ export async function findSnippets(
     const source = sources.get(id);
     if (!source || read >= MAX_CHARACTERS_READ) continue;
     const matched = phrases.filter((_, index) => source.phraseIndexes.includes(index));
-    const traces = await load(store, source);
-    read += sizeOf(traces);
-    const snippet = traces.length === 0 ? idSnippet(query, matched) : bestSnippet(traces, matched);
+    let snippet = source.spans.length === 0 ? idSnippet(query, matched) : undefined;
+    // One side of a call nearly always has the whole text, and costs a third as much to read as all of them.
+    for (const count of unique([1, source.spans.length])) {
+      if (source.spans.length === 0 || (snippet && scoreOf(snippet) >= matched.length)) break;
+      const traces = await load(store, source.spans.slice(0, count));
+      read += sizeOf(traces);
+      snippet = bestSnippet(traces, matched);
+    }
     if (snippet) snippets.set(id, snippet);
   }
   return snippets;
 }
 
-async function load(store: Store, { spans }: TextSource): Promise<Trace[]> {
+async function load(store: Store, spans: TextSource['spans']): Promise<Trace[]> {
   const byTrace = [...groupBy(spans, ({ traceId }) => traceId)];
   const records = byTrace.map(([traceId, own]) =>
     store.getSpans(
@@ -57,11 +62,17 @@ function sizeOf(traces: Trace[]): number {
 function bestSnippet(traces: Trace[], phrases: Phrase[]): Snippet | undefined {
   const activity = assembleOne(traces, { names: new Names(), instances: new Map() });
   const texts = [...searchTexts(activity).values()].flat().filter(({ spans }) => spans.length > 0);
-  const snippets = texts.map(({ text }) => snippetOf(text, phrases));
-  const scores = snippets.map(
-    (pieces = []) => new Set(pieces.flatMap(({ text, match }) => (match ? text.toLowerCase() : []))).size,
-  );
-  return snippets[scores.indexOf(largest(scores))];
+  let best: Snippet | undefined;
+  for (const { text } of texts) {
+    const snippet = snippetOf(text, phrases);
+    if (snippet && (!best || scoreOf(snippet) > scoreOf(best))) best = snippet;
+    if (best && scoreOf(best) >= phrases.length) break;
+  }
+  return best;
+}
+
+function scoreOf(snippet: Snippet): number {
+  return new Set(snippet.flatMap(({ text, match }) => (match ? text.toLowerCase() : []))).size;
 }
 
 function idSnippet(query: string, phrases: Phrase[]): Snippet | undefined {

@@ -63,7 +63,7 @@ function findLatest<Item>(
 ): Page<Item> {
   const [beforeKey] = positionOf(page, [END]);
   const rows = database.all<{ key: number; record: string }>(
-    `SELECT key, record FROM ${table} WHERE ${['key < @beforeKey', ...conditions].filter(Boolean).join(' AND ')} ORDER BY key DESC LIMIT @limit`,
+    `SELECT key, record FROM ${table} WHERE ${['key < @beforeKey', ...conditions].filter(Boolean).join(' AND ')} ORDER BY key DESC LIMIT +@limit`,
     { ...parameters, beforeKey, limit: page.limit + 1 },
   );
   return toPage(
@@ -119,7 +119,7 @@ export function findLatestSends(
       `SELECT start_ms AS startMs, error_type IS NOT NULL AS failed FROM calls
        WHERE callee = @callee AND caller = @caller AND imported = 0 AND start_ms BETWEEN @fromMs AND @toMs AND is_send
          AND (duration_ms IS NOT NULL OR error_type IS NOT NULL)
-       ORDER BY start_ms DESC LIMIT @limit`,
+       ORDER BY start_ms DESC LIMIT +@limit`,
       { ...filter, caller: caller ?? '', limit },
     ),
   );

@@ -171,7 +171,7 @@ class List {
     const { caller = null, callee = null, fromMs = -END } = this.#filter;
     return this.#database.all(
       `SELECT ${key} AS key, ${start} AS startMs FROM ${source} (${start}, ${key}) < (@startMs, @key)
-         AND ${start} >= @earliestMs AND ${this.#conditions} ORDER BY ${start} DESC, ${key} DESC LIMIT @limit`,
+         AND ${start} >= @earliestMs AND ${this.#conditions} ORDER BY ${start} DESC, ${key} DESC LIMIT +@limit`,
       { ...this.#filter, ...before, ...more, caller, callee, fromMs, earliestMs: this.earliestMs },
     );
   }

@@ -10,7 +10,7 @@ import type {
   PageRequest,
   StoredFinding,
 } from '../store.js';
-import { type Database, traceKey } from './database.js';
+import type { Database } from './database.js';
 import { END, positionOf, toPage } from './paging.js';
 
 /** Conditions on `findings f`. */
@@ -52,7 +52,14 @@ export function getFindings(database: Database, which: Parameters<FindingStore['
     database.all(`SELECT ${COLUMNS} FROM findings f WHERE ${condition} ORDER BY f.key`, JSON.stringify(values));
   const listed = 'IN (SELECT value FROM json_each(?))';
   if ('traceIds' in which) {
-    const traces = which.traceIds.map((id) => traceKey(database, id));
+    // The monitor asks this of every conversation, and few are cited.
+    const traces = which.traceIds.flatMap((id) =>
+      database.ids(
+        'SELECT id FROM traces WHERE trace_id = unhex(?) AND EXISTS (SELECT 1 FROM evidence WHERE trace = traces.id)',
+        id,
+      ),
+    );
+    if (traces.length === 0) return [];
     return select(`f.key IN (SELECT finding FROM evidence WHERE trace ${listed})`, traces).map((row) =>
       // The plus keeps SQLite to the index by trace: one finding may have evidence in a million others.
       toFinding(
@@ -94,7 +101,7 @@ function readEvidence(
        nullif(lower(hex(first.trace_id)), '') AS conversationId, gone.reason AS removed
      FROM evidence LEFT JOIN traces own ON own.id = evidence.trace LEFT JOIN removals gone ON gone.trace = evidence.trace
        LEFT JOIN trace_summaries summary ON summary.trace = own.id LEFT JOIN traces first ON first.id = summary.conversation
-     WHERE ${condition} ORDER BY position LIMIT ?`,
+     WHERE ${condition} ORDER BY position LIMIT +?`,
     ...parameters,
     limit,
   );
@@ -126,7 +133,7 @@ export function findFindings(database: Database, filter: FindingFilter, page: Pa
          f.key AS lastKey FROM ${source} AND`;
   const groups = database.all<
     Omit<FindingGroup, 'finding' | 'examples'> & { member: string | number; lastKey: number }
-  >(`${rows} (lastMs, lastKey) < (@beforeMs, @beforeKey) ORDER BY lastMs DESC, lastKey DESC LIMIT @limit`, {
+  >(`${rows} (lastMs, lastKey) < (@beforeMs, @beforeKey) ORDER BY lastMs DESC, lastKey DESC LIMIT +@limit`, {
     ...parameters,
     ...{ beforeMs, beforeKey, limit: page.limit + 1 },
   });
@@ -140,7 +147,7 @@ export function findFindings(database: Database, filter: FindingFilter, page: Pa
           .all<Row>(
             `SELECT ${COLUMNS} FROM findings f
              ${filter.grouped ? 'INDEXED BY findings_by_signature WHERE f.signature' : 'WHERE f.key'} = @member
-               AND ${matches} AND ${condition} ORDER BY f.raised_ms DESC, f.key DESC LIMIT @limit`,
+               AND ${matches} AND ${condition} ORDER BY f.raised_ms DESC, f.key DESC LIMIT +@limit`,
             { ...parameters, member, limit },
           )
           .map((row) => toFinding(row, firstEvidence(database, row.key, evidenceLimit)));

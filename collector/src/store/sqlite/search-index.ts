@@ -13,6 +13,14 @@ export const PERIOD_MS = 3_600_000;
 
 export const zoneOf = (entry: number): number => Math.floor(entry / ZONE_ENTRIES);
 
+/** The counter keeps the number of an entry that has gone from being used again. */
+export function lastEntryOf(database: Database): number {
+  return database.ids(
+    `SELECT max(coalesce((SELECT max(entry) FROM search_links), 0),
+       coalesce((SELECT value FROM counters WHERE name = 'search_entries'), 0)) AS id`,
+  )[0] as number;
+}
+
 interface Link {
   entry: number;
   digest: number;
@@ -29,7 +37,7 @@ export class IndexWriter {
 
   constructor(database: Database) {
     this.#database = database;
-    this.#lastEntry = database.ids('SELECT coalesce(max(entry), 0) AS id FROM search_links')[0] as number;
+    this.#lastEntry = lastEntryOf(database);
   }
 
   /** `startMs` is that of the trace's conversation. */
@@ -91,6 +99,8 @@ export class IndexWriter {
       !database.get('SELECT 1 FROM search_links WHERE entry >= ? AND entry < ?', from, from + count);
     // In format 1, traces shared the entry of a text that they had in common.
     const unused = [...this.#unlinked].filter((entry) => isUnused(entry, 1)).sort((a, b) => a - b);
+    if (unused.length > 0)
+      database.run(`INSERT OR REPLACE INTO counters VALUES ('search_entries', ?)`, this.#lastEntry);
     for (const zone of new Set(unused.map(zoneOf))) {
       if (isUnused(zone * ZONE_ENTRIES, ZONE_ENTRIES)) database.run('DELETE FROM search_zones WHERE zone = ?', zone);
     }

@@ -3,56 +3,78 @@
 import type { Database } from './database.js';
 import type { Expression } from './search-words.js';
 
-const SAMPLED = 32;
-/** Reading this many matches, or passing as many entries of a phrase's words, costs about as much as asking again. */
-const WORTH_A_QUERY = 1000;
+/** About what a page of conversations needs. */
+const SAMPLED = 96;
+/** Reading this many matches costs about as much as asking again. */
+const WORTH_A_QUERY = 100;
 
+/** An entry's words never change and its number is never used again, so what a term has learnt stays true. */
 export class Term {
   readonly #database: Database;
-  readonly #expression: Expression;
-  #all: number[] | undefined;
+  readonly #match: string;
+  /** Every match from `#knownFrom` to `#knownTo`. */
+  #known: number[] = [];
+  #knownFrom: number;
+  readonly #knownTo: number;
+  /** Of the entries outside that range which have been asked about, whether each matches. */
+  readonly #answers = new Map<number, boolean>();
 
-  constructor(database: Database, expression: Expression) {
+  constructor(database: Database, { match, isPrefix }: Expression, lastEntry: number) {
     this.#database = database;
-    this.#expression = expression;
-    if (expression.sort === 'prefix') this.#all = this.#select(1, Number.MAX_SAFE_INTEGER, 'ASC', -1);
+    this.#match = match;
+    [this.#knownFrom, this.#knownTo] = [lastEntry + 1, lastEntry];
+    if (isPrefix) [this.#known, this.#knownFrom] = [this.#select(1, lastEntry), 1];
   }
 
-  /** How far back its latest few matches reach, which is less for a rarer term. Zero when those are all. */
-  sample(): { reach: number; entries: number[] } {
-    const entries = this.#all?.slice(-SAMPLED) ?? this.#select(1, Number.MAX_SAFE_INTEGER, 'DESC', SAMPLED).reverse();
-    if (entries.length === SAMPLED) return { reach: entries[0] as number, entries };
-    this.#all = entries;
-    return { reach: 0, entries };
+  /** Every match, where they have all been read. */
+  get all(): number[] | undefined {
+    return this.#knownFrom === 1 ? this.#known : undefined;
+  }
+
+  /** The share of the latest entries that match. */
+  sample(): number {
+    if (!this.all) {
+      this.#known = this.#select(1, this.#knownTo, SAMPLED, 'DESC').reverse();
+      this.#knownFrom = this.#known.length === SAMPLED ? (this.#known[0] as number) : 1;
+    }
+    return this.#known.length / (this.#knownTo - this.#knownFrom + 2);
   }
 
   between(first: number, last: number): number[] {
-    return this.#all?.filter((entry) => entry >= first && entry <= last) ?? this.#select(first, last, 'ASC', -1);
+    const unknown = first < this.#knownFrom ? this.#select(first, Math.min(last, this.#knownFrom - 1)) : [];
+    return unknown.concat(this.#known.filter((entry) => entry >= first && entry <= last));
   }
 
   /** Holds at least those of the sorted `entries` that match, and nothing that does not. */
   among(entries: number[]): Set<number> {
-    if (this.#all) return new Set(this.#all);
-    const at = (index: number): number => entries[index] ?? Number.POSITIVE_INFINITY;
-    const found = new Set<number>();
-    for (let from = 0, to = 0; from < entries.length; ) {
-      to = this.#expression.sort === 'word' ? entries.length - 1 : Math.max(from, to);
-      while (at(to + 1) - at(to) < WORTH_A_QUERY) to++;
-      const matches = this.#select(at(from), at(to), 'ASC', WORTH_A_QUERY);
-      for (const entry of matches) found.add(entry);
-      const reached = matches[WORTH_A_QUERY - 1] ?? at(to);
-      while (at(from) <= reached) from++;
+    const found = new Set(this.#known);
+    const open = entries.filter((entry) => !this.#answers.has(entry));
+    const older = open.filter((entry) => entry < this.#knownFrom);
+    const newer = open.filter((entry) => entry > this.#knownTo);
+    for (const asked of [older, newer]) {
+      const at = (index: number): number => asked[index] ?? Number.POSITIVE_INFINITY;
+      for (let from = 0; from < asked.length; ) {
+        let to = from;
+        while (at(to + 1) - at(to) < WORTH_A_QUERY) to++;
+        // It reads on past these neighbours, which for a rare term settles all the others too.
+        const [last, limit] = [at(asked.length - 1), at(to) - at(from) + WORTH_A_QUERY];
+        const matches = this.#select(at(from), last, limit);
+        for (const entry of matches) found.add(entry);
+        for (const reached = matches[limit - 1] ?? last; at(from) <= reached; ) from++;
+      }
+      for (const entry of asked) this.#answers.set(entry, found.has(entry));
     }
+    for (const entry of entries) if (this.#answers.get(entry)) found.add(entry);
     return found;
   }
 
-  #select(first: number, last: number, order: 'ASC' | 'DESC', limit: number): number[] {
-    // A number is bound as a float, by which FTS5 cannot seek.
+  #select(first: number, last: number, limit = -1, order: 'ASC' | 'DESC' = 'ASC'): number[] {
+    // A number is bound as a float, by which FTS5 cannot seek. Without its plus, a limit is compiled in at each run.
     const [entries] = this.#database.ids<string>(
       `SELECT json_group_array(rowid) AS id FROM (
          SELECT rowid FROM search_words(?) WHERE rowid >= CAST(? AS INTEGER) AND rowid <= CAST(? AS INTEGER)
-         ORDER BY rowid ${order} LIMIT ?)`,
-      ...[this.#expression.match, first, last, limit],
+         ORDER BY rowid ${order} LIMIT +?)`,
+      ...[this.#match, first, last, limit],
     );
     return JSON.parse(entries as string);
   }

@@ -59,19 +59,18 @@ export function wordsOf(text: string): string {
 
 export interface Expression {
   match: string;
-  /** FTS5 reads every match of a prefix before it gives the first, and may read far to find the next of a phrase. */
-  sort: 'word' | 'phrase' | 'prefix';
+  /** FTS5 reads every match of a prefix before it gives the first. */
+  isPrefix?: boolean;
 }
 
 /** A text holds the phrase when its pieces match all of these. Tokens have nothing in them that can end the quotes. */
 export function expressionsOf({ tokens, prefix }: Phrase): Expression[] {
   const [first = ''] = tokens;
   if (prefix && tokens.length === 1 && [...first].length === 1 && first.charCodeAt(0) >= FIRST_MARKED)
-    return [{ match: `"${MARK}${first}"`, sort: 'word' }];
+    return [{ match: `"${MARK}${first}"` }];
   const expressions: Expression[] = [];
   for (let from = 0; from + OVERLAP < tokens.length; from += OVERLAP / 2)
-    expressions.push({ match: `"${tokens.slice(from, from + OVERLAP).join(' ')}"`, sort: 'phrase' });
+    expressions.push({ match: `"${tokens.slice(from, from + OVERLAP).join(' ')}"` });
   const last = `"${tokens.slice(-OVERLAP).join(' ')}"`;
-  if (prefix) return [...expressions, { match: `${last}*`, sort: 'prefix' }];
-  return [...expressions, { match: last, sort: tokens.length > 1 ? 'phrase' : 'word' }];
+  return [...expressions, { match: prefix ? `${last}*` : last, isPrefix: prefix }];
 }

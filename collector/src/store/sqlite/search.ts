@@ -4,7 +4,7 @@ import { groupBy } from '../../model/collections.js';
 import type { Phrase } from '../../model/tokeniser.js';
 import type { TextSource } from '../store.js';
 import type { Database } from './database.js';
-import { PERIOD_MS, ZONE_ENTRIES, zoneOf } from './search-index.js';
+import { lastEntryOf, PERIOD_MS, ZONE_ENTRIES, zoneOf } from './search-index.js';
 import { Term } from './search-terms.js';
 import { expressionsOf } from './search-words.js';
 
@@ -31,30 +31,34 @@ interface Zone {
   lastMs: number;
 }
 
+/** A page's snippets are asked for next, and a rare phrase of common words is dear to match twice. */
+const latestSearches = new WeakMap<Database, { phrases: string; terms: Term[][] }>();
+
 /** Use it within one transaction. */
 export class Search {
   readonly #database: Database;
   readonly #phrases: Term[][];
-  readonly #rarest: { term: Term; reach: number; entries: number[] };
+  readonly #rarest: Term;
 
   constructor(database: Database, phrases: Phrase[]) {
     this.#database = database;
     this.#phrases = termsOf(database, phrases);
+    latestSearches.set(database, { phrases: JSON.stringify(phrases), terms: this.#phrases });
     const samples = [];
     for (const term of this.#phrases.flat()) {
-      samples.push({ term, ...term.sample() });
-      if (samples.at(-1)?.reach === 0) break;
+      samples.push({ term, share: term.sample() });
+      if (fewMatchesOf(term)) break;
     }
-    this.#rarest = samples.reduce((rarest, sample) => (sample.reach < rarest.reach ? sample : rarest));
+    this.#rarest = samples.reduce((rarest, sample) => (sample.share < rarest.share ? sample : rarest)).term;
   }
 
   get hasFewMatches(): boolean {
-    return this.#rarest.reach === 0;
+    return fewMatchesOf(this.#rarest) !== undefined;
   }
 
   /** Batches of the conversations that hold the rarest term, among them all that began in the range. They may repeat. */
   *candidates(fromMs: number, toMs: number): Generator<Candidates> {
-    let entries = this.hasFewMatches ? this.#rarest.entries : [];
+    let entries = [...(fewMatchesOf(this.#rarest) ?? [])];
     for (const [lastMs, matches] of this.hasFewMatches ? [] : this.#matchesByZone(fromMs, toMs)) {
       if (entries.length >= ENTRIES_PER_BATCH || (!matches && entries.length > 0)) {
         yield { conversations: this.#conversationsOf(entries), completeAfterMs: lastMs };
@@ -67,7 +71,7 @@ export class Search {
 
   /** Those of the conversations that hold every phrase. */
   holders(conversations: number[], areCandidates: boolean): Set<number> {
-    const isProven = ([term, other]: Term[]): boolean => areCandidates && term === this.#rarest.term && !other;
+    const isProven = ([term, other]: Term[]): boolean => areCandidates && term === this.#rarest && !other;
     const unproven = this.#phrases.filter((terms) => !isProven(terms));
     if (unproven.length === 0) return new Set(conversations);
     let links = linksOf(this.#database, conversations);
@@ -107,7 +111,7 @@ export class Search {
     const runs = groupBy(sorted.entries(), ([index, zone]) => zone - index);
     const matches = [...runs.values()].flatMap((run) => {
       const first = (run[0]?.[1] as number) * ZONE_ENTRIES;
-      return this.#rarest.term.between(first, first + run.length * ZONE_ENTRIES - 1);
+      return this.#rarest.between(first, first + run.length * ZONE_ENTRIES - 1);
     });
     const byZone = groupBy(matches, zoneOf);
     return zones.map(({ zone, lastMs }) => [lastMs, byZone.get(zone) ?? []]);
@@ -122,8 +126,13 @@ export class Search {
   }
 }
 
+function fewMatchesOf({ all }: Term): number[] | undefined {
+  return all && all.length <= ENTRIES_PER_BATCH ? all : undefined;
+}
+
 function termsOf(database: Database, phrases: Phrase[]): Term[][] {
-  return phrases.map((phrase) => expressionsOf(phrase).map((expression) => new Term(database, expression)));
+  const lastEntry = lastEntryOf(database);
+  return phrases.map((phrase) => expressionsOf(phrase).map((expression) => new Term(database, expression, lastEntry)));
 }
 
 /** By entry. */
@@ -164,9 +173,10 @@ export function findTextSources(
     database,
     conversations.map(({ key }) => key),
   );
-  const matches = termsOf(database, phrases).flatMap((terms, index) =>
-    textsWith(terms, links).map((link) => ({ link, index })),
-  );
+  const latest = latestSearches.get(database);
+  latestSearches.delete(database);
+  const termsByPhrase = latest?.phrases === JSON.stringify(phrases) ? latest.terms : termsOf(database, phrases);
+  const matches = termsByPhrase.flatMap((terms, index) => textsWith(terms, links).map((link) => ({ link, index })));
   const byConversation = groupBy(matches, ({ link }) => link.conversation);
   return new Map(
     conversations.flatMap(({ key, id }) => {
