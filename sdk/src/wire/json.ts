@@ -8,6 +8,8 @@ export function isObject(value: unknown): value is JsonObject {
 
 /** Undefined when the text is not JSON. */
 export function parseJson(text: string): unknown {
+  // A missing body is common, and an exception is costly.
+  if (text === '') return undefined;
   try {
     return JSON.parse(text.charCodeAt(0) === 0xfeff ? text.slice(1) : text);
   } catch {
@@ -33,14 +35,20 @@ export function field(holder: unknown, name: string): unknown {
 }
 
 /** An empty string is protobuf's way to leave a field unset. */
-export function stringField(holder: unknown, name: string): string | undefined {
-  const value = field(holder, name);
+export function asString(value: unknown): string | undefined {
   return typeof value === 'string' && value !== '' ? value : undefined;
 }
 
-export function objectField(holder: unknown, name: string): JsonObject | undefined {
-  const value = field(holder, name);
+export function asObject(value: unknown): JsonObject | undefined {
   return isObject(value) ? value : undefined;
+}
+
+export function stringField(holder: unknown, name: string): string | undefined {
+  return asString(field(holder, name));
+}
+
+export function objectField(holder: unknown, name: string): JsonObject | undefined {
+  return asObject(field(holder, name));
 }
 
 export function listField(holder: unknown, name: string): unknown[] {

@@ -9,22 +9,27 @@ import { Mark } from './telemetry.js';
 export type DataForm = 'plain' | 'maybe-wrapped';
 
 export function decodeParts(values: unknown[], form: DataForm): Part[] {
-  return values.flatMap((value) => (isObject(value) ? (decodePart(value, form) ?? []) : []));
+  const parts: Part[] = [];
+  for (const value of values) {
+    const part = isObject(value) && decodePart(value, form);
+    if (part) parts.push(part);
+  }
+  return parts;
 }
 
 function decodePart(part: JsonObject, form: DataForm): Part | undefined {
   const mark = part[Mark.omitted];
-  const omission: { omitted?: Omission } = mark === 'cut' || mark === 'hidden' ? { omitted: mark } : {};
+  const omitted: Omission | undefined = mark === 'cut' || mark === 'hidden' ? mark : undefined;
   const tag = part.kind ?? part.type;
-  const isFile = isObject(part.file) || typeof part.raw === 'string' || typeof part.url === 'string';
 
   if (typeof part.text === 'string' && tag !== 'data' && tag !== 'file') {
-    return { kind: 'text', text: part.text, ...omission };
+    return omitted ? { kind: 'text', text: part.text, omitted } : { kind: 'text', text: part.text };
   }
+  const isFile = isObject(part.file) || typeof part.raw === 'string' || typeof part.url === 'string';
   if (isFile && tag !== 'data') return decodeFile(part);
   if (part.data === undefined) return undefined;
   const wrapped = form === 'maybe-wrapped' && tag === undefined && !stringField(part, 'mediaType');
-  return { kind: 'data', data: wrapped ? unwrapData(part.data) : part.data, ...omission };
+  return { kind: 'data', data: wrapped ? unwrapData(part.data) : part.data, ...(omitted && { omitted }) };
 }
 
 function unwrapData(data: unknown): unknown {

@@ -1,15 +1,29 @@
 /** Messages, tasks and stream events of every dialect, as sent or as recorded. */
 
-import { attempt, field, isObject, type JsonObject, listField, objectField, stringField } from './json.js';
+import {
+  asObject,
+  asString,
+  attempt,
+  field,
+  isObject,
+  type JsonObject,
+  listField,
+  objectField,
+  stringField,
+} from './json.js';
 import { type Artifact, type Item, type Message, TASK_STATES, type TaskState, type TaskStatus } from './model.js';
 import { type DataForm, decodeParts } from './parts.js';
 
 export { parseJson } from './json.js';
 
+const SPELLINGS = new Map(TASK_STATES.flatMap((state) => [state, protoStateName(state)].map((name) => [name, state])));
+
 /** Takes `input-required`, `TASK_STATE_INPUT_REQUIRED` or `6`. */
 export function decodeState(value: unknown): TaskState {
   if (typeof value === 'number') return TASK_STATES[value] ?? 'unknown';
   if (typeof value !== 'string') return 'unknown';
+  const known = SPELLINGS.get(value);
+  if (known) return known;
   const name = value
     .toLowerCase()
     .replace(/^task_state_/, '')
@@ -25,7 +39,7 @@ export function protoStateName(state: TaskState): string {
 /** A result, a stream item or a push body, with or without its JSON-RPC envelope. */
 export function decodeItem(value: unknown): Item | undefined {
   return attempt(() => {
-    const payload = objectField(value, 'result') ?? value;
+    const payload = (isObject(value) && asObject(value.result)) || value;
     return isObject(payload) ? (decodeBare(payload) ?? decodeWrapped(payload)) : undefined;
   });
 }
@@ -57,39 +71,49 @@ export function describeItem(item: Item): { taskId?: string; contextId?: string;
 }
 
 function decodeWrapped(payload: JsonObject): Item | undefined {
-  for (const key of ['task', 'statusUpdate', 'artifactUpdate', 'message', 'msg']) {
-    const inner = objectField(payload, key);
-    if (inner) return decodeBare(inner);
-  }
-  return undefined;
+  const inner =
+    asObject(payload.task) ??
+    asObject(payload.statusUpdate ?? payload.status_update) ??
+    asObject(payload.artifactUpdate ?? payload.artifact_update) ??
+    asObject(payload.message) ??
+    asObject(payload.msg);
+  return inner && decodeBare(inner);
 }
 
-/** Goes by shape, since only one dialect has a `kind`. */
+/** Goes by shape, since only one dialect has a `kind`. Fields are named in place, which V8 reads far faster. */
 function decodeBare(value: JsonObject): Item | undefined {
-  const taskId = stringField(value, 'taskId') ?? stringField(value, 'id');
-  const contextId = stringField(value, 'contextId') ?? stringField(value, 'sessionId');
+  const taskId = asString(value.taskId ?? value.task_id) ?? asString(value.id);
+  const contextId = asString(value.contextId ?? value.context_id) ?? asString(value.sessionId ?? value.session_id);
 
   if (taskId !== undefined && isObject(value.artifact)) {
     // 0.1 keeps the two flags inside the artifact.
-    const flag = (name: string) => (field(value, name) ?? field(value.artifact, name)) === true;
-    const artifact = decodeArtifact(value.artifact, 0, 'maybe-wrapped');
-    return { kind: 'artifact', taskId, contextId, artifact, append: flag('append'), lastChunk: flag('lastChunk') };
+    const inner = value.artifact;
+    const append = (value.append ?? inner.append) === true;
+    const lastChunk = (value.lastChunk ?? value.last_chunk ?? inner.lastChunk ?? inner.last_chunk) === true;
+    return {
+      kind: 'artifact',
+      taskId,
+      contextId,
+      artifact: decodeArtifact(inner, 0, 'maybe-wrapped'),
+      append,
+      lastChunk,
+    };
   }
   if (taskId !== undefined && isObject(value.status)) {
     const status = decodeStatus(value.status);
-    const isEvent = value.kind !== 'task' && (stringField(value, 'id') === undefined || value.final !== undefined);
+    const isEvent = value.kind !== 'task' && (asString(value.id) === undefined || value.final !== undefined);
     if (isEvent) return { kind: 'status', taskId, contextId, status, final: value.final === true };
     const history = listField(value, 'history');
     const hasPlainData = [value.status.message, ...history].some((message) => Array.isArray(field(message, 'parts')));
     return {
       kind: 'task',
-      taskId: stringField(value, 'id') ?? taskId,
+      taskId: asString(value.id) ?? taskId,
       contextId,
       status,
       artifacts: listField(value, 'artifacts')
         .filter(isObject)
         .map((artifact, index) => decodeArtifact(artifact, index, hasPlainData ? 'plain' : 'maybe-wrapped')),
-      history: history.flatMap((message) => decodeMessage(message) ?? []),
+      history: history.map(decodeMessage).filter((message) => message !== undefined),
     };
   }
   const message = decodeMessage(value);
@@ -101,7 +125,7 @@ function decodeStatus(status: JsonObject): TaskStatus {
     state: decodeState(status.state),
     // 0.3's proto calls the field `update`.
     message: decodeMessage(status.message ?? status.update),
-    timestamp: stringField(status, 'timestamp'),
+    timestamp: asString(status.timestamp),
   };
 }
 
@@ -109,15 +133,15 @@ function decodeArtifact(artifact: JsonObject, position: number, form: DataForm):
   // 0.1 numbers its artifacts.
   const index = typeof artifact.index === 'number' ? artifact.index : position;
   return {
-    artifactId: stringField(artifact, 'artifactId') ?? String(index),
-    name: stringField(artifact, 'name'),
-    parts: decodeParts(listField(artifact, 'parts'), form),
+    artifactId: asString(artifact.artifactId ?? artifact.artifact_id) ?? String(index),
+    name: asString(artifact.name),
+    parts: Array.isArray(artifact.parts) ? decodeParts(artifact.parts, form) : [],
   };
 }
 
 function decodeMessage(value: unknown): Message | undefined {
   if (!isObject(value)) return undefined;
-  const messageId = stringField(value, 'messageId');
+  const messageId = asString(value.messageId ?? value.message_id);
   // `role` with `content` alone is a chat model's message. Protobuf's JSON leaves out an empty list of parts.
   const isMessage = Array.isArray(value.parts)
     ? messageId !== undefined || value.role !== undefined
@@ -129,8 +153,8 @@ function decodeMessage(value: unknown): Message | undefined {
     parts: Array.isArray(value.parts)
       ? decodeParts(value.parts, 'plain')
       : decodeParts(listField(value, 'content'), 'maybe-wrapped'),
-    taskId: stringField(value, 'taskId'),
-    contextId: stringField(value, 'contextId'),
+    taskId: asString(value.taskId ?? value.task_id),
+    contextId: asString(value.contextId ?? value.context_id),
     referenceTaskIds: listField(value, 'referenceTaskIds').filter((id) => typeof id === 'string'),
   };
 }
