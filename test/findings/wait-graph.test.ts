@@ -32,10 +32,13 @@ test('a deadlock is found exactly when simulated agents stop for good, under lat
   timeout: 600_000,
 }, async () => {
   const outcomes = { deadlocked: 0, finished: 0 };
+  let runs = 0;
   const property = fc.asyncProperty(worlds, async (world) => {
     const { deliveries, unfinishedCallIds, isAtRest } = simulate(world, SIMULATED_MS);
     fc.pre(isAtRest);
     const pipeline = openPipeline();
+    // Under load, the monitor puts off traces of which more is to come.
+    if (runs++ % 2 === 1) Object.defineProperty(pipeline.monitor(), 'isBusy', { get: () => true, set() {} });
     for (let nowMs = EPOCH_MS; nowMs <= EPOCH_MS + SIMULATED_MS; nowMs += 500) {
       while (deliveries[0]?.atMs <= nowMs) await pipeline.ingest(deliveries[0].request, deliveries.shift().atMs);
       await pipeline.tick(nowMs);

@@ -40,6 +40,9 @@ export class Alerter {
   /** What the store has, by alert id. */
   #saved: Map<string, string>;
   readonly #readings = new Map<string, Reading>();
+  /** Pages that a channel refused. One may answer in the middle of an evaluation, which replaces the alerts. */
+  #missed: Delivery[] = [];
+  #isEvaluating = false;
   readonly #evaluatedMs = new Map<string, number>();
 
   static async open(
@@ -111,7 +114,18 @@ export class Alerter {
   }
 
   /** `nowMs` is a moment that the monitor has judged. */
-  async tick(nowMs: number, listeningSinceMs: number): Promise<void> {
+  async tick(nowMs: number, listeningSinceMs: number, putOffSinceMs?: number): Promise<void> {
+    this.#isEvaluating = true;
+    try {
+      await this.#evaluate(nowMs, listeningSinceMs, putOffSinceMs);
+    } finally {
+      this.#isEvaluating = false;
+      this.#noteMissed();
+    }
+    await this.#tell(nowMs);
+  }
+
+  async #evaluate(nowMs: number, listeningSinceMs: number, putOffSinceMs: number | undefined): Promise<void> {
     const isForgotten = (agent: string, seenMs: number): boolean => seenMs <= (this.memory.get(FORGOTTEN, agent) ?? -1);
     const next = this.#alerts
       .filter((alert) => alert.status !== 'pending' && !this.#rules.some(({ name }) => name === alert.rule))
@@ -128,6 +142,7 @@ export class Alerter {
         nowMs,
         beforeMs,
         listeningSinceMs,
+        putOffSinceMs,
         isForgotten,
       });
       this.#evaluatedMs.set(rule.name, nowMs);
@@ -135,7 +150,6 @@ export class Alerter {
       next.push(...alerts);
     }
     this.#alerts = suppress(next, this.#readings, this.#silences(nowMs), nowMs);
-    await this.#tell(nowMs);
   }
 
   /** Its alerts resolve at once, and do not come back unless it does. */
@@ -182,13 +196,18 @@ export class Alerter {
   }
 
   #record(delivery: Delivery): Promise<void> {
-    const { status, channel, alertIds, reason, finishedMs } = delivery;
-    if (status === 'failed' && reason === 'firing') {
+    if (delivery.status === 'failed' && delivery.reason === 'firing') this.#missed.push(delivery);
+    if (!this.#isEvaluating) this.#noteMissed();
+    return this.save([delivery]);
+  }
+
+  #noteMissed(): void {
+    for (const { channel, alertIds, finishedMs } of this.#missed) {
       this.#alerts = this.#alerts.map((alert) =>
         alertIds.includes(alert.id) ? markMissed(alert, channel, (finishedMs as number) + RETELL_MS) : alert,
       );
     }
-    return this.save([delivery]);
+    this.#missed = [];
   }
 
   async #tell(nowMs: number): Promise<void> {

@@ -45,6 +45,7 @@ export async function readFigures(rule: Rule, occasion: Occasion): Promise<Readi
   const isCatchingUp =
     judgesAbsence &&
     (nowMs - observedSinceMs < rule.windowMs ||
+      nowMs - (occasion.putOffSinceMs ?? nowMs) > rule.windowMs / 2 ||
       nowMs - occasion.listeningSinceMs < Math.min(rule.windowMs, CATCH_UP_MS));
   let faults: Fault[] | undefined;
 

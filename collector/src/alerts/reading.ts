@@ -24,6 +24,8 @@ export interface Occasion {
   beforeMs: number;
   /** An absence of calls means nothing before this. */
   listeningSinceMs: number;
+  /** Calls since this may be missing from the figures, because their long conversation has yet to be derived. */
+  putOffSinceMs?: number;
   isFiring(labels: Labels): boolean;
   /** Whether an agent was forgotten after this last sign of it. */
   isForgotten(agent: string, seenMs: number): boolean;

@@ -7,7 +7,7 @@ const STOP_GRACE_MS = 1500;
 
 export interface AlertingHost {
   /** The latest moment that the monitor has judged. */
-  judged(): { nowMs: number; listeningSinceMs: number } | undefined;
+  judged(): { nowMs: number; listeningSinceMs: number; putOffSinceMs?: number } | undefined;
   changed(): void;
   warn(message: string): void;
 }
@@ -69,7 +69,8 @@ export class Alerting {
     };
     this.use(async (alerter) => {
       const judged = this.#host.judged();
-      if (judged && judged.nowMs !== this.#evaluatedMs) await alerter.tick(judged.nowMs, judged.listeningSinceMs);
+      if (judged && judged.nowMs !== this.#evaluatedMs)
+        await alerter.tick(judged.nowMs, judged.listeningSinceMs, judged.putOffSinceMs);
       this.#evaluatedMs = judged?.nowMs;
       // A slow channel must not hold up the next evaluation.
       alerter.outbox.send().catch(report);

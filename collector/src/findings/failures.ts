@@ -2,27 +2,32 @@
 
 import { isCardFetch, isSend, type Part } from '#sdk/wire/model';
 import { type Call, isCall } from '../model/calls.js';
-import { addTo, byStart, groupBy, keyOf, unique } from '../model/collections.js';
+import { addTo, byStart, firstWhere, groupBy, keyOf, unique } from '../model/collections.js';
 import type { Activity } from '../model/conversation.js';
+import { requestMessage } from '../model/sightings.js';
 import type { Turn } from '../model/tasks.js';
 
+let indexCount = 0;
+
 /** Builds an index of an activity once, however many rules use it. */
-export function perActivity<Index>(build: (activity: Activity) => Index): (activity: Activity) => Index {
-  const built = new WeakMap<Activity, Index>();
+export function perActivity<Index extends object>(build: (activity: Activity) => Index): (activity: Activity) => Index {
+  const slot = indexCount++;
   return (activity) => {
-    if (!built.has(activity)) built.set(activity, build(activity));
-    return built.get(activity) as Index;
+    activity.indexes[slot] ??= build(activity);
+    return activity.indexes[slot] as Index;
   };
 }
 
 const childrenByParent = perActivity(({ calls }) => groupBy(calls, (call) => call.parent ?? undefined));
-const turnsByCall = perActivity(
-  ({ tasks }) => new Map(tasks.flatMap((task) => task.turns.map((turn) => [turn.call, turn]))),
-);
+const turnsByCall = perActivity(({ tasks }) => {
+  const turns = new Map<Call, Turn>();
+  for (const task of tasks) for (const turn of task.turns) turns.set(turn.call, turn);
+  return turns;
+});
 const successesByJob = perActivity((activity) => {
   const successes = new Map<string, Call[]>();
   for (const call of activity.calls) {
-    if (hasSucceeded(activity, call)) for (const job of jobsOf(activity, call)) addTo(successes, job, call);
+    if (hasSucceeded(activity, call)) for (const job of jobsOf(call)) addTo(successes, job, call);
   }
   return successes;
 });
@@ -52,27 +57,21 @@ export function recoveryOf(activity: Activity, call: Call): Call | undefined {
   // An emitter may note a call's end a moment after its caller has acted on the reply.
   const afterMs = Math.max(call.startMs, (call.endMs ?? Number.POSITIVE_INFINITY) - 1);
   const successes = successesByJob(activity);
-  return jobsOf(activity, call)
+  return jobsOf(call)
     .flatMap((job) => firstAfter(successes.get(job) ?? [], afterMs) ?? [])
     .sort(byStart)[0];
 }
 
 /** Calls with a key in common can stand in for one another. */
-function jobsOf(activity: Activity, call: Call): string[] {
+function jobsOf(call: Call): string[] {
   const { caller, callee, method, parent } = call;
   if (!isSend(method)) return [keyOf(caller, callee, isCardFetch(method) ? 'card' : method)];
-  return [keyOf(caller, callee, 'send'), ...(parent ? [keyOf(parent.id, requestText(activity, call))] : [])];
+  return [keyOf(caller, callee, 'send'), ...(parent ? [keyOf(parent.id, requestText(call))] : [])];
 }
 
 /** The first of `calls`, which are in time order, that starts after `ms`. */
 export function firstAfter(calls: Call[], ms: number): Call | undefined {
-  let [low, high] = [0, calls.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if ((calls[middle] as Call).startMs > ms) high = middle;
-    else low = middle + 1;
-  }
-  return calls[low];
+  return firstWhere(calls, ({ startMs }) => startMs > ms);
 }
 
 /** Whether whoever made `call` is still at work, and so may yet try again. */
@@ -90,6 +89,8 @@ export function failedAncestors(activity: Activity, call: Call): Call[] {
 }
 
 export function textOf(parts: Part[]): string {
+  const [first] = parts;
+  if (parts.length === 1 && first?.kind === 'text') return first.text;
   return parts
     .map((part) =>
       part.kind === 'text'
@@ -101,13 +102,8 @@ export function textOf(parts: Part[]): string {
     .join('\n');
 }
 
-const requestsByCall = perActivity(
-  ({ steps }) =>
-    new Map(steps.flatMap((step) => (step.kind === 'request' ? [[step.exchange, step.parts] as const] : []))),
-);
-
-export function requestParts(activity: Activity, call: Call): Part[] {
-  return requestsByCall(activity).get(call) ?? [];
+export function requestParts(call: Call): Part[] {
+  return requestMessage(call)?.parts ?? [];
 }
 
 export function isHidden(part: Part): boolean {
@@ -115,8 +111,8 @@ export function isHidden(part: Part): boolean {
 }
 
 /** Empty when content was not recorded. */
-export function requestText(activity: Activity, call: Call): string {
-  return textOf(requestParts(activity, call).filter((part) => !isHidden(part)));
+export function requestText(call: Call): string {
+  return textOf(requestParts(call).filter((part) => !isHidden(part)));
 }
 
 /** All that was said of why a call failed: the executor's exception, the error, and the failed task's last message. */

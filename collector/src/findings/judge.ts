@@ -1,7 +1,7 @@
 /** Runs the rules on one activity, and settles which of their verdicts stand: one cause gives one finding. */
 
 import type { Call } from '../model/calls.js';
-import { groupBy, largest, unique } from '../model/collections.js';
+import { flatMap, groupBy, largest, unique } from '../model/collections.js';
 import type { Activity } from '../model/conversation.js';
 import { arrivalOf, cite, distinct, idOf, isCallEvidence, raise } from './citing.js';
 import { failedAncestors, hasFailed } from './failures.js';
@@ -46,18 +46,24 @@ export function judge(
   const awaited: { rule: Rule; call: Call }[] = [];
   let dueMs = Number.POSITIVE_INFINITY;
 
-  const all = bench.rules.flatMap((rule) => {
-    const waited = (call: Call, waitMs: number): boolean => {
-      const untilMs = Math.max(arrivalOf(call), present.listeningSinceMs) + Math.min(waitMs, present.stallAfterMs);
-      if (present.nowMs >= untilMs) return true;
-      dueMs = Math.min(dueMs, untilMs);
-      undecided.add(rule.kind);
-      awaited.push({ rule, call });
-      return false;
-    };
+  let asking: Rule;
+  const waited = (call: Call, waitMs: number): boolean => {
+    const untilMs = Math.max(arrivalOf(call), present.listeningSinceMs) + Math.min(waitMs, present.stallAfterMs);
+    if (present.nowMs >= untilMs) return true;
+    dueMs = Math.min(dueMs, untilMs);
+    undecided.add(asking.kind);
+    awaited.push({ rule: asking, call });
+    return false;
+  };
+  const { activity, memory, callsAboutTask } = given;
+  const { instancesOf, stallAfterMs } = present;
+  const scene: Scene = { activity, memory, callsAboutTask, waited, instancesOf, stallAfterMs };
+
+  const all = flatMap(bench.rules, (rule) => {
+    asking = rule;
     try {
-      const scene = { ...given, waited, instancesOf: present.instancesOf, stallAfterMs: present.stallAfterMs };
-      const verdicts = rule.judge(scene, { ...rule.thresholds, ...bench.thresholds[rule.kind] });
+      const changed = bench.thresholds[rule.kind];
+      const verdicts = rule.judge(scene, changed ? { ...rule.thresholds, ...changed } : rule.thresholds);
       return verdicts.map((verdict) => propose(scene, rule, verdict, present.nowMs));
     } catch (error) {
       bench.onRuleFailure(rule.kind, error);
@@ -65,6 +71,7 @@ export function judge(
       return [];
     }
   });
+  if (all.length + awaited.length === 0) return { proposals: [], undecided, dueMs, explained: new Set() };
 
   const proposals = dropGeneric(all, live);
   linkCauses(proposals, live);
@@ -75,10 +82,10 @@ export function judge(
     );
   }
   const explained = [
-    ...proposals.flatMap(({ rule, finding }) =>
+    ...flatMap(proposals, ({ rule, finding }) =>
       !finding.isNote && absorbs(rule, 'task-stuck') ? finding.evidence : [],
     ),
-    ...awaited.flatMap(({ rule, call }) => (absorbs(rule, 'task-stuck') ? call : [])),
+    ...flatMap(awaited, ({ rule, call }) => (absorbs(rule, 'task-stuck') ? call : [])),
   ];
   return { proposals, undecided, dueMs, explained: new Set(explained.map(({ id }) => id)) };
 }
@@ -126,7 +133,7 @@ function absorbs(rule: Rule, generic: Kind): boolean {
 }
 
 function byEvidence<Item extends { finding: Finding }>(items: Item[]): (id: string | undefined) => Item[] {
-  const links = items.flatMap((item) =>
+  const links = flatMap(items, (item) =>
     item.finding.isNote ? [] : item.finding.evidence.map(({ id }) => ({ id, item })),
   );
   const groups = groupBy(links, (link) => link.id);
@@ -135,7 +142,7 @@ function byEvidence<Item extends { finding: Finding }>(items: Item[]): (id: stri
 
 function dropGeneric(proposals: Proposal[], live: Finding[]): Proposal[] {
   const citing = byEvidence(proposals);
-  const citedLive = new Set(live.flatMap(({ evidence }) => evidence.map(({ id }) => id)));
+  const citedLive = new Set(flatMap(live, ({ evidence }) => evidence.map(({ id }) => id)));
   return proposals.filter(({ rule, finding }) => {
     if (!rule.generic) return true;
     const firstId = finding.evidence[0]?.id ?? '';
@@ -152,8 +159,8 @@ function linkCauses(proposals: Proposal[], live: Finding[]): void {
     id !== undefined && (id === target || leadsTo(causeIds.get(id), target));
   for (const { rule, finding } of proposals) {
     if (!rule.causedBy || finding.isNote) continue;
-    const related = finding.evidence.flatMap(({ id }) => citing(id)).map((item) => item.finding);
-    const candidates = rule.causedBy.flatMap((kind) => related.filter((other) => other.kind === kind));
+    const related = flatMap(finding.evidence, ({ id }) => citing(id)).map((item) => item.finding);
+    const candidates = flatMap(rule.causedBy, (kind) => related.filter((other) => other.kind === kind));
     const cause = candidates.find(({ id }) => !leadsTo(id, finding.id));
     if (!cause) continue;
     finding.causeId = cause.id;

@@ -1,3 +1,4 @@
+import { isSameJson } from '../model/collections.js';
 import type { Source } from '../model/coverage.js';
 import type { Doing } from '../model/doing.js';
 
@@ -8,7 +9,8 @@ import type { Doing } from '../model/doing.js';
  */
 export class Memory {
   readonly #shelves = new Map<string, Map<string, unknown>>();
-  readonly #changed = new Map<string, Fact>();
+  /** The keys, by shelf. */
+  readonly #changed = new Map<string, Set<string>>();
 
   constructor(facts: Fact[] = []) {
     for (const { shelf, key, value } of facts) this.#shelf(shelf).set(key, value);
@@ -23,25 +25,33 @@ export class Memory {
   }
 
   set<Value>(shelf: Shelf<Value>, key: string, value: Value): void {
-    if (JSON.stringify(this.get(shelf, key)) === JSON.stringify(value)) return;
+    if (isSameJson(this.get(shelf, key), value)) return;
     this.#shelf(shelf.name).set(key, value);
-    this.#changed.set(JSON.stringify([shelf.name, key]), { shelf: shelf.name, key, value });
+    this.#note(shelf.name, key);
   }
 
   delete(shelf: Shelf<unknown>, key: string): void {
     if (!this.#shelf(shelf.name).delete(key)) return;
-    this.#changed.set(JSON.stringify([shelf.name, key]), { shelf: shelf.name, key, value: undefined });
+    this.#note(shelf.name, key);
   }
 
   /** The facts that have changed since this was last called. */
   takeChanges(): Fact[] {
-    const changes = [...this.#changed.values()];
+    const changes = [...this.#changed].flatMap(([shelf, keys]) =>
+      [...keys].map((key) => ({ shelf, key, value: this.#shelf(shelf).get(key) })),
+    );
     this.#changed.clear();
     return changes;
   }
 
+  #note(shelf: string, key: string): void {
+    if (!this.#changed.get(shelf)?.add(key)) this.#changed.set(shelf, new Set([key]));
+  }
+
   #shelf(name: string): Map<string, unknown> {
-    const shelf = this.#shelves.get(name) ?? new Map<string, unknown>();
+    const known = this.#shelves.get(name);
+    if (known) return known;
+    const shelf = new Map<string, unknown>();
     this.#shelves.set(name, shelf);
     return shelf;
   }

@@ -1,5 +1,5 @@
 import type { Artifact, Part } from '#sdk/wire/model';
-import { groupBy } from './collections.js';
+import { flatMap, groupBy } from './collections.js';
 import type { Sighting, Source } from './sightings.js';
 
 export interface RebuiltArtifact extends Artifact {
@@ -16,7 +16,7 @@ interface Version extends RebuiltArtifact {
 
 /** The best version of each artifact. Sources repeat each other, so chunks are only ever joined within one source. */
 export function rebuildArtifacts(sources: Source[]): RebuiltArtifact[] {
-  const versions = sources.flatMap(rebuildFrom);
+  const versions = flatMap(sources, rebuildFrom);
   return [...groupBy(versions, (version) => version.artifactId).values()].map((candidates) => {
     const { artifactId, name, parts } = candidates.reduce((best, other) => (isBetter(other, best) ? other : best));
     return {
@@ -36,20 +36,19 @@ function isBetter(a: Version, b: Version): boolean {
 
 function rebuildFrom(source: Source): Version[] {
   const versions = new Map<string, Version>();
+  const fromExecution = source.from === 'execution';
   const update = ({ artifactId, name, parts }: Artifact, append: boolean, { atMs }: Sighting): void => {
     const known = versions.get(artifactId);
     const base = append ? known : undefined;
     const intact = source.whole && parts.every((part) => part.kind === 'file' || !part.omitted);
-    versions.set(artifactId, {
-      artifactId,
-      name: name ?? known?.name,
-      parts: appendParts(base?.parts ?? [], parts),
-      firstMs: known?.firstMs ?? atMs,
-      lastMs: atMs,
-      // Some SDKs create an artifact with its first append, which only the executor's view can tell from a late start.
-      whole: intact && (base ? base.whole : !append || source.from === 'execution'),
-      fromExecution: source.from === 'execution',
-    });
+    // Some SDKs create an artifact with its first append, which only the executor's view can tell from a late start.
+    const whole = intact && (base ? base.whole : !append || fromExecution);
+    const version = known ?? { artifactId, name, parts: [], firstMs: atMs, lastMs: atMs, whole, fromExecution };
+    version.name = name ?? version.name;
+    version.parts = appendParts(base?.parts ?? [], parts);
+    version.lastMs = atMs;
+    version.whole = whole;
+    if (!known) versions.set(artifactId, version);
   };
   for (const sighting of source.sightings) {
     const { item } = sighting;
@@ -64,7 +63,11 @@ function appendParts(parts: Part[], more: Part[]): Part[] {
   for (const part of more) {
     const last = parts.at(-1);
     if (part.kind !== 'text' || last?.kind !== 'text') parts.push(part);
-    else parts[parts.length - 1] = { ...last, ...part, text: last.text + part.text };
+    else {
+      const text = last.text + part.text;
+      const omitted = part.omitted ?? last.omitted;
+      parts[parts.length - 1] = omitted ? { kind: 'text', text, omitted } : { kind: 'text', text };
+    }
   }
   return parts;
 }

@@ -1,12 +1,13 @@
 import { type CallError, isInterrupted, isSend, type TaskState } from '#sdk/wire/model';
 import { decodeState } from '#sdk/wire/payload';
 import { Attr } from '#sdk/wire/telemetry';
-import { byStart, DisjointSets, groupBy, keyOf } from './collections.js';
+import { byStart, DisjointSets, flatMap, groupBy, keyOf } from './collections.js';
 import { type Instances, isLost } from './instances.js';
 import { hasFallbackName, type Names } from './names.js';
 import { enclosing, isRelay, isStock, type Observation, type Trace, textAttribute } from './observations.js';
 import { firstSide, pairAcrossTraces, pairWithinTrace, proxyOf, type Sides, serverSpans } from './pairing.js';
 import { asNumber } from './records.js';
+import type { Source } from './sightings.js';
 
 /** What calls and roots have in common. Times are the first side's until `correctClocks` has run. */
 export interface Exchange {
@@ -39,6 +40,8 @@ export interface Call extends Exchange, Sides {
   requestTaskId: string | null;
   contextId: string | null;
   retryOf: Call | null;
+  /** Kept by `sourcesOf`, once it has been asked. */
+  sources: Source[] | undefined;
 }
 
 export function isCall(exchange: Call | Root): exchange is Call {
@@ -64,9 +67,9 @@ export function findExchanges(traces: Trace[], { names, instances }: Knowledge):
   const aliasesUsed = new Map(traces.map((trace) => [trace.id, new Set<string>()]));
   const owners = new Map<Observation | undefined, Call | Root>();
 
-  const rootSpans = traces.flatMap((trace) => trace.observations.filter((observation) => observation.role === 'root'));
+  const rootSpans = flatMap(traces, (trace) => trace.observations.filter((observation) => observation.role === 'root'));
   const proxiedBy = new Map(
-    rootSpans.flatMap((span) => {
+    flatMap(rootSpans, (span) => {
       const above = traceById.get(span.traceId)?.bySpanId.get(span.parentSpanId ?? '');
       return above?.role === 'root' && isRelay(above) && !isRelay(span) ? [[span, above] as const] : [];
     }),
@@ -83,7 +86,7 @@ export function findExchanges(traces: Trace[], { names, instances }: Knowledge):
   // One request, seen by the proxy and by the agent behind it.
   for (const [span, above] of proxiedBy) owners.set(span, owners.get(above) as Root);
 
-  const calls = pairAcrossTraces(traces.flatMap(pairWithinTrace))
+  const calls = pairAcrossTraces(flatMap(traces, pairWithinTrace))
     .map((sides) => toCall(sides, names, instances, aliasesUsed.get(firstSide(sides).traceId)))
     .sort(byStart);
   for (const call of calls) {
@@ -112,12 +115,17 @@ export function findExchanges(traces: Trace[], { names, instances }: Knowledge):
 /** A call takes its id from its caller's side, so until that arrives it goes by the next. */
 export function formerIdOf(exchange: Call | Root): string | undefined {
   if (!isCall(exchange)) return undefined;
-  return [proxyOf(exchange), exchange.server].find((side) => side && side.id !== exchange.id)?.id;
+  const proxy = proxyOf(exchange);
+  const side = proxy && proxy.id !== exchange.id ? proxy : exchange.server;
+  return side?.id === exchange.id ? undefined : side?.id;
 }
 
 /** From the caller inwards. */
 export function spansOf(sides: Sides): Observation[] {
-  return [sides.client, ...serverSpans(sides), sides.execution].filter((span) => span !== undefined);
+  const spans = sides.client ? [sides.client] : [];
+  for (const server of serverSpans(sides)) spans.push(server);
+  if (sides.execution) spans.push(sides.execution);
+  return spans;
 }
 
 /** Nothing is known of what it said, nor of which ids its request named. */
@@ -132,7 +140,7 @@ export function relayError(call: Call): CallError | undefined {
 }
 
 function outermostOf(sides: Sides): Observation {
-  return spansOf(sides)[0] as Observation;
+  return (sides.client ?? sides.hops?.[0] ?? sides.server ?? sides.execution) as Observation;
 }
 
 /** The caller's view first: it is what the caller acted on. */
@@ -180,6 +188,7 @@ function toCall(sides: Sides, names: Names, instances: Instances, used: Set<stri
     requestTaskId: callAttribute(sides, Attr.requestTaskId) ?? (isSend(method) ? null : taskId),
     contextId: callAttribute(sides, Attr.contextId) ?? textAttribute(execution, Attr.contextId) ?? null,
     retryOf: null,
+    sources: undefined,
   };
 }
 
@@ -241,6 +250,7 @@ function markRetries(calls: Call[]): void {
 
 /** OpenTelemetry's conventions give a send's task, but not whether the request named it. */
 function markContinuations(calls: Call[]): void {
+  if (!calls.some((call) => isSend(call.method) && isStockCall(call))) return;
   const byTask = groupBy(calls, ({ callee, taskId }) => (taskId ? keyOf(callee, taskId) : undefined));
   for (const own of byTask.values()) {
     let wasAsked = false;

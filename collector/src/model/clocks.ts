@@ -1,6 +1,6 @@
 import { isSend } from '#sdk/wire/model';
 import type { Call, Root } from './calls.js';
-import { addTo, byStart, groupBy, keyOf, largest, smallest } from './collections.js';
+import { addTo, byStart, flatMap, groupBy, keyOf, largest, smallest } from './collections.js';
 import type { Observation } from './observations.js';
 import { firstSide, serverSpans } from './pairing.js';
 
@@ -35,7 +35,8 @@ export function correctClocks(calls: Call[], roots: Root[]): Clock {
       }
     }
   }
-  const clock: Clock = (observation, ms) => ms + (offsets.get(observation.instanceId) ?? 0);
+  const isShifted = [...offsets.values()].some((offsetMs) => offsetMs !== 0);
+  const clock: Clock = isShifted ? (observation, ms) => ms + (offsets.get(observation.instanceId) ?? 0) : unshifted;
 
   for (const root of roots) moveTo(root, clock(root.observation, root.startMs));
   for (const call of calls) moveTo(call, clock(firstSide(call), call.startMs));
@@ -45,15 +46,21 @@ export function correctClocks(calls: Call[], roots: Root[]): Clock {
   return clock;
 }
 
+const unshifted: Clock = (_, ms) => ms;
+
 function boundsBetweenInstances(calls: Call[]): Map<string, Bound[]> {
-  const paired = calls.flatMap((call) => {
+  const paired = flatMap(calls, (call) => {
     const servers = serverSpans(call);
-    return servers.flatMap((server, index) => {
+    return flatMap(servers, (server, index) => {
       const client = servers[index - 1] ?? call.client;
       return client ? { client, server, error: call.error } : [];
     });
   });
   const bounds = new Map<string, Bound[]>();
+  // As is usual: every server side lies within its client side, so nothing has to move.
+  const fits = ({ client, server }: (typeof paired)[number]): boolean =>
+    client.startMs <= server.startMs && (client.endMs === null || (server.endMs ?? server.startMs) <= client.endMs);
+  if (paired.every(fits)) return bounds;
   for (const group of groupBy(paired, ({ client, server }) => keyOf(client.instanceId, server.instanceId)).values()) {
     const lowMs = largest(group.map(({ client, server }) => client.startMs - server.startMs));
     const highMs = smallest(

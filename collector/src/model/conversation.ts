@@ -2,7 +2,7 @@ import { isCardFetch, type Part } from '#sdk/wire/model';
 import { Attr } from '#sdk/wire/telemetry';
 import { type Call, findExchanges, type Knowledge, type Root } from './calls.js';
 import { type Clock, correctClocks } from './clocks.js';
-import { compareText, groupBy, largest, unique } from './collections.js';
+import { compareText, flatMap, groupBy, unique } from './collections.js';
 import { joinTraces } from './joining.js';
 import { lastActivityMs, type Trace } from './observations.js';
 import { type ConversationStatus, findOutcomes, hasFailed, type Outcome, statusOf } from './outcomes.js';
@@ -26,6 +26,8 @@ export interface Activity {
   modelCalls: ModelCall[];
   /** Null for a lone card fetch, and for a trace that has nothing to do with A2A. */
   overview: Overview | null;
+  /** What rules have worked out about it. See `perActivity`. */
+  indexes: unknown[];
 }
 
 export interface Overview {
@@ -54,8 +56,8 @@ export function assemble(
   const activities = joinTraces(traces, calls).map((group) =>
     describe(
       group,
-      group.flatMap((trace) => rootsOf.get(trace.id) ?? []),
-      group.flatMap((trace) => callsOf.get(trace.id) ?? []),
+      flatMap(group, (trace) => rootsOf.get(trace.id) ?? []),
+      flatMap(group, (trace) => callsOf.get(trace.id) ?? []),
       knowledge,
     ),
   );
@@ -74,41 +76,54 @@ function describe(unordered: Trace[], roots: Root[], calls: Call[], { names }: K
   const steps = findSteps(roots, calls, tasks, clock);
   const outcomes = findOutcomes(calls, tasks);
 
-  // Traces with no step of their own, such as the far side of an inferred link, come last.
-  const rank = new Map(unique(steps.map((step) => step.exchange.traceId)).map((id, index) => [id, index]));
-  const traces = unordered.toSorted(
-    (a, b) => (rank.get(a.id) ?? rank.size) - (rank.get(b.id) ?? rank.size) || compareText(a.id, b.id),
-  );
+  const traces = unordered.length > 1 ? inOrderOf(steps, unordered) : unordered;
   const modelCalls = traces.some(({ observations }) => observations.some(mayUseModel))
     ? findModelCalls(placeSpans({ traces, calls, roots }, (span) => names.emitter(span)))
     : [];
   const plans = findPlans(traces, calls, names);
-  const activity = { traces, roots, calls, tasks, plans, steps, outcomes, clock, modelCalls };
+  const activity: Activity = {
+    traces,
+    roots,
+    calls,
+    tasks,
+    plans,
+    steps,
+    outcomes,
+    clock,
+    modelCalls,
+    overview: null,
+    indexes: [],
+  };
   const isConversation =
     calls.some((call) => !isCardFetch(call.method)) ||
     roots.some((root) => Attr.requestBody in root.observation.attributes);
-  return { ...activity, overview: isConversation ? overviewOf(activity) : null };
+  if (isConversation) activity.overview = overviewOf(activity);
+  return activity;
 }
 
-function overviewOf({
-  traces,
-  roots,
-  calls,
-  steps,
-  outcomes,
-  clock,
-  modelCalls,
-}: Omit<Activity, 'overview'>): Overview {
-  const sideEnds = calls.flatMap(({ client, server, execution }) =>
-    [client ?? server, execution].flatMap((side) => (side ? clock(side, lastActivityMs(side)) : [])),
+/** Traces with no step of their own, such as the far side of an inferred link, come last. */
+function inOrderOf(steps: Step[], traces: Trace[]): Trace[] {
+  const rank = new Map(unique(steps.map((step) => step.exchange.traceId)).map((id, index) => [id, index]));
+  return traces.toSorted(
+    (a, b) => (rank.get(a.id) ?? rank.size) - (rank.get(b.id) ?? rank.size) || compareText(a.id, b.id),
   );
+}
+
+function overviewOf({ traces, roots, calls, steps, outcomes, clock, modelCalls }: Activity): Overview {
+  let lastMs = (steps.at(-1) as Step).atMs;
+  for (const { client, server, execution } of calls) {
+    for (const side of [client ?? server, execution])
+      if (side) lastMs = Math.max(lastMs, clock(side, lastActivityMs(side)));
+  }
+  const agents = new Set<string | null>();
+  for (const { from, to } of steps) agents.add(from).add(to);
   return {
     id: (traces[0] as Trace).id,
     status: statusOf(roots, calls, outcomes),
-    agents: unique(steps.flatMap((step) => [step.from, step.to])),
+    agents: unique(agents),
     title: titleOf(steps),
     startMs: (steps[0] as Step).atMs,
-    lastMs: largest([(steps.at(-1) as Step).atMs, ...sideEnds]),
+    lastMs,
     callCount: calls.length,
     errorCount:
       [...outcomes.values()].filter((outcome) => outcome.errorType !== null).length + roots.filter(hasFailed).length,
@@ -117,18 +132,19 @@ function overviewOf({
 }
 
 const TITLE_LENGTH = 200;
+/** Counts whole characters. */
+const TOO_LONG = new RegExp(`^(.{${TITLE_LENGTH - 1}}).{2}`, 'su');
 
 function titleOf(steps: Step[]): string {
   const parts = steps.find((step) => step.kind === 'request' && step.parts.length > 0)?.parts ?? [];
   const texts = parts.filter((part) => part.kind === 'text');
   const words = (texts.length > 0 ? texts : parts).map(summarise).join(' ');
-  const characters = [
-    ...words
-      .slice(0, TITLE_LENGTH * 4)
-      .replace(/\s+/g, ' ')
-      .trim(),
-  ];
-  return characters.length > TITLE_LENGTH ? `${characters.slice(0, TITLE_LENGTH - 1).join('')}…` : characters.join('');
+  const title = words
+    .slice(0, TITLE_LENGTH * 4)
+    .replace(/\s{2,}|[^\S ]/g, ' ')
+    .trim();
+  const kept = TOO_LONG.exec(title)?.[1];
+  return kept ? `${kept}…` : title;
 }
 
 function summarise(part: Part): string {

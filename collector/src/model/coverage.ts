@@ -29,7 +29,8 @@ export function findSources(calls: Call[]): Map<string, Source> {
     if (SOURCES.indexOf(source) >= SOURCES.indexOf(sources.get(agent) ?? source)) sources.set(agent, source);
   };
   // A card may be served by something else, such as a static host.
-  for (const call of calls.filter(({ method }) => !isCardFetch(method))) {
+  for (const call of calls) {
+    if (isCardFetch(call.method)) continue;
     note(call.caller, call.client);
     for (const span of serverSpans(call)) note(call.callee, span);
   }

@@ -17,6 +17,8 @@ export type LastingKind = keyof typeof LASTING_IDS;
 export function instalmentKeys({ observations }: Trace): (kind: LastingKind, id: string) => string {
   const numbers = new Map<string, number>();
   for (const { attributes } of observations) {
+    if (attributes[LASTING_IDS.session.number] === undefined && attributes[LASTING_IDS.context.number] === undefined)
+      continue;
     for (const kind of ['session', 'context'] as const) {
       const number = asNumber(attributes[LASTING_IDS[kind].number]);
       if (number === undefined) continue;

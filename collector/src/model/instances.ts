@@ -121,5 +121,13 @@ export function isLost(observation: Observation, instances: Instances): boolean 
   const instance = instances.get(observation.instanceId);
   if (observation.endMs !== null || !instance) return false;
   if (!isAlive(instance)) return true;
-  return instance.heardMs > observation.arrivedMs + LOST_AFTER_MS && !instance.openSpanIds.includes(observation.spanId);
+  return instance.heardMs > observation.arrivedMs + LOST_AFTER_MS && !openIn(instance).has(observation.spanId);
+}
+
+const openSets = new WeakMap<string[], Set<string>>();
+
+function openIn({ openSpanIds }: Instance): Set<string> {
+  const open = openSets.get(openSpanIds) ?? new Set(openSpanIds);
+  openSets.set(openSpanIds, open);
+  return open;
 }

@@ -3,33 +3,72 @@
 import { isCardFetch, isSend } from '#sdk/wire/model';
 import { Attr } from '#sdk/wire/telemetry';
 import type { Call } from './calls.js';
-import { DisjointSets, groupBy, keyOf, memoise, unique } from './collections.js';
+import { DisjointSets, flatMap, groupBy, keyOf, memoise, unique } from './collections.js';
 import { instalmentKeys } from './instalments.js';
 import { enclosing, isRelay, isSide, type Observation, type Trace, textAttribute } from './observations.js';
 import { replayOf } from './replays.js';
 
 /** Traces can only be in one conversation if a chain of shared keys connects them. */
 export function joinKeys(trace: Trace): string[] {
+  trace.joinKeys ??= findJoinKeys(trace);
+  return trace.joinKeys;
+}
+
+function findJoinKeys(trace: Trace): string[] {
   const instalmentKey = instalmentKeys(trace);
-  return unique(
-    trace.observations.flatMap((observation) => {
-      const key = (prefix: string, name: string): string | undefined => {
-        const value = textAttribute(observation, name);
-        return (
-          value && (prefix === 'session' || prefix === 'context' ? instalmentKey(prefix, value) : `${prefix}:${value}`)
-        );
-      };
-      const session = key('session', Attr.sessionId);
-      if (!isSide(observation) && observation.role !== 'execution') return [session];
-      return [
-        session,
-        key('task', Attr.taskId),
-        key('task', Attr.requestTaskId),
-        key('message', Attr.messageId),
-        servesEntry(trace, observation) ? key('context', Attr.contextId) : undefined,
-      ];
-    }),
+  const keys = new Set<string>();
+  for (const observation of trace.observations) {
+    const sessionId = textAttribute(observation, Attr.sessionId);
+    if (sessionId) keys.add(instalmentKey('session', sessionId));
+    if (!isSide(observation) && observation.role !== 'execution') continue;
+    for (const [prefix, name] of CALL_IDS) {
+      const id = textAttribute(observation, name);
+      if (id) keys.add(prefix + id);
+    }
+    const contextId = textAttribute(observation, Attr.contextId);
+    if (contextId && servesEntry(trace, observation)) keys.add(instalmentKey('context', contextId));
+  }
+  return [...keys];
+}
+
+const CALL_IDS = [
+  ['task:', Attr.taskId],
+  ['task:', Attr.requestTaskId],
+  ['message:', Attr.messageId],
+] as const;
+
+/** A trace that seeks a tie which a conversation offers joins it. A shared join key says only that it may. */
+export function tiesOffered(traces: Trace[], calls: Call[]): string[] {
+  return tiesOf(traces, calls, [...calls.filter((call) => isSend(call.method)), ...followUps(calls)]);
+}
+
+export function tiesSought(trace: Trace, calls: Call[]): string[] {
+  return tiesOf([trace], calls, followUps(calls));
+}
+
+function tiesOf(traces: Trace[], calls: Call[], aboutTasks: Call[]): string[] {
+  const keysIn = new Map(traces.map((trace) => [trace.id, instalmentKeys(trace)]));
+  const sessions = flatMap(traces, (trace) =>
+    flatMap(joinKeys(trace), (key) => (key.startsWith('session') ? keyOf('session', replayOf(trace)?.run, key) : [])),
   );
+  return unique([
+    ...sessions,
+    ...calls.map((call) => turnKey(call, keysIn)),
+    ...calls.map(({ method, callee, messageId }) =>
+      isSend(method) && messageId ? keyOf('message', callee, messageId) : null,
+    ),
+    ...aboutTasks.map(
+      (call) =>
+        (call.requestTaskId ?? call.taskId) && keyOf('task', taskOwner(call), call.requestTaskId ?? call.taskId),
+    ),
+  ]);
+}
+
+function turnKey(
+  { entry, method, callee, contextId, traceId }: Call,
+  keysIn: Map<string, ReturnType<typeof instalmentKeys>>,
+): string | undefined {
+  return entry && isSend(method) && contextId ? keyOf(callee, keysIn.get(traceId)?.('context', contextId)) : undefined;
 }
 
 /** An entry call's context id may be known only to its server side or its execution. */
@@ -44,6 +83,7 @@ function servesEntry(trace: Trace, observation: Observation): boolean {
 
 /** `calls` are in time order. */
 export function joinTraces(traces: Trace[], calls: Call[]): Trace[][] {
+  if (traces.length === 1) return [traces];
   const sets = new DisjointSets<string>();
   const join = (members: { traceId: string }[]): void => sets.join(members.map(({ traceId }) => traceId));
   const keysIn = new Map(traces.map((trace) => [trace.id, instalmentKeys(trace)]));
@@ -54,12 +94,10 @@ export function joinTraces(traces: Trace[], calls: Call[]): Trace[][] {
 
   // An agent may give a replay the session id of its original, and they are two conversations all the same.
   for (const ofRun of groupBy(traces, (trace) => replayOf(trace)?.run ?? null).values()) {
-    const spans = ofRun.flatMap((trace) => trace.observations);
+    const spans = flatMap(ofRun, (trace) => trace.observations);
     for (const group of groupBy(spans, sessionOf).values()) join(group);
   }
-  const turns = groupBy(calls, ({ entry, method, callee, contextId, traceId }) =>
-    entry && isSend(method) && contextId ? keyOf(callee, keysIn.get(traceId)?.('context', contextId)) : undefined,
-  );
+  const turns = groupBy(calls, (call) => turnKey(call, keysIn));
   for (const group of turns.values()) join(group);
   for (const call of calls) {
     if (call.retryOf) join([call, call.retryOf]);
@@ -97,16 +135,20 @@ export function taskOwner(call: Call): string | null {
 
 /** Finds the send that created a call's task or, if that was never seen, the first call about it. `sameTaskId` is in time order. */
 export function originFinder(sameTaskId: Call[]): (call: Call) => Call | undefined {
-  const relativesOf = memoise((key: string) => {
-    const [owner, contextId] = JSON.parse(key);
-    const same = sameTaskId.filter((other) => {
-      const otherOwner = taskOwner(other);
-      return owner && otherOwner ? owner === otherOwner : !contextId || contextId === other.contextId;
-    });
-    return { first: same[0], creations: same.filter((other) => isSend(other.method) && other.requestTaskId === null) };
-  });
+  const relativesOf = memoise((owner: string | null) =>
+    memoise((contextId: string | null) => {
+      const same = sameTaskId.filter((other) => {
+        const otherOwner = taskOwner(other);
+        return owner && otherOwner ? owner === otherOwner : !contextId || contextId === other.contextId;
+      });
+      return {
+        first: same[0],
+        creations: same.filter((other) => isSend(other.method) && other.requestTaskId === null),
+      };
+    }),
+  );
   return (call) => {
-    const { first, creations } = relativesOf(keyOf(taskOwner(call), call.contextId));
+    const { first, creations } = relativesOf(taskOwner(call))(call.contextId);
     // An agent that numbers its tasks uses an id again after a restart, so the latest creation before the call wins.
     return creations.findLast(({ startMs }) => startMs <= call.startMs) ?? creations[0] ?? first;
   };

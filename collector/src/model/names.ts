@@ -1,5 +1,5 @@
 import { Attr } from '#sdk/wire/telemetry';
-import { addTo, compareText, keyOf, unique } from './collections.js';
+import { addTo, compareText, flatMap, keyOf, memoiseTexts, unique } from './collections.js';
 import type { Instance } from './instances.js';
 import { isRelay, type Observation, type Trace, textAttribute } from './observations.js';
 import { innerSide, pairWithinTrace, type Sides, serverSpans } from './pairing.js';
@@ -42,7 +42,7 @@ export function claimsOf(trace: Trace): Claim[] {
       else if (ownName(hop) !== name) claim(relayAlias(hop, ownName(hop)), name, hop);
     }
     const instanceId = hasFallbackName(server) && !replacement ? namesakeOf(server) : null;
-    const aliases = [...[client, ...serverSpans(sides)].flatMap(locationAliases), cardName && cardAlias(cardName)];
+    const aliases = [...flatMap([client, ...serverSpans(sides)], locationAliases), cardName && cardAlias(cardName)];
     for (const alias of unique(aliases)) claims.push({ alias, name, instanceId, cardName, sinceMs: server.startMs });
   }
   return claims;
@@ -58,12 +58,21 @@ export class Names {
 
   /** Returns whether this was news. */
   learn(claim: Claim): boolean {
-    const key = claimKey(claim);
-    const known = this.#claims.get(claim.alias)?.find((other) => claimKey(other) === key);
+    const known = this.#find(claim);
     if (known && known.sinceMs <= claim.sinceMs) return false;
     if (known) known.sinceMs = claim.sinceMs;
     else addTo(this.#claims, claim.alias, { ...claim });
     return true;
+  }
+
+  knows(claim: Claim): boolean {
+    return (this.#find(claim)?.sinceMs ?? Number.POSITIVE_INFINITY) <= claim.sinceMs;
+  }
+
+  #find({ alias, name, instanceId, cardName }: Claim): Claim | undefined {
+    return this.#claims
+      .get(alias)
+      ?.find((other) => other.name === name && other.instanceId === instanceId && other.cardName === cardName);
   }
 
   /** All that an alias's answers depend on. With one claim, its time does not matter. */
@@ -144,6 +153,7 @@ function onlyName(claims: Claim[]): string | undefined {
 
 /** The agent's own server span, unless a proxy has a better name for it. */
 function namingSide(sides: Sides): Observation | undefined {
+  if (!sides.hops) return sides.server;
   const candidates = [innerSide(sides), ...serverSpans(sides).toReversed()].filter((span) => span !== undefined);
   return candidates.find((span) => !hasFallbackName(span)) ?? candidates[0];
 }
@@ -182,13 +192,23 @@ export function addressOf(side: Observation): string | undefined {
 const LOOPBACK = /^(localhost|127\.0\.0\.1|\[::1\])(?=:|$)/;
 const OPERATION_PATH = /\/(v1\/)?(message:|tasks(\/|$)|extendedAgentCard$|card$|\.well-known\/)/;
 
+const mountOf = memoiseTexts((url) => {
+  const path = URL.parse(url)?.pathname ?? '';
+  return path.slice(0, OPERATION_PATH.exec(path)?.index).replace(/\/$/, '');
+});
+
+const aliasesAt = memoiseTexts((given) => {
+  const address = given.toLowerCase().replace(LOOPBACK, 'localhost');
+  return { endpoint: `endpoint:${address}`, address: `address:${address}` };
+});
+
 /** Most exact first: several agents may share a host and port. */
 function locationAliases(side: Observation | undefined): string[] {
-  const address = side && addressOf(side)?.toLowerCase().replace(LOOPBACK, 'localhost');
+  const address = side && addressOf(side);
   if (!address) return [];
-  const path = URL.parse(textAttribute(side, Attr.url) ?? '')?.pathname ?? '';
-  const mount = path.slice(0, OPERATION_PATH.exec(path)?.index).replace(/\/$/, '');
   // A webhook's path often holds an id, which would make a new alias of every push.
   const isPush = textAttribute(side, Attr.method) === 'PushNotification';
-  return isPush ? [`address:${address}`] : [`endpoint:${address}${mount}`, `address:${address}`];
+  const aliases = aliasesAt(address);
+  if (isPush) return [aliases.address];
+  return [aliases.endpoint + mountOf(textAttribute(side, Attr.url) ?? ''), aliases.address];
 }

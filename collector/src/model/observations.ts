@@ -1,5 +1,7 @@
+import type { Item, Message } from '#sdk/wire/model';
 import { Attr, EventName } from '#sdk/wire/telemetry';
-import { byStart, groupBy, largest } from './collections.js';
+import { byStart, flatMap, groupBy, largest } from './collections.js';
+import type { ModelTally } from './prices.js';
 import {
   type Arrived,
   type Attributes,
@@ -58,6 +60,13 @@ export interface Observation {
   linked: boolean;
   /** When its latest record arrived, by the collector's clock. */
   arrivedMs: number;
+  /** How many progress records it was read from. */
+  progressRecords: number;
+  /** These are read from it when first needed, and then kept, since a growing conversation is derived many times. */
+  message: Message | null | undefined;
+  /** One for each chunk, and then one for its body. */
+  items: (Item | undefined)[] | undefined;
+  tally: ModelTally | undefined;
 }
 
 export interface Trace {
@@ -65,18 +74,34 @@ export interface Trace {
   /** By start time. */
   observations: Observation[];
   bySpanId: Map<string, Observation>;
+  /** Kept by `joinKeys`, once it has been asked. */
+  joinKeys: string[] | undefined;
 }
 
-export function observeTrace({ traceId, spans, logs }: TraceRecords): Trace {
+const NONE: never[] = [];
+
+export function observeTrace(records: TraceRecords): Trace {
+  return observeAgain(records, undefined);
+}
+
+/** `earlier` is the same trace, from fewer records. Its spans that have had no news are kept, with what was decoded. */
+export function observeAgain({ traceId, spans, logs }: TraceRecords, earlier: Trace | undefined): Trace {
   const progress = groupBy(logs, (log) =>
     log.eventName === EventName.progress ? (log.spanId ?? undefined) : undefined,
   );
   const bySpanId = new Map<string, Observation>();
-  for (const span of spans) bySpanId.set(span.spanId, fromSpan(span, progress.get(span.spanId) ?? []));
+  for (const span of spans) {
+    const records = progress.get(span.spanId) ?? NONE;
+    const known = earlier?.bySpanId.get(span.spanId);
+    // How a stock span is read depends on those around it.
+    const isSame =
+      known?.attributes === span.attributes && known.progressRecords === records.length && Attr.kind in span.attributes;
+    bySpanId.set(span.spanId, isSame ? known : fromSpan(span, records));
+  }
   for (const [spanId, records] of progress) {
     if (!bySpanId.has(spanId)) bySpanId.set(spanId, fromProgress(traceId, spanId, records));
   }
-  const trace = { id: traceId, observations: [...bySpanId.values()].sort(byStart), bySpanId };
+  const trace = { id: traceId, observations: [...bySpanId.values()].sort(byStart), bySpanId, joinKeys: undefined };
   translateStock(trace);
   return trace;
 }
@@ -106,9 +131,10 @@ export function lastActivityMs({ startMs, endMs, chunks }: Observation): number 
 
 /** The nearest span above that a2ascope's conventions describe. An inner agent changes nothing about a call's place. */
 export function enclosing(trace: Trace, observation: Observation): Observation | undefined {
-  const declared = trace.bySpanId.get(textAttribute(observation, Attr.execution) ?? '');
   // A server's execution attribute may point at itself; its caller is found through its parent.
-  if (declared && declared !== observation && observation.role !== 'server') return declared;
+  const declaredId = observation.role !== 'server' && asText(observation.attributes[Attr.execution]);
+  const declared = declaredId && trace.bySpanId.get(declaredId);
+  if (declared && declared !== observation) return declared;
   let current: Observation | undefined = observation;
   // Counting the steps ends a parent cycle.
   for (let steps = 0; current && steps < trace.bySpanId.size; steps++) {
@@ -120,69 +146,86 @@ export function enclosing(trace: Trace, observation: Observation): Observation |
 
 function fromSpan(span: Arrived<SpanRecord>, progress: Arrived<LogRecord>[]): Observation {
   const startMs = toMs(span.startNano);
-  const chunks = span.events
-    .filter((event) => event.name === EventName.chunk)
-    .map(({ attributes, timeNano }, position) => ({
-      index: asNumber(attributes[Attr.chunkIndex]) ?? position,
-      atMs: toMs(timeNano),
-      body: asText(attributes[Attr.chunkBody]) ?? '',
-    }));
-  const thrown = span.events.findLast((event) => event.name === 'exception')?.attributes;
-  // With the spread last: V8 is several times slower to add fields to a copy.
-  return {
-    parentSpanId: span.parentSpanId,
-    role: roleOf(span.kind, span.attributes),
-    name: span.name,
-    spanKind: span.kind,
-    startMs,
-    endMs: startMs + durationMs(span),
-    failed: span.status === 'error',
-    statusMessage: span.statusMessage,
-    attributes: span.attributes,
-    chunks: inOrder([...progress.flatMap(chunksOf), ...chunks]),
-    exception: thrown
-      ? {
-          type: asText(thrown['exception.type']) ?? 'Error',
-          message: asText(thrown['exception.message']) ?? '',
-          stack: asText(thrown['exception.stacktrace']) ?? '',
-        }
-      : null,
-    linked: span.links.length > 0,
-    arrivedMs: span.arrivedMs,
-    ...identify(span.traceId, span.spanId, span.origin),
-  };
+  const chunks = progress.length > 0 ? flatMap(progress, chunksOf) : [];
+  let position = 0;
+  let thrown: Attributes | undefined;
+  for (const { name, attributes, timeNano } of span.events) {
+    if (name === 'exception') thrown = attributes;
+    if (name !== EventName.chunk) continue;
+    const index = asNumber(attributes[Attr.chunkIndex]) ?? position;
+    chunks.push({ index, atMs: toMs(timeNano), body: asText(attributes[Attr.chunkBody]) ?? '' });
+    position++;
+  }
+  const observation = blank(span.traceId, span.spanId, span.origin, span.attributes);
+  observation.parentSpanId = span.parentSpanId;
+  observation.role = roleOf(span.kind, span.attributes);
+  observation.name = span.name;
+  observation.spanKind = span.kind;
+  observation.startMs = startMs;
+  observation.endMs = startMs + durationMs(span);
+  observation.failed = span.status === 'error';
+  observation.statusMessage = span.statusMessage;
+  observation.chunks = inOrder(chunks);
+  observation.linked = span.links.length > 0;
+  observation.arrivedMs = span.arrivedMs;
+  observation.progressRecords = progress.length;
+  if (thrown) {
+    observation.exception = {
+      type: asText(thrown['exception.type']) ?? 'Error',
+      message: asText(thrown['exception.message']) ?? '',
+      stack: asText(thrown['exception.stacktrace']) ?? '',
+    };
+  }
+  return observation;
 }
 
 function fromProgress(traceId: string, spanId: string, records: Arrived<LogRecord>[]): Observation {
   const sequence = (record: LogRecord): number => asNumber(record.attributes[Attr.sequence]) ?? 0;
   const ordered = records.toSorted((a, b) => sequence(a) - sequence(b));
   const first = ordered[0] as LogRecord;
-  const attributes: Attributes = Object.fromEntries(ordered.flatMap((record) => Object.entries(record.attributes)));
+  const attributes: Attributes =
+    ordered.length === 1
+      ? first.attributes
+      : Object.fromEntries(flatMap(ordered, (record) => Object.entries(record.attributes)));
+  const observation = blank(traceId, spanId, first.origin, attributes);
+  observation.parentSpanId = asText(attributes[Attr.spanParent])?.toLowerCase() ?? null;
+  observation.role = roleOf(asText(attributes[Attr.spanKind]), attributes);
+  observation.name = asText(attributes[Attr.spanName]) ?? '';
+  observation.spanKind = asText(attributes[Attr.spanKind]) ?? 'unspecified';
+  observation.startMs = clampMs(asNumber(attributes[Attr.spanStart]) ?? toMs(first.timeNano));
+  observation.chunks = inOrder(flatMap(ordered, chunksOf));
+  observation.arrivedMs = largest(ordered.map((record) => record.arrivedMs));
+  observation.progressRecords = records.length;
+  return observation;
+}
+
+/** Every observation begins as this one literal, so that V8 gives them all one shape. */
+function blank(traceId: string, spanId: string, origin: Origin, attributes: Attributes): Observation {
   return {
-    ...identify(traceId, spanId, first.origin),
-    parentSpanId: asText(attributes[Attr.spanParent])?.toLowerCase() ?? null,
-    role: roleOf(asText(attributes[Attr.spanKind]), attributes),
-    name: asText(attributes[Attr.spanName]) ?? '',
-    spanKind: asText(attributes[Attr.spanKind]) ?? 'unspecified',
-    startMs: clampMs(asNumber(attributes[Attr.spanStart]) ?? toMs(first.timeNano)),
+    id: `${traceId}-${spanId}`,
+    traceId,
+    spanId,
+    parentSpanId: null,
+    role: 'other',
+    name: '',
+    spanKind: '',
+    scope: origin.scope.name,
+    service: serviceOf(origin),
+    instanceId: instanceOf(origin),
+    startMs: 0,
     endMs: null,
     failed: false,
     statusMessage: '',
     attributes,
-    chunks: inOrder(ordered.flatMap(chunksOf)),
+    chunks: NONE,
     exception: null,
     linked: false,
-    arrivedMs: largest(ordered.map((record) => record.arrivedMs)),
+    arrivedMs: 0,
+    progressRecords: 0,
+    message: undefined,
+    items: undefined,
+    tally: undefined,
   };
-}
-
-function identify(
-  traceId: string,
-  spanId: string,
-  origin: Origin,
-): Pick<Observation, 'id' | 'traceId' | 'spanId' | 'scope' | 'service' | 'instanceId'> {
-  const emitter = { scope: origin.scope.name, service: serviceOf(origin), instanceId: instanceOf(origin) };
-  return { id: `${traceId}-${spanId}`, traceId, spanId, ...emitter };
 }
 
 /** An emitter that names no instance counts as one instance of its service. */
@@ -207,5 +250,6 @@ function chunksOf(record: LogRecord): Chunk[] {
 }
 
 function inOrder(chunks: Chunk[]): Chunk[] {
+  if (chunks.every((chunk, at) => at === 0 || (chunks[at - 1] as Chunk).index < chunk.index)) return chunks;
   return [...new Map(chunks.map((chunk) => [chunk.index, chunk])).values()].sort((a, b) => a.index - b.index);
 }

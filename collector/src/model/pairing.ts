@@ -41,6 +41,7 @@ function isOwnProxy(span: Observation): boolean {
 
 /** The SDK knows most, then the proxy, then an agent's stock spans, then a gateway's. */
 function bestOf(hops: Observation[]): Observation {
+  if (hops.length === 1) return hops[0] as Observation;
   return (hops.findLast((span) => !isStock(span)) ?? hops.at(-1)) as Observation;
 }
 
@@ -54,6 +55,7 @@ function findHops(trace: Trace): Observation[][] {
     // Between two proxies lies an agent that passed a message on.
     if (!isOwnProxy(above) || !isOwnProxy(server)) behind.set(above, server);
   }
+  if (behind.size === 0) return servers.map((server) => [server]);
   const inner = new Set(behind.values());
   return servers
     .filter((server) => !inner.has(server))
@@ -64,11 +66,15 @@ function findHops(trace: Trace): Observation[][] {
     });
 }
 
+function blank(client: Observation | undefined): Sides {
+  return { client, server: undefined, hops: undefined, execution: undefined, inferred: false };
+}
+
 /** Pairs the sides that trace context connects. */
 export function pairWithinTrace(trace: Trace): Sides[] {
   const sidesOf = new Map<Observation, Sides>();
   for (const client of trace.observations) {
-    if (client.role === 'client') sidesOf.set(client, { client, inferred: false });
+    if (client.role === 'client') sidesOf.set(client, blank(client));
   }
   const calls = [...sidesOf.values()];
 
@@ -79,7 +85,7 @@ export function pairWithinTrace(trace: Trace): Sides[] {
     let sides = above?.role === 'client' && isSameRequest(above, server) ? sidesOf.get(above) : undefined;
     if (sides?.server && isRedirect(server)) continue;
     if (!sides || sides.server) {
-      sides = { inferred: false };
+      sides = blank(undefined);
       calls.push(sides);
     }
     sides.server = server;
@@ -102,7 +108,8 @@ function isSameRequest(client: Observation, server: Observation): boolean {
 }
 
 function agreeOn(a: Observation, b: Observation, name: string): boolean {
-  const [ours, theirs] = [textAttribute(a, name), textAttribute(b, name)];
+  const ours = textAttribute(a, name);
+  const theirs = textAttribute(b, name);
   // A server that refuses a request before reading its body cannot tell the method.
   return ours === theirs || !ours || !theirs || (name === Attr.method && theirs === 'Unknown');
 }

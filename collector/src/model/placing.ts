@@ -2,7 +2,7 @@
 
 import { Attr } from '#sdk/wire/telemetry';
 import { type Call, isCall, type Root, spansOf } from './calls.js';
-import { byStart, groupBy } from './collections.js';
+import { byStart, flatMap, groupBy } from './collections.js';
 import { hasAdapter } from './frameworks.js';
 import { type Observation, type Trace, textAttribute } from './observations.js';
 import { asTexts } from './records.js';
@@ -36,18 +36,22 @@ export function placeSpans(
 ): Placed[] {
   const parts = new Map<Observation, Call | Root>(roots.map((root) => [root.observation, root]));
   for (const call of calls) for (const side of spansOf(call)) parts.set(side, call);
-  const copied = new Set(traces.flatMap(({ observations }) => observations.filter(isCopy).map(({ spanId }) => spanId)));
+  const copied = new Set(
+    flatMap(traces, ({ observations }) => observations.filter(isCopy).map(({ spanId }) => spanId)),
+  );
 
-  return traces.flatMap((trace) => {
+  return flatMap(traces, (trace) => {
     const twins = findTwins(trace);
     const parents = new Map(trace.observations.map((span) => [span, twins.get(span) ?? parentOf(trace, span)]));
     const placed = new Map<Observation | undefined, Placed>();
     for (const span of topDown(trace.observations, (one) => parents.get(one))) {
       const parent = placed.get(parents.get(span)) ?? null;
       const isRepeat = span.role === 'other' && copied.has(span.spanId);
-      const kind = isRepeat || parts.has(span) ? 'other' : workKindOf(span);
-      const place = { span, parent, partOf: parts.get(span) ?? null, kind };
-      if (!isRepeat) placed.set(span, Object.assign(place, contextOf(place, twins.has(span), emitterOf)));
+      const kind = parts.has(span) ? 'other' : workKindOf(span);
+      if (isRepeat) continue;
+      const partOf = parts.get(span) ?? null;
+      const { serves, carries, agent, timedBy } = contextOf({ span, parent, partOf, kind }, twins.has(span), emitterOf);
+      placed.set(span, { span, parent, partOf, kind, serves, carries, agent, timedBy });
     }
     return markRetold([...placed.values()]);
   });
@@ -70,6 +74,7 @@ export function topDown<Item>(items: Item[], parentOf: (item: Item) => Item | un
   const children = groupBy(items, parentOf);
   const ordered = new Set<Item>();
   for (const top of [...items.filter((item) => parentOf(item) === undefined), ...items]) {
+    if (ordered.size === items.length) break;
     const pending = [top];
     for (let item = pending.pop(); item !== undefined; item = pending.pop()) {
       if (ordered.has(item)) continue;
@@ -88,9 +93,10 @@ function isCopy({ role }: Observation): boolean {
 function parentOf({ bySpanId }: Trace, span: Observation): Observation | undefined {
   const direct = bySpanId.get(span.parentSpanId ?? '');
   if (span.role === 'server' || span.role === 'root') return direct;
-  const copies = asTexts(span.attributes[Attr.within]).flatMap((id) => bySpanId.get(id) ?? []);
+  if (direct && direct !== span && (isCopy(direct) || !(Attr.within in span.attributes))) return direct;
+  const copies = flatMap(asTexts(span.attributes[Attr.within]), (id) => bySpanId.get(id) ?? []);
   const declared = bySpanId.get(textAttribute(span, Attr.execution) ?? '');
-  const candidates = [direct && isCopy(direct) ? direct : undefined, copies.sort(byStart).at(-1), direct, declared];
+  const candidates = [copies.sort(byStart).at(-1), direct, declared];
   return candidates.find((candidate) => candidate && candidate !== span);
 }
 
@@ -101,9 +107,10 @@ function parentOf({ bySpanId }: Trace, span: Observation): Observation | undefin
 function findTwins({ observations }: Trace): Map<Observation, Observation> {
   const isHostServer = (span: Observation): boolean =>
     span.role === 'other' && span.spanKind === 'server' && workKindOf(span) === 'http';
+  const twins = new Map<Observation, Observation>();
+  if (!observations.some(isHostServer)) return twins;
   const byParent = (spans: Observation[]) => groupBy(spans, ({ parentSpanId }) => parentSpanId);
   const served = byParent(observations.filter(isServing));
-  const twins = new Map<Observation, Observation>();
   for (const [parentSpanId, [host, otherHost]] of byParent(observations.filter(isHostServer))) {
     const [own, other] = served.get(parentSpanId) ?? [];
     if (host && own && !otherHost && !other) twins.set(host, own);

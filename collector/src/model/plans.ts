@@ -1,7 +1,7 @@
 import { parseJson } from '#sdk/wire/payload';
 import { Attr } from '#sdk/wire/telemetry';
 import type { Call } from './calls.js';
-import { byStart, groupBy, unique } from './collections.js';
+import { byStart, flatMap, groupBy, unique } from './collections.js';
 import type { Names } from './names.js';
 import { type Trace, textAttribute } from './observations.js';
 import { asText, asTexts, isObject } from './records.js';
@@ -27,7 +27,7 @@ export interface Plan {
 const MOST_STEPS = 1000;
 
 export function findPlans(traces: Trace[], calls: Call[], names: Names): Plan[] {
-  const declared = traces.flatMap((trace) => trace.observations.filter(({ role }) => role === 'plan')).sort(byStart);
+  const declared = flatMap(traces, (trace) => trace.observations.filter(({ role }) => role === 'plan')).sort(byStart);
   const callsByPlan = groupBy(calls, (call) => textAttribute(call.client, Attr.planId));
   return declared.map((observation) => {
     const callsByStep = groupBy(callsByPlan.get(observation.spanId) ?? [], (call) =>
@@ -38,7 +38,7 @@ export function findPlans(traces: Trace[], calls: Call[], names: Names): Plan[] 
     // A step that is declared twice is one step, retried.
     const entries = groupBy(Array.isArray(listed) ? listed.filter(isObject) : [], (step) => asText(step.id));
     const steps = [...entries].map(([id, repeats]) => {
-      const named = unique(repeats.flatMap((step) => asTexts(step.dependsOn)));
+      const named = unique(flatMap(repeats, (step) => asTexts(step.dependsOn)));
       const dependsOn = mayBeCut ? named.filter((other) => entries.has(other)) : named;
       return { id, dependsOn, blocked: true, calls: callsByStep.get(id) ?? [] };
     });
@@ -57,7 +57,7 @@ export function findPlans(traces: Trace[], calls: Call[], names: Names): Plan[] 
 function unblockWhatCanStart(steps: PlanStep[]): void {
   const unmet = new Map(steps.map((step) => [step, step.dependsOn.length]));
   const dependants = groupBy(
-    steps.flatMap((step) => step.dependsOn.map((id) => ({ id, step }))),
+    flatMap(steps, (step) => step.dependsOn.map((id) => ({ id, step }))),
     ({ id }) => id,
   );
   const ready = steps.filter((step) => step.dependsOn.length === 0);

@@ -58,7 +58,8 @@ function listingOf({ provider, model }: ModelName): { provider?: Provider; id: s
   if (rest.length > 0) attempts.push({ id: rest.join('/'), providerId: providerId ?? prefix });
   for (const { id, providerId } of attempts) {
     const found = id ? calcPrice({}, id, { providerId }) : null;
-    if (found) return { id, provider: { ...found.provider, models: [found.model] } };
+    // Variants apply only to a caller that names one, and would be checked anew for every call.
+    if (found) return { id, provider: { ...found.provider, models: [{ ...found.model, price_variants: undefined }] } };
   }
   return { id: name };
 }
@@ -93,8 +94,20 @@ export function mergeTallies(tallies: ModelTally[]): ModelTally[] {
     .sort(([a], [b]) => compareText(a, b))
     .map(([, group]) => {
       const { provider, model } = group[0] as ModelTally;
-      const sums = TALLY_FIELDS.map((field) => [field, group.reduce((sum, tally) => sum + tally[field], 0)]);
-      return { provider, model, ...Object.fromEntries(sums) };
+      const sum = {
+        provider,
+        model,
+        calls: 0,
+        uncounted: 0,
+        input: 0,
+        output: 0,
+        cacheRead: 0,
+        cacheWrite: 0,
+        listNanoUsd: 0,
+        unlisted: 0,
+      };
+      for (const tally of group) for (const field of TALLY_FIELDS) sum[field] += tally[field];
+      return sum;
     });
 }
 

@@ -22,33 +22,31 @@ export interface Source {
   whole: boolean;
 }
 
-interface Decoded {
-  message: Message | undefined;
-  sightings: Sighting[];
+function messageOf(side: Observation | undefined): Message | undefined {
+  if (side && side.message === undefined) {
+    const body = isSend(textAttribute(side, Attr.method) ?? '') ? textAttribute(side, Attr.requestBody) : undefined;
+    side.message = decodeRequestMessage(parseJson(body ?? '')) ?? null;
+  }
+  return side?.message ?? undefined;
 }
 
-// A growing conversation is derived again and again, while most of its observations stay the same.
-const decodedBefore = new WeakMap<Observation, Decoded>();
+const isPush = (side: Observation): boolean => side.attributes[Attr.method] === 'PushNotification';
 
-function decode(observation: Observation): Decoded {
-  let decoded = decodedBefore.get(observation);
-  if (!decoded) {
-    const method = textAttribute(observation, Attr.method) ?? '';
-    const body = (name: string): unknown => parseJson(textAttribute(observation, name) ?? '');
-    const payloads = observation.chunks.map(({ body, atMs }) => ({ payload: parseJson(body), atMs }));
-    if (method === 'PushNotification') payloads.push({ payload: body(Attr.requestBody), atMs: observation.startMs });
-    else if (!isCardFetch(method))
-      payloads.push({ payload: body(Attr.responseBody), atMs: lastActivityMs(observation) });
-    decoded = {
-      message: isSend(method) ? decodeRequestMessage(body(Attr.requestBody)) : undefined,
-      sightings: payloads.flatMap(({ payload, atMs }) => {
-        const item = decodeItem(payload);
-        return item ? [{ item, atMs }] : [];
-      }),
-    };
-    decodedBefore.set(observation, decoded);
-  }
-  return decoded;
+/** The body that may hold an item. */
+function bodyOf(side: Observation): string {
+  if (isCardFetch(textAttribute(side, Attr.method) ?? '')) return '';
+  return textAttribute(side, isPush(side) ? Attr.requestBody : Attr.responseBody) ?? '';
+}
+
+/** Most of what one vantage point saw is the very text that `twin` saw, and is decoded only once. */
+function itemsOf(side: Observation, twin: Observation | undefined): (Item | undefined)[] {
+  if (side.items) return side.items;
+  const decode = (text: string): Item | undefined => (text === '' ? undefined : decodeItem(parseJson(text)));
+  const items = side.chunks.map(({ body }, at) => (twin?.chunks[at]?.body === body ? twin.items?.[at] : decode(body)));
+  const body = bodyOf(side);
+  items.push(twin && bodyOf(twin) === body ? twin.items?.at(-1) : decode(body));
+  side.items = items;
+  return items;
 }
 
 /** One side may have content capture off while the other has it on. */
@@ -57,7 +55,9 @@ function omissions(message: Message | undefined): number {
 }
 
 export function requestMessage({ client, server }: Call): Message | undefined {
-  const [sent, received] = [client && decode(client).message, server && decode(server).message];
+  const sent = messageOf(client);
+  if (omissions(sent) === 0) return sent;
+  const received = messageOf(server);
   return omissions(received) < omissions(sent) ? received : sent;
 }
 
@@ -66,17 +66,27 @@ export function droppedChunks({ attributes, chunks }: Observation): number {
   return Math.max(0, total - chunks.length);
 }
 
-/** The closest to where the news began comes first. */
-export function sourcesOf(call: Call, clock: Clock): Source[] {
-  return [call.execution, call.server, call.client].flatMap((observation) => {
-    if (!observation) return [];
-    const from = observation === call.execution ? 'execution' : 'wire';
+/** The closest to where the news began comes first. They are kept on the call, so never change them. */
+export function sourcesOf(call: Call, clock: Clock): readonly Source[] {
+  if (call.sources) return call.sources;
+  const sources: Source[] = [];
+  let twin: Observation | undefined;
+  for (const side of [call.execution, call.server, call.client]) {
+    if (!side) continue;
+    const from = side === call.execution ? 'execution' : 'wire';
     // What a reply held was known before the reply ended, whatever the clocks say.
     const latestMs = (from === 'wire' ? call.endMs : null) ?? Number.POSITIVE_INFINITY;
-    const sightings = decode(observation).sightings.map(({ item, atMs }) => ({
-      item,
-      atMs: Math.max(call.startMs + TICK_MS, Math.min(clock(observation, atMs), latestMs)),
-    }));
-    return sightings.length > 0 ? [{ call, from, sightings, whole: droppedChunks(observation) === 0 }] : [];
-  });
+    const items = itemsOf(side, twin);
+    const sightings: Sighting[] = [];
+    for (let at = 0; at < items.length; at++) {
+      const item = items[at];
+      if (!item) continue;
+      const seenMs = side.chunks[at]?.atMs ?? (isPush(side) ? side.startMs : lastActivityMs(side));
+      sightings.push({ item, atMs: Math.max(call.startMs + TICK_MS, Math.min(clock(side, seenMs), latestMs)) });
+    }
+    if (sightings.length > 0) sources.push({ call, from, sightings, whole: droppedChunks(side) === 0 });
+    twin = side;
+  }
+  call.sources = sources;
+  return sources;
 }

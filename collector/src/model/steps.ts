@@ -2,6 +2,7 @@ import { isSend, type Part, type TaskState } from '#sdk/wire/model';
 import { Attr } from '#sdk/wire/telemetry';
 import { type Call, isCall, type Root } from './calls.js';
 import { type Clock, TICK_MS } from './clocks.js';
+import { flatMap } from './collections.js';
 import { textAttribute } from './observations.js';
 import { partsOfRootBody } from './root-content.js';
 import { requestMessage, sourcesOf } from './sightings.js';
@@ -22,8 +23,11 @@ export interface Step {
 
 /** Everything that happened, in causal order. */
 export function findSteps(roots: Root[], calls: Call[], tasks: Task[], clock: Clock): Step[] {
-  const newsOf = new Map(tasks.flatMap((task) => task.turns.map((turn) => [turn.call, turn.news] as const)));
-  const steps = [...roots.flatMap(stepsOfRoot), ...calls.flatMap((call) => stepsOfCall(call, newsOf.get(call), clock))];
+  const newsOf = new Map(flatMap(tasks, (task) => task.turns.map((turn) => [turn.call, turn.news] as const)));
+  const steps = [
+    ...flatMap(roots, stepsOfRoot),
+    ...flatMap(calls, (call) => stepsOfCall(call, newsOf.get(call), clock)),
+  ];
   // The sort is stable, and each exchange lists its own steps in order.
   return steps.sort((a, b) => a.atMs - b.atMs);
 }
@@ -45,11 +49,11 @@ function stepsOfCall(call: Call, taskNews: News[] | undefined, clock: Clock): St
   const counts = { state: 0, message: 0, artifact: 0 };
   for (const news of taskNews ?? answers) {
     const id = `${call.id}-${news.kind}-${counts[news.kind]++}`;
-    steps.push(step(call, news.kind, news.atMs, { id, ...detailsOf(news) }));
+    steps.push(step(call, news.kind, news.atMs, detailsOf(news), id));
   }
   if (call.endMs !== null) {
     const atMs = Math.max(call.endMs, call.startMs + TICK_MS);
-    steps.push(step(call, 'reply', atMs, { state: call.state, ...(answer && detailsOf(answer)) }));
+    steps.push(step(call, 'reply', atMs, answer ? { state: call.state, ...detailsOf(answer) } : { state: call.state }));
   }
   return steps;
 }
@@ -60,10 +64,27 @@ function detailsOf(news: News): Partial<Step> {
   return { parts: news.parts, name: news.name ?? null };
 }
 
-function step(exchange: Call | Root, kind: Step['kind'], atMs: number, details: Partial<Step>): Step {
-  const [caller, callee] = isCall(exchange) ? [exchange.caller, exchange.callee] : [null, exchange.agent];
+function step(
+  exchange: Call | Root,
+  kind: Step['kind'],
+  atMs: number,
+  { state = null, name = null, messageId = null, parts = [] }: Partial<Step>,
+  id = `${exchange.id}-${kind}`,
+): Step {
+  const caller = isCall(exchange) ? exchange.caller : null;
+  const callee = isCall(exchange) ? exchange.callee : exchange.agent;
   const isPushedNews = isCall(exchange) && exchange.method === 'PushNotification' && kind !== 'reply';
-  const [from, to] = kind === 'request' || isPushedNews ? [caller, callee] : [callee, caller];
-  const id = `${exchange.id}-${kind}`;
-  return { id, kind, exchange, atMs, from, to, state: null, name: null, messageId: null, parts: [], ...details };
+  const isOutward = kind === 'request' || isPushedNews;
+  return {
+    id,
+    kind,
+    exchange,
+    atMs,
+    from: isOutward ? caller : callee,
+    to: isOutward ? callee : caller,
+    state,
+    name,
+    messageId,
+    parts,
+  };
 }

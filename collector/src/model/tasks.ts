@@ -3,7 +3,7 @@ import { Attr } from '#sdk/wire/telemetry';
 import { rebuildArtifacts } from './artifacts.js';
 import type { Call } from './calls.js';
 import { type Clock, TICK_MS } from './clocks.js';
-import { addTo, groupBy, keyOf } from './collections.js';
+import { addTo, flatMap, groupBy, isSameJson, keyOf } from './collections.js';
 import { originFinder, taskOwner } from './joining.js';
 import { textAttribute } from './observations.js';
 import { type Source, sourcesOf } from './sightings.js';
@@ -40,10 +40,10 @@ export interface Task {
 export function findTasks(calls: Call[], clock: Clock): Task[] {
   const callsByOrigin = new Map<Call, Call[]>();
   for (const sameId of groupBy(calls, (call) => call.requestTaskId ?? call.taskId ?? undefined).values()) {
-    const originOf = originFinder(sameId);
+    const originOf = sameId.length > 1 ? originFinder(sameId) : () => undefined;
     for (const call of sameId) addTo(callsByOrigin, (call.requestTaskId && originOf(call)) || call, call);
   }
-  return [...callsByOrigin].flatMap(([origin, taskCalls]) => {
+  return flatMap([...callsByOrigin], ([origin, taskCalls]) => {
     const turns = splitIntoTurns(taskCalls);
     const state = readTurns(turns, clock);
     // No reply ever showed it: the id was wrong, or the call failed first.
@@ -72,14 +72,14 @@ function splitIntoTurns(calls: Call[]): Turn[] {
 /** Fills in each turn's news, and returns the task's last state. */
 function readTurns(turns: Turn[], clock: Clock): TaskState | null {
   const seenMessages = new Set<string>();
-  const seenArtifacts = new Map<string, string>();
+  const seenArtifacts = new Map<string, unknown>();
   let state: TaskState | null = null;
   for (const turn of turns) {
-    const sources = [turn.call, ...turn.followUps].flatMap((call) => sourcesOf(call, clock));
+    const sources = flatMap([turn.call, ...turn.followUps], (call) => sourcesOf(call, clock));
     const states = stateChanges(turn, sources, state, clock);
-    const artifacts = rebuildArtifacts(joinPushes(sources)).flatMap(({ firstMs, name, artifactId, parts }): News[] => {
-      const content = JSON.stringify(parts.map((part) => (part.kind === 'file' ? (part.url ?? part.sizeBytes) : part)));
-      if (seenArtifacts.get(artifactId) === content) return [];
+    const artifacts = flatMap(rebuildArtifacts(joinPushes(sources)), ({ firstMs, name, artifactId, parts }): News[] => {
+      const content = parts.map((part) => (part.kind === 'file' ? (part.url ?? part.sizeBytes) : part));
+      if (isSameJson(seenArtifacts.get(artifactId), content)) return [];
       seenArtifacts.set(artifactId, content);
       return [{ kind: 'artifact', atMs: firstMs, artifactId, name, parts }];
     });
@@ -102,9 +102,10 @@ function tieRank(news: News): number {
 /** Each push holds one event, so a task's pushes together are one stream. */
 function joinPushes(sources: Source[]): Source[] {
   const isPush = (source: Source): boolean => source.call.method === 'PushNotification';
+  if (!sources.some(isPush)) return sources;
   const pushes = [...new Map(sources.filter(isPush).map((source) => [source.call, source])).values()];
   const others = sources.filter((source) => !isPush(source));
-  return pushes[0] ? [...others, { ...pushes[0], sightings: pushes.flatMap((push) => push.sightings) }] : others;
+  return pushes[0] ? [...others, { ...pushes[0], sightings: flatMap(pushes, (push) => push.sightings) }] : others;
 }
 
 interface StateSighting {
@@ -121,13 +122,13 @@ function stateChanges(
   clock: Clock,
 ): (News & { kind: 'state' })[] {
   const leader = sources.find((source) => source.call === turn.call);
-  const sightings = sources.flatMap((source): StateSighting[] =>
-    source.sightings.flatMap(({ item, atMs }) =>
-      item.kind === 'task' || item.kind === 'status'
-        ? [{ state: item.status.state, atMs, leading: source === leader }]
-        : [],
-    ),
-  );
+  const sightings: StateSighting[] = [];
+  for (const source of sources) {
+    for (const { item, atMs } of source.sightings) {
+      if (item.kind === 'task' || item.kind === 'status')
+        sightings.push({ state: item.status.state, atMs, leading: source === leader });
+    }
+  }
   // Attributes tell the last state even where there is no body, or its last chunks were dropped.
   for (const { state, startMs, endMs } of [turn.call, ...turn.followUps]) {
     if (state === null || (endMs === null && sightings.length > 0)) continue;
@@ -158,12 +159,13 @@ function stage(state: TaskState | null): number {
 }
 
 /** The callee's messages that are not in `seen`, which gains them. */
-export function newMessages(sources: Source[], seen: Set<string>): (News & { kind: 'message' })[] {
+export function newMessages(sources: readonly Source[], seen: Set<string>): (News & { kind: 'message' })[] {
   const found = new Map<string, News & { kind: 'message' }>();
-  for (const { item, atMs } of sources.flatMap((source) => source.sightings)) {
+  for (const { item, atMs } of flatMap(sources, (source) => source.sightings)) {
+    if (item.kind === 'artifact' || (item.kind === 'status' && !item.status.message)) continue;
     const messages: (Message | undefined)[] = [];
     if (item.kind === 'message') messages.push(item.message);
-    if (item.kind === 'task') messages.push(...item.history.filter((message) => message.role === 'agent'));
+    if (item.kind === 'task') for (const message of item.history) if (message.role === 'agent') messages.push(message);
     if (item.kind === 'task' || item.kind === 'status') messages.push(item.status.message);
     for (const message of messages) {
       if (!message) continue;

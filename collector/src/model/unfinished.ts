@@ -3,7 +3,7 @@
 import { isSend, isSettled, type TaskState } from '#sdk/wire/model';
 import { Attr } from '#sdk/wire/telemetry';
 import { type Call, isCall, type Root } from './calls.js';
-import { groupBy, keyOf, largest } from './collections.js';
+import { flatMap, groupBy, keyOf, largest } from './collections.js';
 import type { Activity } from './conversation.js';
 import { type Instances, isLost } from './instances.js';
 import { isRelay, lastActivityMs, type Observation, textAttribute } from './observations.js';
@@ -70,10 +70,10 @@ export function taskKey({ agent, taskId }: Pick<OpenExecution, 'agent' | 'taskId
 
 export function findUnfinished(activity: Activity, instances: Instances): Unfinished {
   const { calls, roots, tasks, clock } = activity;
-  const turns = new Map(tasks.flatMap((task) => task.turns.map((turn) => [turn.call, turn])));
+  const turns = new Map(flatMap(tasks, (task) => task.turns.map((turn) => [turn.call, turn])));
   const waits = findWaits(activity, instances);
   const waiters = new Set(waits.map((wait) => wait.waiter));
-  const work = findWork(activity, waits);
+  let work: Map<Call | Root, Observation[]> | undefined;
   const children = groupBy(calls, (call) => call.parent ?? undefined);
   const isOpen = (span: Observation | undefined): span is Observation =>
     span?.endMs === null && !isLost(span, instances);
@@ -87,12 +87,13 @@ export function findUnfinished(activity: Activity, instances: Instances): Unfini
   const describe = (exchange: Call | Root, seenIn: Observation, isInside: boolean): OpenExecution => {
     const call = isCall(exchange) ? exchange : undefined;
     const turn = call && turns.get(call);
+    work ??= findWork(activity, waits);
     const ownWork = work.get(exchange) ?? [];
     const ownCalls = (children.get(exchange) ?? []).filter(({ method }) => method !== 'PushNotification');
     const errands = ownCalls.filter(({ method, error }) => !isSend(method) && !error);
     // Nothing else accounts for the silence of one that is held up by a card fetch or a cancel.
     const openErrands = waiters.has(exchange) ? [] : errands.filter(({ open }) => open);
-    const delegated = ownCalls.flatMap((send) => {
+    const delegated = flatMap(ownCalls, (send) => {
       const sent = turns.get(send);
       return isSend(send.method) && !send.open && !send.error && sent && !isSettled(sent.state) ? sent : [];
     });
@@ -104,7 +105,9 @@ export function findUnfinished(activity: Activity, instances: Instances): Unfini
       ...ownCalls.filter(({ method }) => isSend(method)).map((send) => settledMs(send, turns.get(send))),
     ]);
     return {
-      ...{ id: exchange.id, exchange, state },
+      id: exchange.id,
+      exchange,
+      state,
       agent: call?.callee ?? (exchange as Root).agent,
       instanceId: isInside ? seenIn.instanceId : null,
       taskId: call?.taskId ?? textAttribute(call?.execution, Attr.taskId) ?? null,
@@ -135,8 +138,8 @@ export function findUnfinished(activity: Activity, instances: Instances): Unfini
 
   const sends = calls.filter(({ method }) => isSend(method));
   const executions = [
-    ...roots.flatMap((root) => (root.open && waiters.has(root) ? describe(root, root.observation, true) : [])),
-    ...sends.flatMap((call) => {
+    ...flatMap(roots, (root) => (root.open && waiters.has(root) ? describe(root, root.observation, true) : [])),
+    ...flatMap(sends, (call) => {
       // A hand-off within one process has only its client's span.
       const own = call.execution ?? call.server ?? (children.has(call) ? call.client : undefined);
       return isOpen(own) ? describe(call, own, !isRelay(own)) : [];
@@ -144,9 +147,9 @@ export function findUnfinished(activity: Activity, instances: Instances): Unfini
   ];
   const byExchange = new Map(executions.map((execution) => [execution.exchange, execution]));
   // A root is in the graph only while it waits, so it leaves when its sends have ended.
-  const leftRoots = roots.flatMap((root): Departure | [] => {
+  const leftRoots = flatMap(roots, (root): Departure | [] => {
     const { agent, observation } = root;
-    const ends = (children.get(root) ?? []).flatMap((call) => (isSend(call.method) && call.endMs) || []);
+    const ends = flatMap(children.get(root) ?? [], (call) => (isSend(call.method) && call.endMs) || []);
     if (byExchange.has(root) || ends.length === 0) return [];
     const [startMs, endMs] = [
       collectorMs(observation, root.startMs),
@@ -160,7 +163,10 @@ export function findUnfinished(activity: Activity, instances: Instances): Unfini
     waits: waits.map(({ waiter, call, target, by, sinceMs, lapsesMs }) => {
       const side = firstSide(call);
       return {
-        ...{ by, call, waiterId: waiter?.id ?? null, instanceId: side.instanceId },
+        by,
+        call,
+        waiterId: waiter?.id ?? null,
+        instanceId: side.instanceId,
         sinceMs: collectorMs(side, sinceMs),
         lapsesMs: collectorMs(side, lapsesMs),
         target: byExchange.get(target) ?? describe(target, side, false),
@@ -168,7 +174,7 @@ export function findUnfinished(activity: Activity, instances: Instances): Unfini
     }),
     departures: [
       ...leftRoots,
-      ...sends.flatMap((call) => {
+      ...flatMap(sends, (call) => {
         const own = [call.execution, call.server].find((span) => span && !isRelay(span));
         const turn = turns.get(call);
         if (own ? own.endMs === null : call.endMs === null || call.error || (turn && !isSettled(turn.state))) return [];

@@ -77,7 +77,8 @@ export function findModelCalls(placed: Placed[]): ModelCall[] {
 
   return [...counted, ...sums, ...silent].map((one) => {
     const { span, serves, agent } = one;
-    return { span, serves, agent: serves ? agentOf(serves) : agent, tally: tallyOf(span, tokens.get(one)) };
+    span.tally ??= tallyOf(span, tokens.get(one));
+    return { span, serves, agent: serves ? agentOf(serves) : agent, tally: span.tally };
   });
 }
 
@@ -111,12 +112,17 @@ function innermost(spans: Placed[]): Placed[] {
 }
 
 function tokensOf({ attributes }: Observation): Tokens | undefined {
-  const count = (keys: string[]): number | undefined =>
-    keys
-      .map((key) => asNumber(attributes[key]))
-      .find((n) => n !== undefined && Number.isInteger(n) && n >= 0 && n <= MAX_TOKENS);
-  const [output = 0, cacheRead = 0, cacheWrite = 0, total = 0] = [OUTPUT, CACHE_READ, CACHE_WRITE, TOTAL].map(count);
-  const stated = count(INPUT) ?? Math.max(0, total - output);
+  const count = (keys: string[]): number | undefined => {
+    for (const key of keys) {
+      const n = asNumber(attributes[key]);
+      if (n !== undefined && Number.isInteger(n) && n >= 0 && n <= MAX_TOKENS) return n;
+    }
+    return undefined;
+  };
+  const output = count(OUTPUT) ?? 0;
+  const cacheRead = count(CACHE_READ) ?? 0;
+  const cacheWrite = count(CACHE_WRITE) ?? 0;
+  const stated = count(INPUT) ?? Math.max(0, (count(TOTAL) ?? 0) - output);
   // The conventions count cached tokens as input. An emitter that shows more of them than that has not.
   const input = cacheRead + cacheWrite > stated ? stated + cacheRead + cacheWrite : stated;
   return input + output > 0 ? { input, output, cacheRead, cacheWrite } : undefined;
@@ -132,8 +138,12 @@ function tallyOf(span: Observation, tokens: Tokens | undefined): ModelTally {
   const name: ModelName = { provider: provider && isProviderOf(model, provider) ? provider : null, model };
   const usd = tokens && listPriceUsd(name, tokens, span.startMs);
   return {
-    ...name,
-    ...(tokens ?? { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 }),
+    provider: name.provider,
+    model,
+    input: tokens?.input ?? 0,
+    output: tokens?.output ?? 0,
+    cacheRead: tokens?.cacheRead ?? 0,
+    cacheWrite: tokens?.cacheWrite ?? 0,
     calls: 1,
     // A request that failed is not billed.
     uncounted: Number(!tokens && !span.failed),

@@ -3,7 +3,7 @@
 import { isSend, isSettled } from '#sdk/wire/model';
 import { Attr } from '#sdk/wire/telemetry';
 import { type Call, isCall, type Root } from './calls.js';
-import { groupBy, keyOf, largest } from './collections.js';
+import { flatMap, groupBy, keyOf, largest } from './collections.js';
 import type { Activity } from './conversation.js';
 import { type Instances, isLost } from './instances.js';
 import { enclosing, type Observation, type Trace } from './observations.js';
@@ -29,13 +29,14 @@ const MISSED_POLLS = 3;
 const LEAST_POLL_GAP_MS = 1000;
 
 export function findWaits(activity: Activity, instances: Instances): Wait[] {
+  if (!activity.calls.some(({ open }) => open) && activity.tasks.every(({ state }) => isSettled(state))) return [];
   const turns = new Map(
-    activity.tasks.flatMap((task) =>
-      task.turns.flatMap((turn) => [turn.call, ...turn.followUps].map((call) => [call, turn])),
+    flatMap(activity.tasks, (task) =>
+      flatMap(task.turns, (turn) => [turn.call, ...turn.followUps].map((call) => [call, turn])),
     ),
   );
   const waiterOf = waiterFinder(activity);
-  const calls = activity.calls.flatMap((call): Wait[] => {
+  const calls = flatMap(activity.calls, (call): Wait[] => {
     const blocks = isSend(call.method) || call.method === 'SubscribeToTask';
     if (!call.open || !blocks || (call.server && isLost(call.server, instances))) return [];
     const turn = turns.get(call);
@@ -45,7 +46,7 @@ export function findWaits(activity: Activity, instances: Instances): Wait[] {
       { waiter: waiterOf(call), call, target: turn?.call ?? call, turn, by: 'call', sinceMs: call.startMs, lapsesMs },
     ];
   });
-  const polls = activity.tasks.flatMap(({ state, turns }) => {
+  const polls = flatMap(activity.tasks, ({ state, turns }) => {
     const turn = turns.findLast((one) => one.state !== null);
     return turn && !isSettled(state) ? pollingOf(turn, waiterOf) : [];
   });
@@ -93,11 +94,11 @@ function ownerFinder({ traces, calls, roots }: Activity): (work: Observation) =>
 
 /** By owner, oldest first. An open span with a wait beneath it is no work: it is open because of that wait. */
 export function findWork(activity: Activity, waits: Wait[]): Map<Call | Root, Observation[]> {
-  const work = activity.traces.flatMap((trace) => trace.observations.filter(({ role }) => role === 'work'));
+  const work = flatMap(activity.traces, (trace) => trace.observations.filter(({ role }) => role === 'work'));
   if (work.length === 0) return new Map();
   const traces = new Map(activity.traces.map((trace) => [trace.id, trace]));
   const aroundWaits = new Set(
-    waits.flatMap(({ call, waiter }) =>
+    flatMap(waits, ({ call, waiter }) =>
       call.client && waiter ? spansAround(traces.get(call.client.traceId) as Trace, call.client) : [],
     ),
   );

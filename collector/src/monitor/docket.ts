@@ -7,12 +7,13 @@ import type { Memory } from '../findings/memory.js';
 import type { Present } from '../findings/present.js';
 import type { Scene } from '../findings/rule.js';
 import type { Call } from '../model/calls.js';
-import { groupBy, largest, unique } from '../model/collections.js';
+import { addTo, largest, unique } from '../model/collections.js';
 import type { Activity } from '../model/conversation.js';
 
 /** An activity that is waiting to be judged. */
 export interface Case {
   activity: Activity;
+  traceIds: string[];
   callsAboutTask: Scene['callsAboutTask'];
   dueMs: number;
   /** When each verdict that is not yet a finding was first given. */
@@ -25,6 +26,8 @@ export interface Ruling {
   explained: Judgement['explained'];
   /** Whether the case is off the docket. */
   isFinal: boolean;
+  /** Whether a finding waits only for what is put off. */
+  isWithheld: boolean;
   /** Calls that went well in a conversation without a fault. */
   healthy: Call[];
 }
@@ -34,6 +37,7 @@ export class Docket {
   readonly #bench: Bench;
   readonly #memory: Memory;
   readonly #byTrace = new Map<string, Case>();
+  readonly #cases = new Set<Case>();
 
   constructor(bench: Bench, memory: Memory) {
     this.#bench = bench;
@@ -43,19 +47,25 @@ export class Docket {
   /** Replaces the cases that held any of its traces. */
   add(activity: Activity, callsAboutTask: Case['callsAboutTask']): void {
     learnFrom(activity, this.#bench, this.#memory);
-    const earlier = new Set(activity.traces.flatMap((trace) => this.#byTrace.get(trace.id) ?? []));
-    const proposedMs = new Map([...earlier].flatMap((other) => [...other.proposedMs]));
-    for (const other of earlier) this.remove(other);
-    const added = { activity, callsAboutTask, dueMs: Number.NEGATIVE_INFINITY, proposedMs };
-    for (const trace of activity.traces) this.#byTrace.set(trace.id, added);
+    const traceIds = activity.traces.map((trace) => trace.id);
+    const proposedMs = new Map<string, number>();
+    for (const id of traceIds) {
+      const earlier = this.#byTrace.get(id);
+      if (!earlier) continue;
+      for (const [findingId, sinceMs] of earlier.proposedMs) proposedMs.set(findingId, sinceMs);
+      this.remove(earlier);
+    }
+    const added = { activity, traceIds, callsAboutTask, dueMs: Number.NEGATIVE_INFINITY, proposedMs };
+    for (const id of traceIds) this.#byTrace.set(id, added);
+    this.#cases.add(added);
   }
 
   due(nowMs: number): Case[] {
-    return [...new Set(this.#byTrace.values())].filter(({ dueMs }) => dueMs <= nowMs);
+    return [...this.#cases].filter(({ dueMs }) => dueMs <= nowMs);
   }
 
-  /** `known` are the findings and notes that have evidence in the activity. */
-  rule(heard: Case, known: Finding[], present: Present): Ruling {
+  /** `known` are the findings and notes that have evidence in the activity. Unless all is read, none is raised. */
+  rule(heard: Case, known: Finding[], present: Present, isAllRead: boolean): Ruling {
     const { activity, callsAboutTask } = heard;
     const { nowMs } = present;
     const isRuled = ({ kind }: Finding): boolean => this.#bench.rules.some((rule) => rule.kind === kind);
@@ -74,6 +84,8 @@ export class Docket {
       ]),
     );
     const held = this.#held(heard, fresh, present);
+    const withheld = isAllRead ? [] : fresh.filter(({ finding }) => !finding.isNote && !held.has(finding.id));
+    for (const { finding } of withheld) held.add(finding.id);
 
     const findings = proposals.flatMap(({ finding }) =>
       held.has(finding.id) ? [] : update(standing.get(finding.id), finding),
@@ -88,7 +100,7 @@ export class Docket {
     const isFaultless = isFinal && live.length === 0 && proposals.every(({ finding }) => finding.isNote);
     const isOver = activity.overview?.status !== 'active';
     const healthy = isFaultless && isOver ? activity.calls.filter((call) => hasSucceeded(activity, call)) : [];
-    return { findings, explained, isFinal, healthy };
+    return { findings, explained, isFinal, isWithheld: withheld.length > 0, healthy };
   }
 
   /** The ids of the new verdicts that must wait. A consequence waits for its cause. */
@@ -104,8 +116,9 @@ export class Docket {
     return held;
   }
 
-  remove({ activity }: Case): void {
-    for (const trace of activity.traces) this.#byTrace.delete(trace.id);
+  remove(heard: Case): void {
+    for (const id of heard.traceIds) this.#byTrace.delete(id);
+    this.#cases.delete(heard);
   }
 }
 
@@ -121,12 +134,18 @@ export function learnFrom(activity: Activity, bench: Bench, memory: Memory): voi
 
 /** For activities that were assembled together. */
 export function taskIndex(activities: Activity[]): Scene['callsAboutTask'] {
-  const calls = activities.flatMap((activity) => activity.calls).sort((a, b) => a.startMs - b.startMs);
-  const mentions = calls.flatMap((call) =>
-    unique([call.requestTaskId, call.taskId]).map((taskId) => ({ taskId, call })),
-  );
-  const byTask = groupBy(mentions, ({ taskId }) => taskId);
-  return (taskId) => byTask.get(taskId)?.map(({ call }) => call) ?? [];
+  // Few rules ask, and only about calls that look wrong.
+  let byTask: Map<string, Call[]> | undefined;
+  let unread = activities.map((activity) => activity.calls);
+  return (taskId) => {
+    if (!byTask) {
+      byTask = new Map();
+      for (const call of unread.flat().sort((a, b) => a.startMs - b.startMs))
+        for (const id of unique([call.requestTaskId, call.taskId])) addTo(byTask, id, call);
+      unread = [];
+    }
+    return byTask.get(taskId) ?? [];
+  };
 }
 
 /** The finding after a new verdict, or nothing if that changes nothing. What later traffic cleared stays cleared. */

@@ -1,26 +1,30 @@
-import { LRUCache } from 'lru-cache';
 import type { Knowledge } from '../model/calls.js';
 import { unique } from '../model/collections.js';
-import { assemble } from '../model/conversation.js';
+import { type Activity, assemble } from '../model/conversation.js';
 import { joinKeys } from '../model/joining.js';
 import { Names } from '../model/names.js';
-import { observeTrace, type Trace } from '../model/observations.js';
+import type { Trace } from '../model/observations.js';
 import { instancesBehind } from '../store/knowledge.js';
-import type { Derived, ImportMark, Store } from '../store/store.js';
+import type { Derived, Store } from '../store/store.js';
 import { closeFullConversations } from './admission.js';
 import { learnNames, toDerived } from './derive.js';
+import { beginStretch, giveWay } from './give-way.js';
 import { History, type ImportedTrace, importedJoinKeys } from './history.js';
 import { OpenWork } from './open-work.js';
+import { Pacing } from './pacing.js';
 import { type InHand, Quarantine, UNRECORDED } from './quarantine.js';
 import { Roster } from './roster.js';
+import { type MarkedTrace, TraceCache } from './trace-cache.js';
 import { type Moment, Watch, type WatchSettings } from './watch.js';
 
-/** Ingest shares the thread, and waits for no more than one step. */
 const RECORDS_PER_STEP = 1000;
+const TRACES_PER_STEP = 100;
 
-const CACHED_CHARACTERS = 32 * 1024 * 1024;
+/** With this many records in a tick, it saves work to read fewer times. */
+const BUSY_RECORDS = 200;
 
-type MarkedTrace = Trace & { mark: ImportMark | null };
+/** Whether a trace joins another does not depend on what is open. */
+const NO_INSTANCES: Knowledge['instances'] = new Map();
 
 const isImported = (trace: MarkedTrace): trace is ImportedTrace => trace.mark !== null;
 const isLive = (trace: MarkedTrace): boolean => trace.mark === null;
@@ -28,6 +32,7 @@ const isLive = (trace: MarkedTrace): boolean => trace.mark === null;
 interface State {
   names: Names;
   watch: Watch;
+  pacing: Pacing;
   history?: History;
 }
 
@@ -35,17 +40,24 @@ interface State {
 export class Monitor {
   readonly roster: Roster;
   /** The latest moment of which every finding is stored. */
-  judged: Moment | undefined;
+  judged: (Moment & { putOffSinceMs: number | undefined }) | undefined;
   /** How much of the feed it has read since it was made. */
   recordsRead = 0;
+  /** Whether much has arrived lately. */
+  isBusy = false;
   readonly #store: Store;
   readonly #warn: (message: string) => void;
   readonly #openWork: OpenWork;
   readonly #quarantine: Quarantine;
-  readonly #traces = new LRUCache<string, MarkedTrace>({ maxSize: CACHED_CHARACTERS, sizeCalculation: sizeOf });
+  readonly #traces: TraceCache;
   #settings: WatchSettings;
   #imports = 0;
+  #readAtJudging = 0;
+  #readBeforeThat = 0;
   #state: State | undefined;
+  #turn: Promise<unknown> = Promise.resolve();
+  /** The time of the latest tick. Before the first, nothing is put off. */
+  #nowMs: number | undefined;
   /** The moment that is to be judged next, and how much of the backlog lies before it. */
   #pending: { moment: Moment; unread: number } | undefined;
 
@@ -53,6 +65,7 @@ export class Monitor {
     this.#store = store;
     this.#settings = settings;
     this.#warn = warn;
+    this.#traces = new TraceCache(store);
     this.#openWork = new OpenWork(store);
     this.#quarantine = new Quarantine(store, inHand, warn);
     this.roster = new Roster(store);
@@ -60,7 +73,8 @@ export class Monitor {
 
   /** Notes who is alive now. Returns whether an instance came or went. */
   async tick(nowMs: number): Promise<boolean> {
-    await this.#resume();
+    if (!this.#state) await this.#inTurn(async () => {});
+    this.#nowMs = nowMs;
     const roll = await this.roster.call(nowMs);
     const changed = roll.arrived.length + roll.ended.length > 0;
     // Under a steady backlog, a moment that kept moving on would never be reached.
@@ -74,31 +88,43 @@ export class Monitor {
     }
     await this.#openWork.follow(roll);
     if (this.#pending && (isNewMoment || this.#pending.unread === Number.POSITIVE_INFINITY))
-      this.#pending.unread = (await this.#store.getStatus()).backlog;
+      this.#pending.unread = await this.#store.getBacklog();
+    // Over two ticks, since agents that beat in step leave some empty.
+    this.isBusy = this.recordsRead - this.#readBeforeThat + (this.#pending?.unread ?? 0) >= 2 * BUSY_RECORDS;
     return changed;
   }
 
   /** Returns the traces that it has changed, or null when it had nothing to do. A failed step can be repeated. */
   step(): Promise<string[] | null> {
-    return this.#orStartAfresh(async ({ watch, names }) => {
+    return this.#inTurn(async (state) => {
       const pending = this.#pending;
       const feed = pending && pending.unread <= 0 ? null : await this.#store.readFeed(RECORDS_PER_STEP);
       if (feed) {
-        const replaced = await this.#quarantine.sift(feed.traceIds, (traceIds) => this.#update(traceIds));
+        const replaced = await this.#read(state, feed.traceIds);
         await this.#store.saveCursor(feed.cursor);
         this.recordsRead += feed.records;
         if (pending) pending.unread -= feed.records;
         return replaced;
       }
-      const judged = pending ? await watch.look(pending.moment, names) : null;
-      this.judged = pending?.moment ?? this.judged;
+      if (!pending) return null;
+      const judged = await this.#judge(state, pending.moment);
+      this.judged = { ...pending.moment, putOffSinceMs: state.pacing.sinceMs };
       this.#pending = undefined;
+      [this.#readBeforeThat, this.#readAtJudging] = [this.#readAtJudging, this.recordsRead];
       return judged;
     });
   }
 
   use<Result>(work: (watch: Watch) => Promise<Result>): Promise<Result> {
-    return this.#orStartAfresh(({ watch }) => work(watch));
+    return this.#inTurn(({ watch }) => work(watch));
+  }
+
+  /** For a change to stored conversations: none has traces that are put off, and no step writes back what it had read. */
+  whileStopped<Result>(work: () => Promise<Result>): Promise<Result> {
+    return this.#inTurn(async (state) => {
+      await this.#catchUp(state, state.pacing.all());
+      return work();
+    });
   }
 
   /** Holds back the verdicts on imported calls until `read` has stored them all. */
@@ -120,18 +146,18 @@ export class Monitor {
 
   /** Lets go of traces that have been removed. If one was unfinished or being judged, start afresh as well. */
   forget(traceIds: string[]): void {
-    for (const id of traceIds) this.#traces.delete(id);
+    this.#traces.forget(traceIds);
     this.#openWork.forget(traceIds);
   }
 
-  /** After a failure, memory may hold claims and findings that the store never got. */
-  async #orStartAfresh<Result>(work: (state: State) => Promise<Result>): Promise<Result> {
-    try {
-      return await work(await this.#resume());
-    } catch (error) {
-      this.startAfresh();
-      throw error;
-    }
+  /** One at a time. After a failure, memory may hold claims and findings that the store never got. */
+  #inTurn<Result>(work: (state: State) => Promise<Result>): Promise<Result> {
+    const result = this.#turn.then(async () => {
+      beginStretch();
+      return work(await this.#resume());
+    });
+    this.#turn = result.catch(() => this.startAfresh());
+    return result;
   }
 
   startAfresh(): void {
@@ -145,50 +171,92 @@ export class Monitor {
     await this.#quarantine.open();
     await this.#store.requeue('unfinished');
     const names = new Names(await this.#store.getClaims());
-    this.#state = { names, watch: await Watch.open(this.#store, this.#settings, this.#quarantine, this.#warn) };
+    const pacing = await Pacing.open(this.#store);
+    const watch = await Watch.open(this.#store, this.#settings, this.#quarantine, this.#warn);
+    this.#state = { names, watch, pacing };
     return this.#state;
   }
 
-  async #update(traceIds: string[]): Promise<string[]> {
-    for (const id of traceIds) this.#traces.delete(id);
-    const changed = await this.#load(traceIds);
-    const state = await this.#resume();
-    const { names, watch } = state;
-    await this.#learnNames(names, changed.filter(isLive));
-    const traces = await this.#withRelated(changed);
+  async #read(state: State, traceIds: string[]): Promise<string[]> {
+    this.#traces.outdate(traceIds);
+    const nowMs = this.#nowMs;
+    const putOff: string[] = [];
+    const due = traceIds.filter((id) => {
+      const conversationId = nowMs !== undefined && state.pacing.putOff(id, nowMs);
+      if (conversationId) putOff.push(id, conversationId);
+      return !conversationId;
+    });
+    const replaced = await this.#quarantine.sift(due, (ids) => this.#update(state, ids, nowMs));
+    await state.pacing.save();
+    // A conversation's page is read from its records, so it has news even now.
+    return putOff.length > 0 ? unique([...replaced, ...putOff]) : replaced;
+  }
+
+  /** What is put off is derived just before a look, so that it is judged before it has news again. */
+  async #judge(state: State, moment: Moment): Promise<string[] | null> {
+    const { watch, names, pacing } = state;
+    const derived = await this.#catchUp(state, pacing.due(moment.nowMs, this.isBusy));
+    const { traceIds, need } = await watch.look(moment, names, pacing);
+    if (!pacing.mustHurry(need, moment.nowMs)) return derived.length > 0 ? [...derived, ...(traceIds ?? [])] : traceIds;
+    const hurried = await this.#catchUp(state, pacing.all());
+    const again = await watch.look({ ...moment, ended: [] }, names, pacing);
+    return [derived, traceIds ?? [], hurried, again.traceIds ?? []].flat();
+  }
+
+  async #catchUp(state: State, putOff: string[]): Promise<string[]> {
+    const replaced: string[] = [];
+    for (let from = 0; from < putOff.length; from += TRACES_PER_STEP) {
+      // Some were derived along with earlier ones.
+      const left = putOff.slice(from, from + TRACES_PER_STEP).filter(state.pacing.isPutOff);
+      for (const id of await this.#quarantine.sift(left, (ids) => this.#update(state, ids))) replaced.push(id);
+    }
+    // Any that are left were set aside or removed.
+    await state.pacing.derived(putOff.filter(state.pacing.isPutOff), [], undefined);
+    return replaced;
+  }
+
+  /** Given the time, it puts off the traces that join a resting conversation or, under load, are not whole. */
+  async #update(state: State, traceIds: string[], nowMs?: number): Promise<string[]> {
+    const { names, watch, pacing } = state;
+    const changed = await this.#traces.load(traceIds);
+    const isPutOff = (trace: MarkedTrace): boolean =>
+      nowMs !== undefined &&
+      isLive(trace) &&
+      (pacing.putOffJoining(trace, { names, instances: NO_INSTANCES }, nowMs) ||
+        (this.isBusy && pacing.putOffPartial(trace, nowMs)));
+    const due = changed.filter((trace) => !isPutOff(trace));
+    const traces = await this.#withRelated(due, pacing);
+    const isNews = new Set(due);
+    await this.#learnNames(
+      names,
+      traces.filter((trace) => isLive(trace) && (isNews.has(trace) || pacing.isPutOff(trace.id))),
+    );
     const [live, imported] = [traces.filter(isLive), traces.filter(isImported)];
-    const instances = await instancesBehind(this.#store, live);
+    const ids = traces.map((trace) => trace.id);
     if (live.length > 0) {
-      const derived = this.#derive(live, { names, instances }, watch);
+      const instances = await instancesBehind(this.#store, live);
+      const { activities, derived } = await this.#derive(live, { names, instances }, watch);
       await this.#store.saveDerived(derived);
       await closeFullConversations(this.#store, derived, this.#warn);
+      await pacing.derived(ids, activities, this.#nowMs);
     }
     if (imported.length > 0) {
       state.history ??= await History.open(this.#store, watch.bench, this.#settings.stallAfterMs);
       await state.history.update(imported, this.#imports > 0);
     }
-    return traces.map((trace) => trace.id);
+    return ids;
   }
 
-  async #load(traceIds: string[]): Promise<MarkedTrace[]> {
-    const cached = traceIds.flatMap((id) => this.#traces.get(id) ?? []);
-    const missing = traceIds.filter((id) => !this.#traces.has(id));
-    const records = await this.#store.getTraces(missing);
-    // After the records, since a mark is stored before them.
-    const marks = await this.#store.getImportMarks(missing);
-    const loaded = records.map((one) => ({ ...observeTrace(one), mark: marks.get(one.traceId) ?? null }));
-    for (const trace of loaded) this.#traces.set(trace.id, trace);
-    return [...cached, ...loaded];
-  }
-
-  async #withRelated(changed: MarkedTrace[]): Promise<MarkedTrace[]> {
+  async #withRelated(changed: MarkedTrace[], pacing: Pacing): Promise<MarkedTrace[]> {
     const found = new Map<string, MarkedTrace>();
     for (let fresh = changed; fresh.length > 0; ) {
       for (const trace of fresh) found.set(trace.id, trace);
       const ids = fresh.map((trace) => trace.id);
-      const keys = fresh.flatMap((trace) => (isImported(trace) ? importedJoinKeys(trace) : joinKeys(trace)));
-      const related = await this.#store.findRelatedTraces(ids, unique(keys));
-      fresh = await this.#load(related.filter((id) => !found.has(id) && !this.#quarantine.has(id)));
+      const keys = new Set<string>();
+      for (const trace of fresh)
+        for (const key of isImported(trace) ? importedJoinKeys(trace) : joinKeys(trace)) keys.add(key);
+      const related = unique([...(await this.#store.findRelatedTraces(ids, [...keys])), ...pacing.waitingWith(ids)]);
+      fresh = await this.#traces.load(related.filter((id) => !found.has(id) && !this.#quarantine.has(id)));
     }
     return [...found.values()];
   }
@@ -202,10 +270,16 @@ export class Monitor {
     await this.#store.saveClaims(news);
   }
 
-  #derive(traces: Trace[], knowledge: Knowledge, watch: Watch): Derived[] {
+  async #derive(
+    traces: Trace[],
+    knowledge: Knowledge,
+    watch: Watch,
+  ): Promise<{ activities: Activity[]; derived: Derived[] }> {
     const { activities, aliasesUsed } = assemble(traces, knowledge);
+    await giveWay();
     const awaited = watch.take(activities, knowledge.instances);
-    return activities.map((activity) =>
+    await giveWay();
+    const derived = activities.map((activity) =>
       toDerived(activity, (trace) => {
         const { unfinished, aliases } = this.#openWork.track(trace, knowledge.instances);
         return {
@@ -216,14 +290,7 @@ export class Monitor {
         };
       }),
     );
+    await giveWay();
+    return { activities, derived };
   }
-}
-
-function sizeOf({ observations }: Trace): number {
-  let characters = 1;
-  for (const { attributes, chunks } of observations) {
-    for (const value of Object.values(attributes)) characters += typeof value === 'string' ? value.length + 64 : 64;
-    for (const chunk of chunks) characters += chunk.body.length + 64;
-  }
-  return characters;
 }

@@ -65,6 +65,35 @@ export class Quarantine {
     return [...(await this.sift(ids.slice(0, half), work)), ...(await this.sift(ids.slice(half), work))];
   }
 
+  /**
+   * Attempts each job in turn. They are noted as in hand together, which saves a write for each, unless one of them
+   * was in hand at a death.
+   */
+  async attemptEach<Job extends { traceIds: string[] }>(
+    stage: Stage,
+    jobs: Job[],
+    work: (job: Job) => void,
+    onSetAside: (job: Job) => void,
+  ): Promise<void> {
+    const traceIds = jobs.flatMap((job) => job.traceIds);
+    if (!traceIds.some((id) => this.#deaths(stage, id) > 0)) {
+      return this.#holding(stage, traceIds, async () => {
+        for (const job of jobs) {
+          try {
+            work(job);
+          } catch (error) {
+            await this.#setAsideFor(error, job.traceIds);
+            onSetAside(job);
+          }
+        }
+      });
+    }
+    for (const job of jobs) {
+      const done = await this.attempt(stage, job.traceIds, async () => [work(job)]);
+      if (!done) onSetAside(job);
+    }
+  }
+
   /** Undefined if the traces, which belong together, had to be set aside. */
   async attempt<Result>(stage: Stage, traceIds: string[], work: () => Promise<Result>): Promise<Result | undefined> {
     if (traceIds.some((id) => this.#deaths(stage, id) >= FATAL_DEATHS)) {
@@ -75,11 +104,15 @@ export class Quarantine {
     try {
       return await this.#holding(stage, traceIds, work);
     } catch (error) {
-      if (isStoreFault(error)) throw error;
-      const reason = `Reading it threw ${error instanceof Error ? error.name : 'an error'}`;
-      await this.#setAside(traceIds, { reason, fatal: false }, String(error));
+      await this.#setAsideFor(error, traceIds);
       return undefined;
     }
+  }
+
+  async #setAsideFor(error: unknown, traceIds: string[]): Promise<void> {
+    if (isStoreFault(error)) throw error;
+    const reason = `Reading it threw ${error instanceof Error ? error.name : 'an error'}`;
+    await this.#setAside(traceIds, { reason, fatal: false }, String(error));
   }
 
   #deaths(stage: Stage, traceId: string): number {

@@ -3,6 +3,8 @@ import type { Monitor } from './monitor.js';
 /** Waiting a little lets one step take both sides of a call. */
 const IDLE_MS = 100;
 const TICK_MS = 400;
+/** After this long without news, the feed is read only at ticks, as it is under load. */
+const LULL_MS = 5000;
 const RETRY_MS = 1000;
 
 export interface MonitorEvents {
@@ -19,6 +21,7 @@ interface Supervisor extends MonitorEvents {
 export function runMonitor(monitor: Monitor, events: Supervisor): () => Promise<void> {
   let stopped = false;
   let lastTickMs = Number.NEGATIVE_INFINITY;
+  let lastNewsMs = Date.now();
   let lastFailure = '';
   let timer: NodeJS.Timeout;
   let running: Promise<void>;
@@ -28,11 +31,17 @@ export function runMonitor(monitor: Monitor, events: Supervisor): () => Promise<
       lastTickMs = Date.now();
       if (await monitor.tick(lastTickMs)) events.changed([]);
     }
+    const readBefore = monitor.recordsRead;
     const traceIds = await monitor.step();
+    if (monitor.recordsRead > readBefore) lastNewsMs = Date.now();
     if (traceIds) events.changed(traceIds);
     await events.stepped();
     lastFailure = '';
-    return traceIds ? 0 : IDLE_MS;
+    const untilTickMs = Math.min(TICK_MS, Math.max(0, lastTickMs + TICK_MS + 1 - Date.now()));
+    const isJudged = monitor.judged?.nowMs === lastTickMs;
+    if (isJudged && monitor.isBusy) return untilTickMs;
+    if (traceIds) return 0;
+    return Date.now() - lastNewsMs > LULL_MS ? untilTickMs : Math.min(IDLE_MS, untilTickMs);
   };
   const retryLater = (error: unknown): number => {
     if (String(error) !== lastFailure) events.warn(`The monitor will try again: ${error}`);

@@ -1,6 +1,5 @@
-import { isSend } from '#sdk/wire/model';
 import { RULES } from '../findings/catalogue.js';
-import { arrivalOf, end } from '../findings/citing.js';
+import { end } from '../findings/citing.js';
 import { type Finding, type Intervention, type Kind, LIVE_KINDS } from '../findings/finding.js';
 import { Habits } from '../findings/habits.js';
 import type { Bench } from '../findings/judge.js';
@@ -12,15 +11,18 @@ import { DOING, Memory, UNJUDGED_ENDINGS } from '../findings/memory.js';
 import type { Present } from '../findings/present.js';
 import type { Thresholds } from '../findings/rule.js';
 import type { Call } from '../model/calls.js';
-import { keyOf, unique } from '../model/collections.js';
+import { addTo, groupBy, unique } from '../model/collections.js';
 import type { Activity } from '../model/conversation.js';
 import { findDoings } from '../model/doing.js';
 import type { Instance, Instances } from '../model/instances.js';
 import type { Names } from '../model/names.js';
 import type { Judgements, Store } from '../store/store.js';
 import { Board } from './board.js';
+import { Clearing } from './clearing.js';
 import { type Case, Docket, type Ruling, taskIndex } from './docket.js';
+import { giveWay } from './give-way.js';
 import { Ledger } from './ledger.js';
+import type { Need, Pacing } from './pacing.js';
 import type { Quarantine } from './quarantine.js';
 
 export interface WatchSettings {
@@ -35,7 +37,23 @@ export interface Moment extends Pick<Present, 'nowMs' | 'listeningSinceMs' | 'in
   ended: Instance[];
 }
 
+export interface Look {
+  /** The traces about which it has something new to say, or null when nothing at all has changed. */
+  traceIds: string[] | null;
+  /** Set when a finding was held back, because what is put off might disprove it. */
+  need?: Need;
+}
+
+type PutOff = Pick<Pacing, 'sinceMs' | 'isBehind'>;
+
 const REMEMBER_HABITS_MS = 30_000;
+
+/** The wait graph is built whole, so a large one is built less often. */
+const GRAPH_REST_MS_PER_ITEM = 0.05;
+const LONGEST_GRAPH_REST_MS = 700;
+
+/** So many cases share one read of their findings. */
+const CASES_AT_ONCE = 500;
 
 /** Turns activities and the passing of time into findings. After a failure of the store, start a new one. */
 export class Watch {
@@ -47,10 +65,13 @@ export class Watch {
   readonly #quarantine: Quarantine;
   readonly #habits: Habits;
   readonly #docket: Docket;
+  readonly #clearing: Clearing;
   readonly #board = new Board();
   /** By trace. */
   readonly #explained = new Map<string, Set<string>>();
   #forming: Finding[] = [];
+  #need: Need | undefined;
+  #graphMs = Number.NEGATIVE_INFINITY;
   #rememberedMs = Number.NEGATIVE_INFINITY;
 
   static async open(
@@ -81,6 +102,7 @@ export class Watch {
     this.#memory = memory;
     this.#ledger = ledger;
     this.#quarantine = quarantine;
+    this.#clearing = new Clearing(store);
     this.#habits = new Habits(memory);
     this.bench = { rules: RULES, thresholds: settings.thresholds, onRuleFailure };
     this.#docket = new Docket(this.bench, memory);
@@ -96,8 +118,9 @@ export class Watch {
     return new Set(activities.filter((activity) => this.#board.update(activity, instances)));
   }
 
-  /** Returns the traces about which it has something new to say, or null when nothing at all has changed. */
-  async look(moment: Moment, names: Names): Promise<string[] | null> {
+  async look(moment: Moment, names: Names, putOff: PutOff): Promise<Look> {
+    const wasWithheld = this.#need !== undefined;
+    this.#need = undefined;
     const byAgent = names.instancesByAgent(moment.instances.values());
     const present: Present = {
       ...moment,
@@ -114,9 +137,11 @@ export class Watch {
         this.#ledger.put(death);
     }
     const retold = this.#ledger.open('agent-down').flatMap((death) => this.#put(judgeReturn(death, present) ?? []));
-    const healthy = await this.#hearCases(present, judgements);
+    const healthy = await this.#hearCases(present, judgements, putOff);
+    const restMs = Math.min(this.#board.size * GRAPH_REST_MS_PER_ITEM, LONGEST_GRAPH_REST_MS);
     try {
-      retold.push(...this.#judgeWaits(present));
+      if (wasWithheld || Math.abs(present.nowMs - this.#graphMs) >= restMs)
+        retold.push(...this.#judgeWaits(present, putOff));
     } catch (error) {
       // The graph is of all traces at once, so none can be blamed.
       this.bench.onRuleFailure('deadlock', error);
@@ -134,13 +159,14 @@ export class Watch {
     }));
     judgements.facts = [...this.#memory.takeChanges(), ...endings];
     const { findings, facts, judged } = judgements;
-    if (findings.length + facts.length + judged.length === 0) return null;
+    if (findings.length + facts.length + judged.length === 0) return { traceIds: null, need: this.#need };
     // Their other findings may now be absorbed, or have a cause. In this order, a crash only repeats the work.
     if (retold.length > 0) await this.#store.requeue({ traceIds: unique(retold) });
     if (findings.length + facts.length > 0) await this.#store.saveJudgements({ findings, facts, judged: [] });
-    const cleared = await this.#clearWhatIsOver(healthy, present.nowMs);
+    const cleared = await this.#clearing.clear(healthy, findings, present.nowMs);
     if (judged.length > 0) await this.#store.saveJudgements({ findings: [], facts: [], judged });
-    return unique([...findings.flatMap(({ evidence }) => evidence.map(({ traceId }) => traceId)), ...cleared]);
+    const cited = findings.flatMap(({ evidence }) => evidence.map(({ traceId }) => traceId));
+    return { traceIds: unique([...cited, ...cleared]), need: this.#need };
   }
 
   /** Returns the finding's traces, or why the deadlock cannot be broken. */
@@ -172,47 +198,75 @@ export class Watch {
   }
 
   /** Returns the calls that went well in conversations without a fault. */
-  async #hearCases(present: Present, { findings, judged }: Judgements): Promise<Call[]> {
-    const cases = this.#docket.due(present.nowMs);
+  async #hearCases(present: Present, { findings, judged }: Judgements, putOff: PutOff): Promise<Call[]> {
+    const isAllRead = putOff.sinceMs === undefined;
+    const due = this.#docket.due(present.nowMs).filter(({ traceIds }) => isAllRead || !traceIds.some(putOff.isBehind));
     const deaths = this.#ledger.all('agent-down').filter(({ status }) => status !== 'withdrawn');
     const healthy: Call[] = [];
-    for (const heard of cases) {
-      const traceIds = heard.activity.traces.map((trace) => trace.id);
-      const ruling = await this.#quarantine.attempt('judge', traceIds, () =>
-        this.#hear(heard, traceIds, deaths, present),
-      );
-      if (!ruling) {
-        this.#docket.remove(heard);
-        continue;
-      }
-      findings.push(...ruling.findings);
-      healthy.push(...ruling.healthy);
-      for (const id of traceIds) {
-        if (ruling.isFinal) judged.push(id);
-        if (ruling.explained.size > 0 && heard.activity.overview?.status === 'active')
-          this.#explained.set(id, ruling.explained);
-        else this.#explained.delete(id);
-      }
+    for (let from = 0; from < due.length; from += CASES_AT_ONCE) {
+      const cases = due.slice(from, from + CASES_AT_ONCE);
+      const stored = await this.#findingsOf(cases);
+      const hear = (heard: Case): void => {
+        const ruling = this.#hear(heard, stored.get(heard) ?? [], deaths, present, isAllRead);
+        for (const finding of ruling.findings) findings.push(finding);
+        for (const call of ruling.healthy) healthy.push(call);
+        if (ruling.isWithheld) this.#need = 'soon';
+        for (const id of heard.traceIds) {
+          if (ruling.isFinal) judged.push(id);
+          if (ruling.explained.size > 0 && heard.activity.overview?.status === 'active')
+            this.#explained.set(id, ruling.explained);
+          else this.#explained.delete(id);
+        }
+      };
+      await this.#quarantine.attemptEach('judge', cases, hear, (heard) => this.#docket.remove(heard));
+      await giveWay();
     }
     return healthy;
   }
 
-  async #hear(heard: Case, traceIds: string[], deaths: Finding[], present: Present): Promise<Ruling> {
-    const known = new Map<string, Finding>((await this.#store.getFindings({ traceIds })).map((one) => [one.id, one]));
+  /** The stored findings of each case, with their evidence in it and no other. */
+  async #findingsOf(cases: Case[]): Promise<Map<Case | undefined, Finding[]>> {
+    const caseOf = new Map<string, Case>();
+    for (const heard of cases) for (const id of heard.traceIds) caseOf.set(id, heard);
+    const byCase = new Map<Case | undefined, Finding[]>();
+    for (const finding of await this.#store.getFindings({ traceIds: [...caseOf.keys()] })) {
+      for (const [heard, evidence] of groupBy(finding.evidence, ({ traceId }) => caseOf.get(traceId)))
+        addTo(byCase, heard, { ...finding, evidence });
+    }
+    return byCase;
+  }
+
+  #hear(heard: Case, stored: Finding[], deaths: Finding[], present: Present, isAllRead: boolean): Ruling {
+    const known = new Map(stored.map((one) => [one.id, one]));
     for (const { id } of deaths) {
       const death = withCasualties(this.#ledger.get(id) as Finding, heard.activity, present);
       if (!death) continue;
       this.#ledger.put(death);
       known.set(id, death);
     }
-    return this.#docket.rule(heard, [...known.values()], present);
+    return this.#docket.rule(heard, [...known.values()], present, isAllRead);
   }
 
-  #judgeWaits(present: Present): string[] {
-    const outlook = this.#board.look(present, this.#habits);
-    const deadlocks = judgeDeadlocks(outlook, this.#ledger.open('deadlock'), this.#forming);
-    this.#forming = deadlocks.forming;
-    const retold = this.#put(deadlocks.findings);
+  #judgeWaits(present: Present, putOff: PutOff): string[] {
+    this.#graphMs = present.nowMs;
+    // A second more, for the time that the news spent on its way and on the feed.
+    const lagMs = putOff.sinceMs === undefined ? 0 : Math.max(0, present.nowMs - putOff.sinceMs) + 1000;
+    const outlook = this.#board.look(present, this.#habits, lagMs);
+    const isAllRead = putOff.sinceMs === undefined;
+    /** What is put off may hold the progress, or the free worker, that disproves a new finding. */
+    const admit = (findings: Finding[], before: Finding[], need: Need): Finding[] => {
+      if (isAllRead) return findings;
+      const known = new Map(before.map(({ id, confidence }) => [id, confidence]));
+      const admitted = findings.filter(
+        ({ id, status, confidence }) => status !== 'open' || known.get(id) === confidence,
+      );
+      if (admitted.length < findings.length && this.#need !== 'now') this.#need = need;
+      return admitted;
+    };
+    const open = this.#ledger.open('deadlock');
+    const deadlocks = judgeDeadlocks(outlook, open, this.#forming);
+    this.#forming = admit(deadlocks.forming, this.#forming, 'now');
+    const retold = this.#put(admit(deadlocks.findings, open, 'now'));
     const confirmed = this.#ledger.open('deadlock').filter(({ confidence }) => confidence === 'confirmed');
     if (this.#settings.breakDeadlocks)
       for (const finding of confirmed) this.#intervene(finding, 'policy', present.nowMs);
@@ -222,27 +276,12 @@ export class Watch {
     );
     const isExplained = ({ id, traceId }: Call): boolean =>
       casualties.has(id) || this.#explained.get(traceId)?.has(id) === true;
-    retold.push(...this.#put(judgeStuck(outlook, this.#ledger.open('task-stuck'), isExplained)));
+    const stuck = this.#ledger.open('task-stuck');
+    retold.push(...this.#put(admit(judgeStuck(outlook, stuck, isExplained), stuck, 'soon')));
 
     const doings = findDoings(outlook.graph);
     for (const agent of this.#memory.all(DOING).keys()) if (!doings.has(agent)) this.#memory.delete(DOING, agent);
     for (const [agent, doing] of doings) this.#memory.set(DOING, agent, doing);
     return retold;
-  }
-
-  /** A fault between two agents is over once a later send between them has gone well. */
-  async #clearWhatIsOver(healthy: Call[], nowMs: number): Promise<string[]> {
-    const sends = healthy
-      .filter(({ method }) => isSend(method))
-      .map((call) => {
-        const { caller, callee, startMs, endMs } = call;
-        return { caller, callee, sentMs: arrivalOf(call) - ((endMs ?? startMs) - startMs) };
-      });
-    const latest = new Map(
-      sends.sort((a, b) => a.sentMs - b.sentMs).map((send) => [keyOf(send.caller, send.callee), send]),
-    );
-    const traceIds: string[] = [];
-    for (const send of latest.values()) traceIds.push(...(await this.#store.clearFindings(send, nowMs)));
-    return traceIds;
   }
 }

@@ -4,6 +4,7 @@ import type { CardEndpoint } from '#sdk/wire/card';
 import { findRoute } from '#sdk/wire/operations';
 import { Attr } from '#sdk/wire/telemetry';
 import { type Call, callAttribute } from '../../model/calls.js';
+import { memoiseTexts } from '../../model/collections.js';
 import { addressOf } from '../../model/names.js';
 import { type Observation, textAttribute } from '../../model/observations.js';
 import { firstSide } from '../../model/pairing.js';
@@ -91,12 +92,23 @@ function asForwarded(url: URL, server: Observation): URL {
   return URL.parse(`${scheme}://${read('host') ?? url.host}${prefix}${url.pathname}${url.search}`) ?? url;
 }
 
-const targets = new WeakMap<Call, Target | undefined>();
+/** Most calls go to a few addresses. By URL, and then by the HTTP method of a REST call. */
+const targetsAt = memoiseTexts(() => new Map<string, Target | undefined>());
 
 /** Undefined for a hand-off that had no address. */
 export function targetOf(call: Call): Target | undefined {
-  if (!targets.has(call)) targets.set(call, readTarget(call));
-  return targets.get(call);
+  const url = textAttribute(call.client, Attr.url);
+  if (url === undefined) return readTarget(call);
+  const verb = isRpc(call) ? '' : (callAttribute(call, Attr.httpMethod) ?? 'POST');
+  if (verb !== '' && verb !== 'GET' && verb !== 'POST') return readTarget(call);
+  const known = targetsAt(url);
+  if (!known.has(verb)) known.set(verb, readTarget(call));
+  return known.get(verb);
+}
+
+/** A JSON-RPC client posts to whatever its card says, even the path of a REST operation. */
+function isRpc(call: Call): boolean {
+  return callAttribute(call, Attr.binding) === 'JSONRPC' && call.method !== 'GetAgentCard';
 }
 
 function readTarget(call: Call): Target | undefined {
@@ -107,9 +119,7 @@ function readTarget(call: Call): Target | undefined {
     return { host, path: null, url: shown(url.host), isRest: false };
   }
   const found = findRoute(callAttribute(call, Attr.httpMethod) ?? 'POST', trimmed(url.pathname));
-  // A JSON-RPC client posts to whatever its card says, even the path of a REST operation.
-  const isRpc = callAttribute(call, Attr.binding) === 'JSONRPC' && call.method !== 'GetAgentCard';
-  const route = isRpc ? undefined : found;
+  const route = isRpc(call) ? undefined : found;
   const path = (route?.prefix ?? trimmed(url.pathname)).slice(0, MAX_ADDRESS_CHARS);
   const isRest = route !== undefined;
   return { host, path, url: shown(url.origin + (isRest ? path.replace(/\/v1$/, '') : path)), isRest };

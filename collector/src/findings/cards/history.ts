@@ -1,6 +1,5 @@
 /** The cards that each address has served, and when. */
 
-import { createHash } from 'node:crypto';
 import type { CardEndpoint } from '#sdk/wire/card';
 import { Attr } from '#sdk/wire/telemetry';
 import { callAttribute } from '../../model/calls.js';
@@ -9,7 +8,6 @@ import type { Activity } from '../../model/conversation.js';
 import type { Memory, Shelf } from '../memory.js';
 import { shown } from './addresses.js';
 import { makeRoom } from './bounds.js';
-import { canonicalJson } from './changes.js';
 import { type CardFetch, cardFetches } from './fetches.js';
 import { type Scheme, schemesOf } from './schemes.js';
 
@@ -61,12 +59,11 @@ export function succeeds(later: Edition, earlier: Edition): boolean {
   return later.firstMs > earlier.lastMs && dialectsOf(later) === dialectsOf(earlier);
 }
 
-function learnCard({ call, from, servedAt, card, offered, json }: CardFetch, memory: Memory): void {
+function learnCard({ call, from, servedAt, card, offered, json, digest }: CardFetch, memory: Memory): void {
   const fetchedFrom = shown(from.origin + from.pathname + from.search);
   // An agent may write its card for the version that asks, and that is no change.
   const key = keyOf(fetchedFrom, call.method, callAttribute(call, Attr.protocolVersion));
   const known = memory.get(HISTORIES, key);
-  const digest = createHash('sha256').update(canonicalJson(json)).digest('hex').slice(0, 16);
   const editions = withSighting(known?.editions ?? [], {
     digest,
     firstMs: call.startMs,

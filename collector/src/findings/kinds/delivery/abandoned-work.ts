@@ -1,6 +1,7 @@
 import { isSend, isSettled } from '#sdk/wire/model';
 import { Attr } from '#sdk/wire/telemetry';
 import { type Call, isCall } from '../../../model/calls.js';
+import { flatMap } from '../../../model/collections.js';
 import type { Activity } from '../../../model/conversation.js';
 import { lastActivityMs } from '../../../model/observations.js';
 import { firstSide } from '../../../model/pairing.js';
@@ -46,8 +47,11 @@ export const abandonedWork = defineRule({
   },
   judge(scene, limits) {
     const { calls, tasks } = scene.activity;
-    const left = calls.filter(wasLeft).flatMap((call) => abandoned(scene, call, limits) ?? []);
-    const expired = tasks.flatMap((task) => task.turns).flatMap((turn) => expiredAtWork(scene, turn, limits) ?? []);
+    const left = flatMap(calls.filter(wasLeft), (call) => abandoned(scene, call, limits) ?? []);
+    const expired = flatMap(
+      flatMap(tasks, (task) => task.turns),
+      (turn) => expiredAtWork(scene, turn, limits) ?? [],
+    );
     return foldRepeats([...foldPassedOn(left), ...expired]);
   },
 });
@@ -112,7 +116,7 @@ function workedOn(activity: Activity, call: Call, later: Call[]): boolean {
   if (!server || call.lost) return false;
   const sawHangUp = closerOf(server) === 'caller' && server.endMs !== null;
   const hungUpMs = sawHangUp ? (server.endMs as number) : server.startMs + tookMs(call);
-  const children = childrenOf(activity, call).flatMap((child) => child.client ?? []);
+  const children = flatMap(childrenOf(activity, call), (child) => child.client ?? []);
   const outlasts = [execution ?? server, ...children, ...spansUnder(activity, call)].some(
     (span) => span.endMs === null || span.endMs > hungUpMs + STOPPING_MS,
   );
@@ -167,10 +171,13 @@ function expiredAtWork({ activity }: Scene, turn: Turn, { deadlineTolerance }: L
   if (!stored && turn.state !== 'failed') return undefined;
   if (call.state !== 'completed' && call.execution?.attributes[Attr.lastState] !== 'completed') return undefined;
 
-  const statuses = [call, ...(stored ? [stored] : [])]
-    .flatMap((each) => sourcesOf(each, activity.clock))
-    .flatMap((source) => source.sightings)
-    .flatMap(({ item }) => ('status' in item ? [item.status] : []));
+  const statuses = flatMap(
+    flatMap(
+      flatMap([call, ...(stored ? [stored] : [])], (each) => sourcesOf(each, activity.clock)),
+      (source) => source.sightings,
+    ),
+    ({ item }) => ('status' in item ? [item.status] : []),
+  );
   // Both times are the callee's.
   const beganMs = (call.execution ?? call.server)?.startMs ?? Date.parse(statuses[0]?.timestamp ?? '');
   const ageMs = Date.parse(statuses.find((status) => status.state === 'failed')?.timestamp ?? '') - beganMs;

@@ -19,9 +19,11 @@ export interface Assembly {
 export function assemble(items: Item[]): Assembly[] {
   const assemblies = new Map<string, Assembly>();
   const update = ({ artifactId: id, parts }: Artifact, append: boolean): Assembly => {
-    const blank = { id, chunks: [], versions: [], orphan: append, events: 0, closed: false, appendedAfterClose: false };
-    const assembly: Assembly = assemblies.get(id) ?? blank;
-    assemblies.set(id, assembly);
+    let assembly = assemblies.get(id);
+    if (!assembly) {
+      assembly = { id, chunks: [], versions: [], orphan: append, events: 0, closed: false, appendedAfterClose: false };
+      assemblies.set(id, assembly);
+    }
     const text = wholeText(parts);
     if (!append) {
       assembly.chunks = [];

@@ -1,7 +1,7 @@
 import { type Item, isSend, isSettled } from '#sdk/wire/model';
 import { Attr, Mark } from '#sdk/wire/telemetry';
 import { type Call, callAttribute } from '../../../model/calls.js';
-import { groupBy, unique } from '../../../model/collections.js';
+import { flatMap, groupBy, unique } from '../../../model/collections.js';
 import type { Activity } from '../../../model/conversation.js';
 import { sourcesOf } from '../../../model/sightings.js';
 import type { Turn } from '../../../model/tasks.js';
@@ -23,8 +23,8 @@ export const artifactCorrupt = defineRule({
   thresholds: { passageChars: 40 },
   judge({ activity }, { passageChars }) {
     const forwarded = doubledByCallers(activity, passageChars);
-    const explained = new Set(forwarded.flatMap((fault) => fault.evidence.slice(1)));
-    const own = activity.tasks.flatMap((task) =>
+    const explained = new Set(flatMap(forwarded, (fault) => fault.evidence.slice(1)));
+    const own = flatMap(activity.tasks, (task) =>
       task.turns
         .filter((turn) => !explained.has(turn.call))
         .flatMap((turn) => judgeTurn(activity, turn, turn === task.turns.at(-1), passageChars) ?? []),
@@ -40,7 +40,7 @@ function judgeTurn(activity: Activity, turn: Turn, isLast: boolean, passageChars
     ...{ variant, level, summary, agent: callee, fix: CHUNK_FIX },
     evidence: unique([call, ...more]) as Fault['evidence'],
   });
-  const sources = [call, ...turn.followUps].flatMap((each) => sourcesOf(each, activity.clock));
+  const sources = flatMap([call, ...turn.followUps], (each) => sourcesOf(each, activity.clock));
   // The vantage points repeat each other, so one is read: the closest to the executor that missed nothing.
   const stream = sources.find(
     (source) =>
@@ -54,7 +54,7 @@ function judgeTurn(activity: Activity, turn: Turn, isLast: boolean, passageChars
   const named = ({ id }: Pick<Assembly, 'id'>): string => `the artifact ${quote(id, 40)}`;
 
   const repeating = assemblies.find((each) => repeatsItself(each, isOver || each.closed, passageChars));
-  if (repeating && !askedForRepeat(activity, call, repeating.chunks?.join('') ?? '', passageChars)) {
+  if (repeating && !askedForRepeat(call, repeating.chunks?.join('') ?? '', passageChars)) {
     return fault(
       'doubled',
       'confirmed',
@@ -108,14 +108,13 @@ function judgeTurn(activity: Activity, turn: Turn, isLast: boolean, passageChars
     );
 
   const answers = isSettled(turn.state)
-    ? turn.news.flatMap((news) =>
+    ? flatMap(turn.news, (news) =>
         news.kind === 'artifact' ? [{ id: news.artifactId, text: wholeText(news.parts) ?? '' }] : [],
       )
     : [];
   for (const { id, text } of answers) {
     const passage = doubledPassage(text, passageChars);
-    if (!passage || askedForRepeat(activity, call, text, passageChars) || timesAnswered(activity, call, passage) > 1)
-      continue;
+    if (!passage || askedForRepeat(call, text, passageChars) || timesAnswered(activity, call, passage) > 1) continue;
     const wasAssembled = (assemblies.find((each) => each.id === id)?.chunks?.length ?? 0) > 1;
     return fault(
       'doubled',
@@ -150,26 +149,27 @@ function missingFrom(
   snapshot: Item | undefined,
   assemblies: Assembly[],
 ): Assembly | undefined {
-  const wasCut = [client, server].some((side) =>
-    String(side?.attributes[Attr.responseBody]).includes(`"${Mark.omitted}":"cut"`),
-  );
-  if (snapshot?.kind !== 'task' || wasCut) return undefined;
+  if (snapshot?.kind !== 'task') return undefined;
   const texts = new Map(snapshot.artifacts.map(({ artifactId, parts }) => [artifactId, wholeText(parts)]));
   const letters = (text: string): string => text.replace(/\s+/g, '');
-  return assemblies.find(({ id, chunks }) => {
-    const streamed = letters(chunks?.join('') ?? '');
-    const kept = texts.get(id);
+  const missing = assemblies.find(({ id, chunks }) => {
+    const [whole, kept] = [chunks?.join('') ?? '', texts.get(id)];
+    if (kept === whole) return false;
+    const streamed = letters(whole);
     if (texts.has(id)) return kept !== undefined && letters(kept).length < streamed.length;
     // A store may give it another id.
     const others = [...texts.values()];
     if (streamed === '' || others.includes(undefined)) return others.length === 0;
     return !letters(others.join('')).includes(streamed);
   });
+  const wasCut = (side: Call['client']): boolean =>
+    String(side?.attributes[Attr.responseBody]).includes(`"${Mark.omitted}":"cut"`);
+  return missing && ![client, server].some(wasCut) ? missing : undefined;
 }
 
 /** An echo of a request that was itself doubled, or one that asks for a repeat. */
-function askedForRepeat(activity: Activity, call: Call, answer: string, passageChars: number): boolean {
-  const request = requestText(activity, call);
+function askedForRepeat(call: Call, answer: string, passageChars: number): boolean {
+  const request = requestText(call);
   const passage = doubledPassage(answer, passageChars);
   return (
     passage !== undefined &&

@@ -2,7 +2,7 @@
 
 import { isSend } from '#sdk/wire/model';
 import { type Call, isCall, type Root } from '../../../model/calls.js';
-import { groupBy, keyOf } from '../../../model/collections.js';
+import { flatMap, groupBy, keyOf } from '../../../model/collections.js';
 import type { Activity } from '../../../model/conversation.js';
 import type { Step } from '../../../model/steps.js';
 import { childrenOf, perActivity, requestText } from '../../failures.js';
@@ -21,7 +21,7 @@ function outputsOf(activity: Activity, exchange: Call | Root): Step[] {
 function answerOf(activity: Activity, call: Call): string {
   const outputs = outputsOf(activity, call);
   const artifacts = outputs.filter((step) => step.kind === 'artifact');
-  return wholeText((artifacts.length > 0 ? artifacts : outputs.slice(-1)).flatMap((step) => step.parts))?.trim() ?? '';
+  return wholeText(flatMap(artifacts.length > 0 ? artifacts : outputs.slice(-1), (step) => step.parts))?.trim() ?? '';
 }
 
 /** Two agents that give the same answer are rightly quoted twice. */
@@ -39,11 +39,11 @@ export function doubledByCallers(activity: Activity, passageChars: number): Faul
     const counts = groupBy(answers, (answer) => answer);
     const { parent } = siblings[0] as Call;
     const ownTexts = parent ? outputsOf(activity, parent).map((step) => wholeText(step.parts) ?? '') : [];
-    return siblings.flatMap((call, index): Fault[] => {
+    return flatMap(siblings, (call, index): Fault[] => {
       const answer = answers[index] as string;
       if (answer.length < passageChars || counts.get(answer)?.length !== 1) return [];
       const next = siblings[index + 1];
-      const inRequest = next !== undefined && holdsTwice(requestText(activity, next), answer);
+      const inRequest = next !== undefined && holdsTwice(requestText(next), answer);
       if (!inRequest && !ownTexts.some((text) => holdsTwice(text, answer))) return [];
       if (doubledPassage(answer, passageChars) || !isPassage(answer, passageChars)) return [];
       const carrier = inRequest ? next : parent && isCall(parent) ? parent : undefined;

@@ -1,6 +1,6 @@
 import { isSend, isTerminal } from '#sdk/wire/model';
 import type { Call } from '../../../model/calls.js';
-import { unique } from '../../../model/collections.js';
+import { flatMap, unique } from '../../../model/collections.js';
 import type { Activity } from '../../../model/conversation.js';
 import type { Observation } from '../../../model/observations.js';
 import { sourcesOf } from '../../../model/sightings.js';
@@ -17,16 +17,17 @@ export const cancelIgnored = defineRule({
   kind: 'cancel-ignored',
   thresholds: { stopWaitMs: 30_000, windDownMs: 5000 },
   judge(scene, { stopWaitMs, windDownMs }) {
-    const faults = scene.activity.tasks
-      .flatMap((task) => task.turns)
-      .flatMap((turn) => {
+    const faults = flatMap(
+      flatMap(scene.activity.tasks, (task) => task.turns),
+      (turn) => {
         const cancels = turn.followUps.filter((call) => call.method === 'CancelTask');
         const cancel = cancels.find(wasTaken);
         const fault =
           cancel && (workedOn(scene, turn, cancel, windDownMs) ?? notStopped(scene, turn, cancel, stopWaitMs));
         const evidence = unique([cancel, ...cancels, turn.call, ...(fault?.evidence ?? [])]) as Fault['evidence'];
         return fault ? [{ ...fault, evidence }] : [];
-      });
+      },
+    );
     return foldRepeats(faults);
   },
 });

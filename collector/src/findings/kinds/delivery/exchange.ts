@@ -110,8 +110,7 @@ export function laterCalls(scene: Scene, call: Call): Call[] {
 
 const sendsByRequest = perActivity((activity) => {
   const sends = activity.calls.filter((call) => call.messageId !== null);
-  const key = (call: Call): string =>
-    keyOf(call.caller, call.callee, requestText(activity, call) || (call.messageId as string));
+  const key = (call: Call): string => keyOf(call.caller, call.callee, requestText(call) || (call.messageId as string));
   const groups = groupBy(sends, key).values();
   return new Map([...groups].flatMap((group) => group.map((call) => [call, group] as const)));
 });

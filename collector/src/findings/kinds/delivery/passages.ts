@@ -5,7 +5,8 @@ import type { Part } from '#sdk/wire/model';
 /** Undefined when some of it was cut, hidden or redacted, since what is left proves nothing. */
 export function wholeText(parts: Part[]): string | undefined {
   if (parts.some((part) => part.kind !== 'file' && part.omitted)) return undefined;
-  const text = parts.map((part) => (part.kind === 'text' ? part.text : '')).join('');
+  let text = '';
+  for (const part of parts) if (part.kind === 'text') text += part.text;
   return text.includes('[redacted]') ? undefined : text;
 }
 

@@ -21,7 +21,7 @@ export function webhookOf(call: Call): Webhook | undefined {
   const isInline = isSend(call.method);
   if (!isInline && call.method !== 'CreateTaskPushNotificationConfig') return undefined;
   const text = callAttribute(call, Attr.requestBody) ?? '';
-  if (isInline && !/ush_?[Nn]otification/.test(text)) return undefined;
+  if (isInline && !(text.includes('otification') && /ush_?[Nn]otification/.test(text))) return undefined;
 
   const body = parseJson(text);
   let config = objectField(body, 'params') ?? body;

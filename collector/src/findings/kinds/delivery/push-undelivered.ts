@@ -2,7 +2,7 @@ import { header } from '#sdk/wire/http';
 import { isSend, isSettled } from '#sdk/wire/model';
 import { Attr } from '#sdk/wire/telemetry';
 import { type Call, callAttribute } from '../../../model/calls.js';
-import { groupBy, unique } from '../../../model/collections.js';
+import { flatMap, groupBy, unique } from '../../../model/collections.js';
 import { textAttribute } from '../../../model/observations.js';
 import type { Task, Turn } from '../../../model/tasks.js';
 import { makeRoom } from '../../cards/bounds.js';
@@ -31,7 +31,7 @@ export const pushUndelivered = defineRule({
   judge(scene, { pushWaitMs }) {
     const { calls, tasks } = scene.activity;
     const refusals = calls.filter((call) => call.error?.type === 'PUSH_NOTIFICATION_NOT_SUPPORTED').map(unsupported);
-    return foldRepeats([...refusals, ...tasks.flatMap((task) => judgeTask(scene, task, pushWaitMs))]);
+    return foldRepeats([...refusals, ...flatMap(tasks, (task) => judgeTask(scene, task, pushWaitMs))]);
   },
 });
 
@@ -55,7 +55,7 @@ function unsupported(call: Call): Fault {
 }
 
 function judgeTask(scene: Scene, task: Task, pushWaitMs: number): Fault[] {
-  const calls = task.turns.flatMap((turn) => [turn.call, ...turn.followUps]);
+  const calls = flatMap(task.turns, (turn) => [turn.call, ...turn.followUps]);
   const deletion = calls.findLast((call) => call.method === 'DeleteTaskPushNotificationConfig' && !call.error);
   const webhooks = calls
     .filter((call) => (!call.error || call.execution) && call.startMs > (deletion?.startMs ?? -Infinity))
@@ -65,13 +65,13 @@ function judgeTask(scene: Scene, task: Task, pushWaitMs: number): Fault[] {
 
   const turn = task.turns.findLast((each) => each.state !== null) as Turn;
   const pushes = unique([...calls, ...laterCalls(scene, turn.call)]).filter(isPush);
-  const bare = webhooks.flatMap((each) => withoutCredentials(task, each, pushes, webhooks.length === 1) ?? []);
+  const bare = flatMap(webhooks, (each) => withoutCredentials(task, each, pushes, webhooks.length === 1) ?? []);
   if (bare.length > 0) return bare;
   if (!isSettled(task.state) || pushes.some((push) => push.open)) return [];
 
   const finals = pushes.filter((push) => push.state === task.state);
   if (finals.length === 0) return (webhook && neverSent(scene, task, turn, webhook, pushes, pushWaitMs)) ?? [];
-  return [...groupBy(pushes, (push) => callAttribute(push, Attr.url) ?? push.callee).values()].flatMap((attempts) => {
+  return flatMap([...groupBy(pushes, (push) => callAttribute(push, Attr.url) ?? push.callee).values()], (attempts) => {
     const last = attempts.filter((push) => push.state === task.state);
     if (last.some(isDelivered)) return partlyDelivered(task, turn, attempts) ?? [];
     const failed = attempts.filter((push) => push.error);

@@ -1,7 +1,7 @@
 import { header } from '#sdk/wire/http';
 import { Attr } from '#sdk/wire/telemetry';
 import type { Call } from '../../../model/calls.js';
-import { largest, smallest } from '../../../model/collections.js';
+import { flatMap, largest, smallest } from '../../../model/collections.js';
 import { type Chunk, lastActivityMs, type Observation } from '../../../model/observations.js';
 import { defineRule } from '../../rule.js';
 import { callerName, duration, plural } from '../../wording.js';
@@ -20,14 +20,14 @@ export const streamBuffered = defineRule({
   thresholds: THRESHOLDS,
   judge({ activity }, limits) {
     const streams = activity.calls.filter(isStream);
-    return foldRepeats(foldPassedOn(streams.flatMap((call) => bunched(call, limits) ?? withheld(call, limits) ?? [])));
+    return foldRepeats(foldPassedOn(flatMap(streams, (call) => bunched(call, limits) ?? withheld(call, limits) ?? [])));
   },
 });
 
 function bunched(call: Call, limits: Limits): Fault | undefined {
   const receiver = call.client ?? call.server;
   if (!receiver) return undefined;
-  const faults = burstsOf(receiver, limits).flatMap((burst) => judgeBurst(call, receiver, burst, limits) ?? []);
+  const faults = flatMap(burstsOf(receiver, limits), (burst) => judgeBurst(call, receiver, burst, limits) ?? []);
   return faults.find((fault) => fault.level !== 'note') ?? faults[0];
 }
 
@@ -99,7 +99,7 @@ function spreadAt(upstream: Observation, { chunks }: Burst): number {
 function spreadOfTimestamps(call: Call, { chunks, silenceMs }: Burst, { burstEvents }: Limits): number {
   // A subscription replays what happened before it.
   if (chunks.length < burstEvents || call.method === 'SubscribeToTask') return 0;
-  const times = chunks.map(itemOf).flatMap((item) => {
+  const times = flatMap(chunks.map(itemOf), (item) => {
     // The snapshot that opens a continued task still bears the time of the last turn.
     const isFresh = item?.kind === 'status' || (item?.kind === 'task' && call.requestTaskId === null);
     return isFresh ? [Date.parse(item.status.timestamp ?? '')] : [];

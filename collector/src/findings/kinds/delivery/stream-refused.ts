@@ -5,7 +5,7 @@ import { field, objectField, parseJson } from '#sdk/wire/json';
 import { isCardFetch } from '#sdk/wire/model';
 import { Attr } from '#sdk/wire/telemetry';
 import { type Call, callAttribute } from '../../../model/calls.js';
-import { groupBy, keyOf } from '../../../model/collections.js';
+import { groupBy, keyOf, memoiseTexts } from '../../../model/collections.js';
 import type { Activity } from '../../../model/conversation.js';
 import { makeRoom } from '../../cards/bounds.js';
 import { perActivity } from '../../failures.js';
@@ -21,10 +21,8 @@ const STREAMING: Shelf<{ declared: boolean; sinceMs: number }> = { name: 'stream
 export function learnStreaming({ calls }: Activity, memory: Memory): void {
   for (const call of calls) {
     if (!isCardFetch(call.method) || call.error) continue;
-    const body = parseJson(callAttribute(call, Attr.responseBody) ?? '');
-    const capabilities = objectField(objectField(body, 'result') ?? body, 'capabilities');
-    if (!capabilities) continue;
-    const declared = field(capabilities, 'streaming') === true;
+    const declared = declaresStreaming(callAttribute(call, Attr.responseBody) ?? '');
+    if (declared === undefined) continue;
     const known = memory.get(STREAMING, call.callee);
     if (!known || (known.declared !== declared && call.startMs > known.sinceMs)) {
       makeRoom(memory, STREAMING, call.callee, ({ sinceMs }) => sinceMs);
@@ -32,6 +30,12 @@ export function learnStreaming({ calls }: Activity, memory: Memory): void {
     }
   }
 }
+
+const declaresStreaming = memoiseTexts((card): boolean | undefined => {
+  const body = parseJson(card);
+  const capabilities = objectField(objectField(body, 'result') ?? body, 'capabilities');
+  return capabilities && field(capabilities, 'streaming') === true;
+});
 
 function isUndeclared({ memory }: Scene, call: Call): boolean {
   return memory.get(STREAMING, call.callee)?.declared === false;

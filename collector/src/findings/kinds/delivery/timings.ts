@@ -1,7 +1,7 @@
 /** What `abandoned-work` remembers: when callers hang up, and how long agents really take. */
 
 import type { Call } from '../../../model/calls.js';
-import { keyOf } from '../../../model/collections.js';
+import { keyOf, withInOrder } from '../../../model/collections.js';
 import { firstSide } from '../../../model/pairing.js';
 import { makeRoom } from '../../cards/bounds.js';
 import type { Memory, Recall, Shelf } from '../../memory.js';
@@ -29,9 +29,10 @@ function keep<Sample extends [number, ...number[]]>(
   sample: Sample,
 ): void {
   const known = memory.get(shelf, key) ?? [];
-  if (known.some(([startMs]) => startMs === sample[0])) return;
+  if (known.some((other) => other[0] === sample[0])) return;
+  if (known.length === SAMPLES_KEPT && sample[0] < (known[0] as Sample)[0]) return;
   makeRoom(memory, shelf, key, (samples) => samples.at(-1)?.[0] ?? 0);
-  memory.set(shelf, key, [...known, sample].sort((a, b) => a[0] - b[0]).slice(-SAMPLES_KEPT));
+  memory.set(shelf, key, withInOrder(known, sample).slice(-SAMPLES_KEPT));
 }
 
 function hangUpOf(call: Call): HangUp {

@@ -4,7 +4,6 @@ import { type Call, callAttribute } from '../../../model/calls.js';
 import { innerSide } from '../../../model/pairing.js';
 import { hostOf, placeOf, shown, urlOf } from '../../cards/addresses.js';
 import { type CardFetch, cardFetches } from '../../cards/fetches.js';
-import { checkFields } from '../../cards/fields.js';
 import { isPasserBy, replyHeader } from '../../cards/headers.js';
 import { HISTORIES } from '../../cards/history.js';
 import { failedAncestors, hasFailed } from '../../failures.js';
@@ -107,11 +106,11 @@ export function servedElsewhere({ memory }: Scene, call: Call): { agent: string;
 /** A card that gives an address but lacks other fields. Strict clients reject it, and the rest never notice. */
 function judgeFields(
   scene: Scene,
-  { call, from, card, offered, json }: CardFetch,
+  { call, from, card, offered, faults }: CardFetch,
   waitMs: number,
 ): Verdict | undefined {
   const { activity, memory } = scene;
-  const { missing, omitted } = checkFields(json, card);
+  const { missing, omitted } = faults;
   if (card.endpoints.length === 0 || missing.length + omitted.length === 0) return undefined;
   const fields = listOf(missing.length > 0 ? missing : omitted);
   const lacks = `${call.callee}'s card at ${shown(from.origin + from.pathname)} has no valid ${fields}, which A2A ${card.dialect} requires`;

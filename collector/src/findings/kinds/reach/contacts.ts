@@ -3,7 +3,7 @@
 import { isCardFetch, isSend } from '#sdk/wire/model';
 import { Attr } from '#sdk/wire/telemetry';
 import { type Call, callAttribute } from '../../../model/calls.js';
-import { keyOf, unique } from '../../../model/collections.js';
+import { keyOf, unique, withInOrder } from '../../../model/collections.js';
 import type { Activity } from '../../../model/conversation.js';
 import { firstSide } from '../../../model/pairing.js';
 import { type Target, targetOf } from '../../cards/addresses.js';
@@ -38,7 +38,7 @@ export function learnContacts(activity: Activity, memory: Memory): void {
     if (!isUnderWay || !gotThrough(activity, call)) continue;
     for (const job of jobsDoneBy(call)) {
       const known = memory.get(SUCCESSES, job) ?? [];
-      if (known.some(([fromMs, toMs]) => fromMs <= call.startMs && call.startMs <= toMs)) continue;
+      if (known.some((stretch) => stretch[0] <= call.startMs && call.startMs <= stretch[1])) continue;
       makeRoom(memory, SUCCESSES, job, (stretches) => stretches.at(-1)?.[1] ?? 0);
       memory.set(SUCCESSES, job, withMoment(known, call.startMs));
     }
@@ -114,23 +114,22 @@ function learnAnswer(call: Call, { host, path }: Target, memory: Memory): void {
   // A card says nothing of whether operations are served beside it.
   for (const key of unique([answersKey(host, null), call.method === 'GetAgentCard' ? null : answersKey(host, path)])) {
     const known = memory.get(ANSWERS, key) ?? { firstMs: call.startMs, dialects: [], callers: [] };
-    const callers = new Map(known.callers);
-    const sinceMs = callers.get(call.caller) ?? Number.POSITIVE_INFINITY;
+    const sinceMs = known.callers.find((answered) => answered[0] === call.caller)?.[1] ?? Number.POSITIVE_INFINITY;
     if (sinceMs <= call.startMs && (dialect === null || known.dialects.includes(dialect))) continue;
     makeRoom(memory, ANSWERS, key, ({ firstMs }) => firstMs);
     memory.set(ANSWERS, key, {
       firstMs: Math.min(known.firstMs, call.startMs),
       dialects: unique([...known.dialects, dialect]).slice(0, 4),
-      callers: [...callers.set(call.caller, Math.min(sinceMs, call.startMs))].slice(-MAX_CALLERS),
+      callers: [...new Map(known.callers).set(call.caller, Math.min(sinceMs, call.startMs))].slice(-MAX_CALLERS),
     });
   }
 }
 
 function withMoment(known: readonly Stretch[], atMs: number): Stretch[] {
-  const stretches = [...known, [atMs, atMs] satisfies Stretch].sort((a, b) => a[0] - b[0]);
+  const stretches = withInOrder(known, [atMs, atMs]);
   if (stretches.length <= MAX_STRETCHES) return stretches;
-  const gaps = stretches.slice(1).map(([fromMs], index) => fromMs - (stretches[index] as Stretch)[1]);
-  const at = gaps.indexOf(Math.min(...gaps));
-  const [first, second] = stretches.slice(at) as [Stretch, Stretch];
-  return stretches.toSpliced(at, 2, [first[0], second[1]]);
+  const gapAfter = (index: number): number => (stretches[index + 1] as Stretch)[0] - (stretches[index] as Stretch)[1];
+  let at = 0;
+  for (let index = 1; index < stretches.length - 1; index++) if (gapAfter(index) < gapAfter(at)) at = index;
+  return stretches.toSpliced(at, 2, [(stretches[at] as Stretch)[0], (stretches[at + 1] as Stretch)[1]]);
 }

@@ -57,7 +57,7 @@ function seriesOf(activity: Activity): Series[] {
   const sameRequest = groupBy(activity.calls, (call) => {
     if (call.method === 'PushNotification') return undefined;
     // Most clients give each attempt a new message id. With content off, only a repeated id shows a retry.
-    const what = isSend(call.method) ? requestText(activity, call) || call.messageId || call.id : call.requestTaskId;
+    const what = isSend(call.method) ? requestText(call) || call.messageId || call.id : call.requestTaskId;
     return keyOf(call.caller, call.callee, call.method, call.parent?.id, what);
   });
   return [...sameRequest.values()].flatMap((calls) => {

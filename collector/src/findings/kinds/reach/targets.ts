@@ -4,7 +4,7 @@ import type { CardEndpoint } from '#sdk/wire/card';
 import { type CallError, isSend } from '#sdk/wire/model';
 import { Attr } from '#sdk/wire/telemetry';
 import { type Call, callAttribute, relayError } from '../../../model/calls.js';
-import { addTo, groupBy, largest, unique } from '../../../model/collections.js';
+import { addTo, flatMap, groupBy, largest, unique } from '../../../model/collections.js';
 import type { Activity } from '../../../model/conversation.js';
 import { firstSide } from '../../../model/pairing.js';
 import { isAt, placeOf, type Target, targetOf } from '../../cards/addresses.js';
@@ -30,7 +30,7 @@ export function listingOf(scene: Scene, call: Call): Listing | undefined {
   if (!target) return undefined;
   // A card is fetched from the root of the host, wherever its agent is mounted.
   const sought = call.method === 'GetAgentCard' ? { ...target, path: null } : target;
-  const listings = (historiesByHost(scene).get(target.host) ?? []).flatMap((history): Listing | [] => {
+  const listings = flatMap(historiesByHost(scene).get(target.host) ?? [], (history): Listing | [] => {
     const entriesOf = ({ endpoints }: Edition) => endpoints.filter((endpoint) => isAt(sought, placeOf(endpoint)));
     const edition = history.editions.findLast((held) => held.firstMs <= call.startMs && entriesOf(held).length > 0);
     if (!edition) return [];
@@ -45,7 +45,7 @@ export function listingOf(scene: Scene, call: Call): Listing | undefined {
     };
   });
   // One card may be known at several addresses, and a copy that nobody has fetched since a change proves nothing.
-  const changedMs = largest(listings.flatMap(({ replacedBy }) => replacedBy?.firstMs ?? []));
+  const changedMs = largest(flatMap(listings, ({ replacedBy }) => replacedBy?.firstMs ?? []));
   const standing = listings.filter(({ edition, replacedBy }) => !replacedBy && edition.lastMs >= changedMs);
   const candidates = standing.length > 0 ? standing : listings.filter(({ replacedBy }) => replacedBy);
   return candidates.find(({ history }) => history.readers.includes(call.caller ?? '')) ?? candidates[0];
@@ -53,9 +53,10 @@ export function listingOf(scene: Scene, call: Call): Listing | undefined {
 
 /** What had become of this edition by then, as the callers of another version saw it. */
 export function successorOf(scene: Scene, history: History, edition: Edition, atMs: number): Edition | undefined {
-  return (historiesByAddress(scene).get(history.fetchedFrom) ?? [])
-    .flatMap((other) => editionAt(other, atMs) ?? [])
-    .find((other) => succeeds(other, edition));
+  return flatMap(
+    historiesByAddress(scene).get(history.fetchedFrom) ?? [],
+    (other) => editionAt(other, atMs) ?? [],
+  ).find((other) => succeeds(other, edition));
 }
 
 const addressIndexes = new WeakMap<Scene, Map<string, History[]>>();
@@ -76,7 +77,7 @@ function historiesByHost(scene: Scene): Map<string, History[]> {
   const index = new Map<string, History[]>();
   for (const history of scene.memory.all(HISTORIES).values()) {
     if (!hosts.has(history)) {
-      const endpoints = history.editions.flatMap((edition) => edition.endpoints);
+      const endpoints = flatMap(history.editions, (edition) => edition.endpoints);
       hosts.set(history, unique(endpoints.map((endpoint) => placeOf(endpoint)?.host)));
     }
     for (const host of hosts.get(history) ?? []) addTo(index, host, history);
@@ -176,7 +177,7 @@ export interface Blocked {
 
 /** The calls that did not reach an agent at the address that they went to. */
 export function blockedCalls({ calls }: Activity): Blocked[] {
-  return calls.flatMap((call) => {
+  return flatMap(calls, (call) => {
     const obstacle = obstacleOf(call);
     const target = obstacle && targetOf(call);
     return obstacle && target ? { call, target, obstacle } : [];

@@ -2,7 +2,7 @@ import { field, objectField, parseJson, stringField } from '#sdk/wire/json';
 import { isCardFetch, isSend } from '#sdk/wire/model';
 import { Attr } from '#sdk/wire/telemetry';
 import { type Call, callAttribute } from '../../../model/calls.js';
-import { groupBy, keyOf, unique } from '../../../model/collections.js';
+import { flatMap, groupBy, keyOf, unique } from '../../../model/collections.js';
 import { type Observation, textAttribute } from '../../../model/observations.js';
 import { firstSide } from '../../../model/pairing.js';
 import { shown, targetOf } from '../../cards/addresses.js';
@@ -21,11 +21,11 @@ export const versionMismatch = defineRule({
   thresholds: { retryWaitMs: 3000 },
   judge(scene, { retryWaitMs }) {
     const { activity } = scene;
-    const refusals = activity.calls.flatMap((call) => mismatchOf(scene, call) ?? []);
+    const refusals = flatMap(activity.calls, (call) => mismatchOf(scene, call) ?? []);
     return [
       ...judgeAttempts(scene, refusals, retryWaitMs),
       ...judgeReplies(scene),
-      ...[...cardFetches(activity).values()].flatMap((fetched) => judgeCard(scene, fetched, retryWaitMs) ?? []),
+      ...flatMap([...cardFetches(activity).values()], (fetched) => judgeCard(scene, fetched, retryWaitMs) ?? []),
     ];
   },
 });
@@ -138,7 +138,7 @@ function judgeReplies({ activity }: Scene): Verdict[] {
   const odd = activity.calls.filter((call) => replyDialect(call) !== undefined);
   return [...groupBy(odd, ({ caller, callee }) => keyOf(caller, callee)).values()].map((calls) => {
     const [call, ...others] = calls as [Call, ...Call[]];
-    const passedUp = unique(calls.flatMap((each) => failedAncestors(activity, each)));
+    const passedUp = unique(flatMap(calls, (each) => failedAncestors(activity, each)));
     const [got, sign] = replyDialect(call) === '1.0' ? ['1.0', 'TASK_STATE_ or ROLE_ names'] : ['0.3', 'a kind field'];
     const sent = callAttribute(call, Attr.protocolVersion);
     return {

@@ -1,9 +1,9 @@
 /** What a callee said in the end, and how texts compare. */
 
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { isSend, type Part } from '#sdk/wire/model';
 import { type Call, isCall, type Root } from '../../../model/calls.js';
-import { groupBy } from '../../../model/collections.js';
+import { flatMap, groupBy } from '../../../model/collections.js';
 import type { Activity } from '../../../model/conversation.js';
 import { hasFailed, isHidden, perActivity, textOf, turnOf } from '../../failures.js';
 
@@ -16,7 +16,7 @@ export function answerParts(activity: Activity, exchange: Call | Root): Part[] {
   const turn = isCall(exchange) ? turnOf(activity, exchange) : undefined;
   if (!turn) return repliesByExchange(activity).get(exchange)?.[0]?.parts ?? [];
   const closing = turn.news.findLast((news) => news.kind === 'message' && (news.state ?? turn.state) === turn.state);
-  return turn.news.flatMap((news) =>
+  return flatMap(turn.news, (news) =>
     news.kind === 'artifact' || (news === closing && 'parts' in news) ? news.parts : [],
   );
 }
@@ -52,10 +52,10 @@ export function wordsOf(text: string): string[] {
 
 /** Requests that begin alike usually ask for the same kind of thing. */
 export function openingWord(text: string): string {
-  return wordsOf(text.slice(0, 80))[0] ?? '';
+  return /\p{L}+/u.exec(text.slice(0, 80).toLowerCase())?.[0] ?? '';
 }
 
 /** Lets memory, which outlives the records, compare a text without holding it. Empty for no text. */
 export function digest(text: string): string {
-  return text && createHash('sha256').update(text).digest('base64url').slice(0, 10);
+  return text && hash('sha256', text, 'base64url').slice(0, 10);
 }

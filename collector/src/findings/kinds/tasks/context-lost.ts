@@ -1,7 +1,7 @@
 import { isSend } from '#sdk/wire/model';
 import { Attr } from '#sdk/wire/telemetry';
 import { type Call, callAttribute, isStockCall } from '../../../model/calls.js';
-import { groupBy, keyOf } from '../../../model/collections.js';
+import { flatMap, groupBy, keyOf } from '../../../model/collections.js';
 import type { Activity } from '../../../model/conversation.js';
 import { requestMessage } from '../../../model/sightings.js';
 import { failedAncestors, hasFailed, perActivity, requestText } from '../../failures.js';
@@ -38,10 +38,10 @@ export const contextLost = defineRule({
     const { activity } = scene;
     const edges = sendsByEdge(activity);
     const unanswered = unansweredQuestions(scene, (call) => edges.get(edgeOf(call)) ?? [], limits.answerWaitMs);
-    const explained = new Set(unanswered.flatMap(({ evidence }) => evidence));
-    const dropped = [...edges.values()].flatMap((sends) => droppedContexts(activity, sends));
+    const explained = new Set(flatMap(unanswered, ({ evidence }) => evidence));
+    const dropped = flatMap([...edges.values()], (sends) => droppedContexts(activity, sends));
     return mergeRepeats([
-      ...[...edges.values()].flatMap((sends) => mismatchedContexts(activity, sends)),
+      ...flatMap([...edges.values()], (sends) => mismatchedContexts(activity, sends)),
       ...unanswered,
       ...dropped.filter(({ evidence: [call] }) => !explained.has(call)),
       ...strayAnswer(scene, limits),
@@ -53,7 +53,7 @@ export const contextLost = defineRule({
 function mismatchedContexts(activity: Activity, sends: Call[]): Verdict[] {
   const contextOfTask = new Map<string | null, string>();
   const issued = new Set<string>();
-  return sends.flatMap((call): Verdict[] => {
+  return flatMap(sends, (call): Verdict[] => {
     const { caller, callee, contextId, requestTaskId, error } = call;
     const sent = requestMessage(call)?.contextId;
     const expected = requestTaskId === null ? undefined : contextOfTask.get(requestTaskId);
@@ -101,25 +101,29 @@ function isSameId(inBody: string, inAttribute: string): boolean {
 function droppedContexts(activity: Activity, sends: Call[]): Verdict[] {
   if (sends.length < 2) return [];
   const contexts = new Set<string | null>();
+  const isInContext = sends.map(({ requestTaskId, contextId }) => {
+    const isKnown = requestTaskId !== null || contexts.has(contextId);
+    contexts.add(contextId);
+    return isKnown;
+  });
+  if (!isInContext.includes(false, 1)) return [];
   /** Each question that the callee has had an answer to, and how the request that led to it opened. */
   const answered = new Map<string, string>();
   const stated = new Set<string>();
-  return sends.flatMap((call, position): Verdict[] => {
+  return flatMap(sends, (call, position): Verdict[] => {
     const previous = sends[position - 1];
     if (!previous) return [];
-    const earlier = requestText(activity, previous);
-    contexts.add(previous.contextId);
+    const earlier = requestText(previous);
     for (const word of statedIn(earlier)) stated.add(word);
     const lastQuestion = askedBy(activity, previous);
-    const isInContext = call.requestTaskId !== null || contexts.has(call.contextId);
-    if (lastQuestion && isInContext) answered.set(normalise(lastQuestion), openingWord(earlier));
+    if (lastQuestion && isInContext[position]) answered.set(normalise(lastQuestion), openingWord(earlier));
 
     // Sends within one execution are separate jobs, and so are those that overlap.
     const isNextTurn =
       (!call.parent || call.parent !== previous.parent) &&
       call.startMs >= (previous.endMs ?? Number.POSITIVE_INFINITY) - 1;
     if (
-      isInContext ||
+      isInContext[position] ||
       !isNextTurn ||
       !previous.contextId ||
       !call.contextId ||
@@ -127,7 +131,7 @@ function droppedContexts(activity: Activity, sends: Call[]): Verdict[] {
       call.error
     )
       return [];
-    const request = requestText(activity, call);
+    const request = requestText(call);
     // A stateless agent is sent the whole history.
     if (earlier !== '' && request.includes(earlier)) return [];
 
@@ -181,7 +185,7 @@ function learnOneTurnEdges(activity: Activity, memory: Memory): void {
 
 /** Given once for each pair of agents. */
 function oneTurnHints({ activity, memory }: Scene): Verdict[] {
-  return [...sendsByEdge(activity)].flatMap(([edge, [call]]): Verdict[] => {
+  return flatMap([...sendsByEdge(activity)], ([edge, [call]]): Verdict[] => {
     if (!call || memory.get(ONE_TURN, edge)?.[SENDS_BEFORE_HINT - 1] !== call.id) return [];
     return [
       {

@@ -1,7 +1,7 @@
 import { isSend } from '#sdk/wire/model';
 import { Attr } from '#sdk/wire/telemetry';
 import type { Call } from '../../../model/calls.js';
-import { groupBy, keyOf } from '../../../model/collections.js';
+import { flatMap, groupBy, keyOf } from '../../../model/collections.js';
 import type { Activity } from '../../../model/conversation.js';
 import { asNumber } from '../../../model/records.js';
 import { sourcesOf } from '../../../model/sightings.js';
@@ -53,7 +53,7 @@ export const contextOverflow = defineRule({
   kind: 'context-overflow',
   thresholds,
   judge({ activity }, limits) {
-    const verdicts = activity.calls.flatMap((call) => {
+    const verdicts = flatMap(activity.calls, (call) => {
       const overflow = overflowOf(activity, call);
       const isPassedOn = overflow && childrenOf(activity, call).some((child) => overflowOf(activity, child));
       return overflow && !isPassedOn ? [describe(activity, call, overflow)] : [];
@@ -124,11 +124,11 @@ function growingRequests(activity: Activity, { growthTurns, growthFactor }: Limi
   const edges = groupBy(activity.calls, ({ method, caller, callee }) =>
     isSend(method) ? keyOf(caller, callee) : undefined,
   );
-  return [...edges.values()].flatMap((sends): Verdict[] => {
+  return flatMap([...edges.values()], (sends): Verdict[] => {
     if (sends.length < growthTurns) return [];
     let [firstLength, turns, previous] = [0, 0, ''];
     for (const call of sends) {
-      const text = requestText(activity, call);
+      const text = requestText(call);
       if (previous !== '' && text.length > previous.length && text.includes(previous)) turns++;
       else [firstLength, turns] = [text.length, 1];
       previous = text;
@@ -147,7 +147,7 @@ function growingRequests(activity: Activity, { growthTurns, growthFactor }: Limi
 
 /** A long history does no harm until the caller passes it on. */
 function forwardedHistories(activity: Activity, { historyBytes, historyPercent }: Limits): Verdict[] {
-  return activity.calls.flatMap((call): Verdict[] => {
+  return flatMap(activity.calls, (call): Verdict[] => {
     const bytes = sizeOf(call, Attr.responseBytes) ?? 0;
     if (bytes <= historyBytes || !call.parent) return [];
     const item = sourcesOf(call, activity.clock).at(-1)?.sightings.at(-1)?.item;
@@ -159,7 +159,7 @@ function forwardedHistories(activity: Activity, { historyBytes, historyPercent }
       call.startMs,
     );
     if (percent <= historyPercent || !next) return [];
-    const sent = requestText(activity, next);
+    const sent = requestText(next);
     const openings = item.history.slice(0, 3).map((message) => textOf(message.parts).slice(0, 60));
     const isForwarded = openings.every(
       (text) => text !== '' && (sent.includes(text) || sent.includes(JSON.stringify(text).slice(1, -1))),

@@ -42,8 +42,8 @@ function levelOf(
   { call, previous, visits }: Return,
   loopVisits: number,
 ): Verdict['level'] | undefined {
-  const request = contentKey(requestParts(activity, call));
-  const isSame = request !== undefined && request === contentKey(requestParts(activity, previous));
+  const request = contentKey(requestParts(call));
+  const isSame = request !== undefined && request === contentKey(requestParts(previous));
   const sends = childrenOf(activity, call).filter((child) => isSend(child.method));
   const isGuarded = [call, ...sends].some((send) => send.error?.type === DEPTH_LIMIT);
   if (isSame && (visits >= loopVisits || sends.length > 0 || isGuarded)) return 'confirmed';
@@ -51,7 +51,7 @@ function levelOf(
   if (visits < loopVisits) return isSame && hasCompleted(activity, call) ? 'suspected' : undefined;
   if (isGuarded || (visits >= 2 * loopVisits && hasFailed(activity, call))) return 'confirmed';
   // Rounds of writing and review may nest, but each of them says something new.
-  const isRestated = !isStockCall(call) && restates(requestText(activity, call), requestText(activity, previous));
+  const isRestated = !isStockCall(call) && restates(requestText(call), requestText(previous));
   return visits >= 2 * loopVisits || isRestated ? 'suspected' : 'note';
 }
 
@@ -116,7 +116,7 @@ function findRepeats(activity: Activity, { loopRepeats }: Limits): Verdict[] {
   );
   return [...delegations.values()]
     .filter((calls) => calls.length >= loopRepeats)
-    .flatMap((calls) => [...groupBy(calls, (call) => contentKey(requestParts(activity, call))).values()])
+    .flatMap((calls) => [...groupBy(calls, (call) => contentKey(requestParts(call))).values()])
     .flatMap((calls) => judgeRepeats(activity, calls, loopRepeats));
 }
 

@@ -1,6 +1,6 @@
 import { isFailure, isSend } from '#sdk/wire/model';
 import { type Call, isCall, isStockCall, type Root } from '../../../model/calls.js';
-import { unique } from '../../../model/collections.js';
+import { flatMap, unique } from '../../../model/collections.js';
 import type { Activity } from '../../../model/conversation.js';
 import { asTexts } from '../../../model/records.js';
 import { sourcesOf } from '../../../model/sightings.js';
@@ -48,7 +48,7 @@ export const hiddenFailure = defineRule({
     for (const task of activity.tasks) {
       const known = memory.get(ANSWERED, task.agent) ?? [];
       if (known.length >= MOST_OPENINGS || task.state !== 'completed' || !hasContent(task)) continue;
-      const opening = openingOf(activity, task);
+      const opening = openingOf(task);
       if (opening && !known.includes(opening)) memory.set(ANSWERED, task.agent, [...known, opening]);
     }
   },
@@ -56,11 +56,11 @@ export const hiddenFailure = defineRule({
     // Stock spans do not show what was answered, and seldom whether the task failed.
     const recorded = activity.calls.filter((call) => !isStockCall(call));
     const completed = [...activity.roots, ...recorded].filter((exchange) => hasCompleted(activity, exchange));
-    const disguised = completed.flatMap((exchange) => {
+    const disguised = flatMap(completed, (exchange) => {
       const verdict = swallowed(activity, exchange) ?? (isCall(exchange) ? ownFailure(activity, exchange) : undefined);
       return verdict && !isInLoop(activity, exchange) ? [verdict] : [];
     });
-    return mergeRepeats([...disguised, ...activity.tasks.flatMap((task) => emptyResult(activity, task, memory))]);
+    return mergeRepeats([...disguised, ...flatMap(activity.tasks, (task) => emptyResult(activity, task, memory))]);
   },
 });
 
@@ -77,7 +77,7 @@ export function errorAsAnswer(activity: Activity, call: Call): string | undefine
   if (!hasCompleted(activity, call)) return undefined;
   const first = answerParts(activity, call).find((part) => part.kind === 'text');
   const text = first?.text.trimStart() ?? '';
-  return ERROR_OPENING.test(text) && !ABOUT_ERRORS.test(requestText(activity, call)) ? text : undefined;
+  return ERROR_OPENING.test(text) && !ABOUT_ERRORS.test(requestText(call)) ? text : undefined;
 }
 
 function ownFailure(activity: Activity, call: Call): Verdict | undefined {
@@ -131,7 +131,7 @@ function swallowed(activity: Activity, parent: Call | Root): Verdict | undefined
   const reasons = reasonsOf(activity, child).filter((reason) => reason.length >= 12);
   const echoIn = (text: string) => reasons.find((reason) => text.includes(reason.slice(0, 80)));
   const misled = sends.find(
-    (other) => other.startMs > child.startMs && other.callee !== child.callee && echoIn(requestText(activity, other)),
+    (other) => other.startMs > child.startMs && other.callee !== child.callee && echoIn(requestText(other)),
   );
   const echo = echoIn(answer);
   const ownWords = reasons.reduce((text, reason) => text.replaceAll(reason, ''), answer);
@@ -146,7 +146,7 @@ function swallowed(activity: Activity, parent: Call | Root): Verdict | undefined
           ? ['note', 'and whether it said so is unknown, because content is not recorded']
           : ['suspected', 'and its answer does not mention that'];
   return {
-    evidence: [parent, ...unique(failures.flatMap((failure) => [failure, ...failuresBelow(activity, failure)]))],
+    evidence: [parent, ...unique(flatMap(failures, (failure) => [failure, ...failuresBelow(activity, failure)]))],
     ...{ variant: 'swallowed', agent, level },
     summary: `${agent} reported success after its call to ${child.callee} had failed, ${how}.`,
     fix: `Have ${agent} check the state of ${child.callee}'s task before it reads the text, and then retry, fail, or say what is missing. Keep error text out of other agents' prompts.`,
@@ -180,8 +180,8 @@ function hasContent({ turns }: Task): boolean {
   );
 }
 
-function openingOf(activity: Activity, { turns: [first] }: Task): string {
-  return first ? digest(openingWord(requestText(activity, first.call))) : '';
+function openingOf({ turns: [first] }: Task): string {
+  return first ? digest(openingWord(requestText(first.call))) : '';
 }
 
 function emptyResult(activity: Activity, task: Task, memory: Recall): Verdict[] {
@@ -199,8 +199,7 @@ function emptyResult(activity: Activity, task: Task, memory: Recall): Verdict[] 
   const answered = memory.get(ANSWERED, task.agent);
   if (!sawAll || !answered || !isSend(call.method) || swallowed(activity, call) || ownFailure(activity, call))
     return [];
-  const expectsAnswer =
-    answered.includes(openingOf(activity, task)) || requestText(activity, call).trimEnd().endsWith('?');
+  const expectsAnswer = answered.includes(openingOf(task)) || requestText(call).trimEnd().endsWith('?');
   return [
     {
       ...{ evidence: [call], variant: 'empty', agent: task.agent, level: expectsAnswer ? 'suspected' : 'note' },

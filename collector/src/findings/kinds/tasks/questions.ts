@@ -3,7 +3,7 @@
 import { isSend } from '#sdk/wire/model';
 import { Attr } from '#sdk/wire/telemetry';
 import { type Call, callAttribute, isCall, isStockCall } from '../../../model/calls.js';
-import { keyOf } from '../../../model/collections.js';
+import { flatMap, keyOf } from '../../../model/collections.js';
 import type { Activity } from '../../../model/conversation.js';
 import { requestMessage } from '../../../model/sightings.js';
 import type { Task, Turn } from '../../../model/tasks.js';
@@ -42,7 +42,7 @@ function lastTurn(task: Task): Turn | undefined {
 /** `sendsLike` gives the sends between the same two agents, oldest first. */
 export function unansweredQuestions(scene: Scene, sendsLike: (call: Call) => Call[], answerWaitMs: number): Verdict[] {
   const { activity } = scene;
-  return activity.tasks.flatMap((task) => {
+  return flatMap(activity.tasks, (task) => {
     const turn = task.state === 'input-required' ? lastTurn(task) : undefined;
     // A later message is an answer, even one that was refused or has had no reply yet.
     if (!turn || turn !== task.turns.at(-1) || turn.followUps.some(({ method }) => method === 'CancelTask')) return [];
@@ -71,8 +71,8 @@ function answeredAsNewTask(activity: Activity, task: Task, asked: Call, next: Ca
   const question = questionOf(activity, asked) ?? '';
   const recurs = question !== '' && normalise(question) === normalise(questionOf(activity, next) ?? '');
   // A request that opens like the first is another job of the same kind.
-  const opening = openingWord(requestText(activity, next));
-  const isAnotherJob = !refersToIt && opening !== '' && opening === openingWord(requestText(activity, asked));
+  const opening = openingWord(requestText(next));
+  const isAnotherJob = !refersToIt && opening !== '' && opening === openingWord(requestText(asked));
   return {
     evidence: [next, asked],
     variant: 'answer without task id',
@@ -91,10 +91,9 @@ function notPassedUp(activity: Activity, task: Task, asked: Call): Verdict | und
   const mayHaveAsked =
     answerParts(activity, parent).some(isHidden) || ASKS.test(answer) || (question !== '' && answer.includes(question));
   // The same request may have been put to another agent, which needed nothing more.
-  const request = requestText(activity, asked);
+  const request = requestText(asked);
   const isReplaced = childrenOf(activity, parent).some(
-    (other) =>
-      other.startMs > asked.startMs && hasCompleted(activity, other) && requestText(activity, other) === request,
+    (other) => other.startMs > asked.startMs && hasCompleted(activity, other) && requestText(other) === request,
   );
   return {
     evidence: [asked, parent],
@@ -119,7 +118,7 @@ export function learnQuestions(activity: Activity, memory: Memory): void {
       ...{ taskId: task.id, instanceId: client.instanceId, askedMs: client.endMs },
       closedMs: closing ? (closing.client?.startMs ?? closing.startMs) : null,
       text: digest(normalise(questionOf(activity, turn.call) ?? '')),
-      requestOpening: digest(openingWord(requestText(activity, turn.call))),
+      requestOpening: digest(openingWord(requestText(turn.call))),
     };
     const key = keyOf(turn.call.caller, task.agent);
     const others = (memory.get(QUESTIONS, key) ?? []).filter(({ taskId }) => taskId !== task.id);
@@ -144,7 +143,7 @@ export function strayAnswer(scene: Scene, limits: { answerWaitMs: number; answer
   const [question] = open;
   if (!question || open.length > 1 || question.closedMs !== null || requestMessage(call)?.contextId) return [];
   const asksAgain = questionOf(activity, call) ?? '';
-  const isAnotherJob = question.requestOpening === digest(openingWord(requestText(activity, call)));
+  const isAnotherJob = question.requestOpening === digest(openingWord(requestText(call)));
   if (asksAgain === '' || digest(normalise(asksAgain)) !== question.text || isAnotherJob) return [];
   if (turnOf(activity, call)?.call !== activity.tasks.find(({ id }) => id === call.taskId)?.turns.at(-1)?.call)
     return [];

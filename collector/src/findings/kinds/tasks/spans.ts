@@ -2,7 +2,7 @@
 
 import { Attr } from '#sdk/wire/telemetry';
 import type { Call, Root } from '../../../model/calls.js';
-import { groupBy } from '../../../model/collections.js';
+import { flatMap, groupBy } from '../../../model/collections.js';
 import type { Activity } from '../../../model/conversation.js';
 import { enclosing, type Observation, type Trace, textAttribute } from '../../../model/observations.js';
 import { asNumber } from '../../../model/records.js';
@@ -35,7 +35,7 @@ function isModelSpan(observation: Observation): boolean {
 }
 
 const modelSpansByExchange = perActivity((activity) => {
-  const placed = activity.traces.flatMap((trace) =>
+  const placed = flatMap(activity.traces, (trace) =>
     trace.observations.filter(isModelSpan).map((span) => ({ span, exchange: exchangeAround(activity, trace, span) })),
   );
   return groupBy(placed, ({ exchange }) => exchange);

@@ -1,6 +1,7 @@
 import { isSend } from '#sdk/wire/model';
 import { Attr } from '#sdk/wire/telemetry';
 import type { Call } from '../../../model/calls.js';
+import { flatMap } from '../../../model/collections.js';
 import type { Activity } from '../../../model/conversation.js';
 import { type Observation, textAttribute } from '../../../model/observations.js';
 import { serverSpans } from '../../../model/pairing.js';
@@ -52,7 +53,7 @@ export const traceBroken = defineRule({
             lostAtExecutor(call, scene.memory),
             notForwarded(scene, call, traceWaitMs),
           ];
-          return found.flatMap((diagnosis) => (diagnosis ? [{ ...diagnosis, evidence: [call] }] : []));
+          return flatMap(found, (diagnosis) => (diagnosis ? [{ ...diagnosis, evidence: [call] }] : []));
         }),
     ),
 });
@@ -107,7 +108,7 @@ function isDetached({ role, parentSpanId, linked }: Observation): boolean {
 }
 
 function learnDetached({ traces }: Activity, memory: Memory): void {
-  for (const execution of traces.flatMap((trace) => trace.observations.filter(isDetached))) {
+  for (const execution of flatMap(traces, (trace) => trace.observations.filter(isDetached))) {
     const taskId = textAttribute(execution, Attr.taskId);
     const known = memory.get(DETACHED, 'tasks') ?? [];
     if (taskId && !known.includes(taskId)) memory.set(DETACHED, 'tasks', [...known, taskId].slice(-MOST_DETACHED));
@@ -129,6 +130,13 @@ function learnServed(activity: Activity, memory: Memory): void {
     .filter(({ method, server }) => isSend(method) && server?.parentSpanId)
     .slice(-MOST_SERVED)) {
     const { id, instanceId, startMs, endMs } = call.server as Observation;
+    const known = memory.get(SERVED, call.callee) ?? [];
+    if (
+      known.length === MOST_SERVED &&
+      startMs < (known[0] as Served).startMs &&
+      !known.some((other) => other.id === id)
+    )
+      continue;
     const lastMs = call.execution ? call.execution.endMs : endMs;
     const served = {
       id,
@@ -136,9 +144,9 @@ function learnServed(activity: Activity, memory: Memory): void {
       startMs,
       endMs: lastMs,
       messageId: call.messageId,
-      text: digest(requestText(activity, call)),
+      text: digest(requestText(call)),
     };
-    const others = (memory.get(SERVED, call.callee) ?? []).filter((other) => other.id !== id);
+    const others = known.filter((other) => other.id !== id);
     memory.set(SERVED, call.callee, [...others, served].sort((a, b) => a.startMs - b.startMs).slice(-MOST_SERVED));
   }
 }
@@ -156,9 +164,9 @@ function notForwarded(scene: Scene, call: Call, traceWaitMs: number): Diagnosis 
     ({ instanceId, startMs, endMs }) =>
       instanceId === client.instanceId && startMs <= client.startMs && client.startMs <= (endMs ?? client.startMs),
   );
-  const text = digest(requestText(scene.activity, call));
+  const text = digest(requestText(call));
   const references = client.attributes[Attr.referenceTaskIds];
-  const referred = (Array.isArray(references) ? references : []).flatMap((id) => scene.callsAboutTask(String(id)));
+  const referred = flatMap(Array.isArray(references) ? references : [], (id) => scene.callsAboutTask(String(id)));
   const isTiedById = around.some(
     ({ id, messageId }) =>
       (messageId !== null && messageId === call.messageId) || referred.some(({ server }) => server?.id === id),
