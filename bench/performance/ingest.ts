@@ -6,8 +6,9 @@ import { Session, type Stretch } from './session.js';
 import type { System } from './systems/system.js';
 import type { Memory } from './usage.js';
 
-/** It would take minutes over a round, so it is sent no further beat after this. */
-const PHOENIX_SECONDS = 5;
+/** These can take minutes over a round, so they are sent no further beat after a while. */
+const SLOW: SystemKey[] = ['phoenix', 'clickhouse'];
+const SLOW_SECONDS = 8;
 
 export interface Round extends Stretch, Memory {
   stored: number;
@@ -33,7 +34,7 @@ export async function measureIngest(plan: Plan, file: string): Promise<void> {
   for (let round = 1; round <= plan.rounds; round++) {
     const order = [...plan.systems];
     for (const [key, system] of round % 2 ? order : order.reverse()) {
-      const budget = key === 'phoenix' ? PHOENIX_SECONDS : undefined;
+      const budget = SLOW.includes(key) ? SLOW_SECONDS : undefined;
       const result = await plan.attempt(`${system.name}, round ${round}`, () => runRound(system, file, budget));
       if (!result) continue;
       rounds.get(key)?.push(result);

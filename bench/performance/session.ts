@@ -30,6 +30,7 @@ export class Session {
   readonly #folder: string;
   readonly #requests: Generator<OtlpRequest>;
   #next: OtlpRequest | undefined;
+  #hasSentHeartbeats = false;
   #peaks: () => Memory;
   #stopped: Promise<number> | undefined;
 
@@ -69,8 +70,8 @@ export class Session {
     await this.server.caughtUp(this.spans);
     const caughtUpSeconds = elapsed();
     const isCutShort = this.#next !== undefined && this.spans < upToSpans;
-    // Work that is left open would never be done with.
-    if (!isCutShort) await this.server.finished?.();
+    // Agents that fall silent with calls open are a real fault.
+    if (!(isCutShort && this.#hasSentHeartbeats)) await this.server.finished?.();
     const seconds = elapsed();
     const { user, system } = process.cpuUsage(ownCpu);
     const used = cpuNow().map(([name, now]) => [name, now - (cpuBefore.get(name) ?? 0)] as const);
@@ -135,6 +136,7 @@ export class Session {
       const request = this.#next;
       this.#next = this.#requests.next().value;
       this.spans += request.spans;
+      this.#hasSentHeartbeats ||= request.signal === 'logs';
       this.firstMs ||= request.atMs;
       this.lastMs = request.atMs;
       yield request;

@@ -99,6 +99,20 @@ export const a2ascope: System = {
   },
 };
 
+const MOST_BEHIND = 2000;
+
+/** An ingest collector can run far ahead of the monitor, and a time budget would then bound nothing. */
+function keepInStep(url: string): Server['hasRoom'] {
+  const isClose = async () => (await fetchJson<Status>(`${url}/api/v1/status`)).backlog < MOST_BEHIND;
+  let [checkedAt, checking] = [0, Promise.resolve()];
+  return (sentSpans) => {
+    if (sentSpans - checkedAt > MOST_BEHIND) {
+      [checkedAt, checking] = [sentSpans, waitUntil('the monitor to catch up', isClose, 250)];
+    }
+    return checking;
+  };
+}
+
 /** As it is deployed: one collector only ingests, and another monitors and answers. */
 export const a2ascopeOnClickHouse: System = {
   name: 'a2ascope on ClickHouse',
@@ -119,6 +133,7 @@ export const a2ascopeOnClickHouse: System = {
         url: ingest.url,
         pids: { 'ingest collector': ingest.pid, 'full collector': full.pid, 'ClickHouse server': server },
         ...readerOf(full.url),
+        hasRoom: keepInStep(full.url),
         async stop() {
           await Promise.all([ingest.stop(), full.stop()]);
           // Parts that a merge has replaced stay on disk for some minutes more.

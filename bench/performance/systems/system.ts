@@ -23,7 +23,7 @@ export interface Server {
   url: string;
   /** The root of each process tree, by what it does. */
   pids: Record<string, number>;
-  /** For a system that acknowledges before it stores: resolves when it has room for more than these many spans. */
+  /** For a system that acknowledges long before it has caught up: resolves when it has room for more than these many spans. */
   hasRoom?(sentSpans: number): Promise<void>;
   /** Resolves when these many spans, all that were acknowledged, can be queried. */
   caughtUp(sentSpans: number): Promise<void>;
