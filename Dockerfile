@@ -8,7 +8,9 @@ COPY . .
 RUN npm run build && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
 
 FROM node:24-bookworm-slim
-ENV NODE_ENV=production
+RUN apt-get update && apt-get install -y --no-install-recommends tini && rm -rf /var/lib/apt/lists/*
+# As variables, these hold for `backup`, `proxy` and a `serve` with flags of your own too.
+ENV NODE_ENV=production A2ASCOPE_HOST=0.0.0.0 A2ASCOPE_DATA=/data
 WORKDIR /app
 COPY --from=build /app/package.json /app/LICENSE ./
 COPY --from=build /app/node_modules node_modules
@@ -27,7 +29,8 @@ USER 1000:1000
 VOLUME /data
 EXPOSE 4318
 HEALTHCHECK --interval=10s --timeout=5s --start-period=20s \
-  CMD ["node", "-e", "fetch('http://127.0.0.1:4318/healthz').then((reply) => process.exit(reply.ok ? 0 : 1))"]
-ENTRYPOINT ["a2ascope"]
+  CMD ["node", "-e", "fetch(`http://127.0.0.1:${process.env.A2ASCOPE_PORT || 4318}/healthz`).then((reply) => process.exit(reply.ok ? 0 : 1))"]
+# `run` and `proxy` end by the signal that stopped them, which process 1 cannot do.
+ENTRYPOINT ["tini", "-s", "--", "a2ascope"]
 # It will not start without tokens, or A2ASCOPE_ALLOW_ANONYMOUS=true.
-CMD ["serve", "--host", "0.0.0.0", "--data", "/data"]
+CMD ["serve"]

@@ -1,21 +1,43 @@
-# docker compose up                   the collector, at http://127.0.0.1:4318
-# docker compose --profile demo up    the same, with the demo's agents and traffic
+# docker compose up --build                              the collector, at http://127.0.0.1:4318
+# docker compose --profile demo up --build               the same, with the demo's agents and traffic
+# docker compose --profile scaled up --build balancer    collectors on ClickHouse, at http://127.0.0.1:4319
+# docs/deployment.md says more.
 
 name: a2ascope
+
+# Until tokens are set, only this machine and these services can connect. Set them before you publish a port further.
+x-access: &access
+  A2ASCOPE_ALLOW_ANONYMOUS: "true"
+  A2ASCOPE_INGEST_TOKEN: ${A2ASCOPE_INGEST_TOKEN:-}
+  A2ASCOPE_READ_TOKEN: ${A2ASCOPE_READ_TOKEN:-}
+  A2ASCOPE_ADMIN_TOKEN: ${A2ASCOPE_ADMIN_TOKEN:-}
+
+x-scaled-collector: &scaled-collector
+  profiles: [scaled]
+  build: .
+  restart: unless-stopped
+  networks: [default, store]
+  depends_on: [clickhouse]
+
+x-scaled-environment: &scaled-environment
+  <<: *access
+  A2ASCOPE_CLICKHOUSE: http://clickhouse:8123
+  A2ASCOPE_CLICKHOUSE_USER: a2ascope
+  A2ASCOPE_CLICKHOUSE_PASSWORD: ${A2ASCOPE_CLICKHOUSE_PASSWORD:-}
+  A2ASCOPE_PUBLIC_URL: ${A2ASCOPE_PUBLIC_URL:-http://127.0.0.1:4319}
 
 x-demo: &demo
   profiles: [demo]
   build: .
-  init: true
   depends_on:
     collector: { condition: service_healthy }
   healthcheck:
-    test: [CMD, node, -e, "net.connect(8080, '127.0.0.1', () => process.exit(0))"]
+    test: [CMD, node, -e, "net.connect(process.env.PORT, '127.0.0.1', () => process.exit(0))"]
     interval: 3s
     start_period: 30s
 
 x-demo-environment: &environment
-  A2ASCOPE_ENDPOINT: http://collector:4318
+  A2ASCOPE_ENDPOINT: ${DEMO_ENDPOINT:-http://collector:4318}
   A2ASCOPE_TOKEN: ${A2ASCOPE_INGEST_TOKEN:-}
   HOST: 0.0.0.0
   PORT: "8080"
@@ -23,19 +45,56 @@ x-demo-environment: &environment
 services:
   collector:
     build: .
-    init: true
     restart: unless-stopped
-    # Until tokens are set, only this machine and these services can connect. Set them before you publish it further.
     ports: ["127.0.0.1:4318:4318"]
     environment:
-      A2ASCOPE_ALLOW_ANONYMOUS: "true"
-      A2ASCOPE_INGEST_TOKEN: ${A2ASCOPE_INGEST_TOKEN:-}
-      A2ASCOPE_READ_TOKEN: ${A2ASCOPE_READ_TOKEN:-}
-      A2ASCOPE_ADMIN_TOKEN: ${A2ASCOPE_ADMIN_TOKEN:-}
+      <<: *access
+      A2ASCOPE_MAX_SIZE: ${A2ASCOPE_MAX_SIZE:-}
+      A2ASCOPE_PUBLIC_URL: ${A2ASCOPE_PUBLIC_URL:-}
+      A2ASCOPE_WEBHOOK: ${A2ASCOPE_WEBHOOK:-}
     volumes: ["data:/data"]
+
+  balancer:
+    profiles: [scaled]
+    image: nginx:1.28-alpine
+    restart: unless-stopped
+    user: "101:101"
+    entrypoint: [nginx, -e, stderr, -c, /etc/nginx/nginx.conf]
+    ports: ["127.0.0.1:4319:4318"]
+    volumes: ["./deploy/compose/nginx.conf:/etc/nginx/nginx.conf:ro"]
+    # nginx looks their addresses up as it starts, so it starts again when they are replaced.
+    depends_on:
+      full: { condition: service_healthy, restart: true }
+      ingest: { condition: service_healthy, restart: true }
+
+  full:
+    <<: *scaled-collector
+    environment:
+      <<: *scaled-environment
+      A2ASCOPE_MAX_SIZE: ${A2ASCOPE_MAX_SIZE:-100GB}
+      A2ASCOPE_WEBHOOK: ${A2ASCOPE_WEBHOOK:-}
+
+  ingest:
+    <<: *scaled-collector
+    command: serve --role ingest
+    deploy: { replicas: 2 }
+    environment: *scaled-environment
+
+  clickhouse:
+    profiles: [scaled]
+    image: clickhouse/clickhouse-server:26.7
+    restart: unless-stopped
+    networks: [store]
+    environment:
+      CLICKHOUSE_USER: a2ascope
+      CLICKHOUSE_PASSWORD: ${A2ASCOPE_CLICKHOUSE_PASSWORD:-}
+    ulimits:
+      nofile: { soft: 262144, hard: 262144 }
+    volumes: ["clickhouse:/var/lib/clickhouse"]
 
   forecast:
     <<: *demo
+    init: true
     entrypoint: [node, examples/dist/tools/forecast.js]
     environment:
       <<: *environment
@@ -105,5 +164,10 @@ services:
       reviewer: { condition: service_healthy }
       coordinator: { condition: service_healthy }
 
+networks:
+  # Only the collectors reach ClickHouse, and it reaches nothing.
+  store: { internal: true }
+
 volumes:
   data:
+  clickhouse:
