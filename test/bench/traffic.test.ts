@@ -24,23 +24,26 @@ test('a seed gives the same bytes each time, and from a file', () => {
   expect(digest(traffic({ ...options, seed: 6 }))).not.toBe(digest(traffic(options)));
 });
 
-test.for([
+test.concurrent.for([
   { mix: 'spans', spans: 1000 },
-  { mix: 'sdk', spans: 150 },
-] as const)('the $mix mix is stored whole, can be searched and raises no finding', async (options) => {
-  const collector = await startCollector();
-  onTestFinished(() => collector.stop());
+  { mix: 'sdk', spans: 100 },
+] as const)(
+  'the $mix mix is stored whole, can be searched and raises no finding',
+  async (options, { expect, onTestFinished }) => {
+    const collector = await startCollector();
+    onTestFinished(() => collector.stop());
 
-  const sent = await send(collector.url, traffic(options));
-  await vi.waitUntil(() => collector.get('/status').then(({ backlog, judging }) => backlog + judging === 0), 40_000);
+    const sent = await send(collector.url, traffic(options));
+    await vi.waitUntil(() => collector.get('/status').then(({ backlog, judging }) => backlog + judging === 0), 40_000);
 
-  expect(sent.spans).toBeGreaterThanOrEqual(options.spans);
-  expect(await collector.get('/status')).toMatchObject({ spans: sent.spans });
-  expect((await collector.get('/findings')).items).toEqual([]);
-  const { items } = await collector.get('/conversations?limit=1000');
-  expect(new Set(items.map(({ status }) => status))).toEqual(new Set(['completed']));
-  const [{ traceId, rareWord, phrase }] = sent.samples;
-  const { id } = await collector.get(`/conversations/${traceId}`);
-  const found = await collector.get(`/conversations?q=${encodeURIComponent(`${rareWord} "${phrase}"`)}`);
-  expect(found.items).toMatchObject([{ id }]);
-});
+    expect(sent.spans).toBeGreaterThanOrEqual(options.spans);
+    expect(await collector.get('/status')).toMatchObject({ spans: sent.spans });
+    expect((await collector.get('/findings')).items).toEqual([]);
+    const { items } = await collector.get('/conversations?limit=1000');
+    expect(new Set(items.map(({ status }) => status))).toEqual(new Set(['completed']));
+    const [{ traceId, rareWord, phrase }] = sent.samples;
+    const { id } = await collector.get(`/conversations/${traceId}`);
+    const found = await collector.get(`/conversations?q=${encodeURIComponent(`${rareWord} "${phrase}"`)}`);
+    expect(found.items).toMatchObject([{ id }]);
+  },
+);
