@@ -1,6 +1,4 @@
-import { expect, onTestFinished, test } from 'vitest';
-import { Database } from '../../collector/src/store/sqlite/database.js';
-import { findTraces } from '../../collector/src/store/sqlite/traces.js';
+import { expect, test } from 'vitest';
 import { pairs, progressExport } from '../support/otlp-json.js';
 import { artifactUpdate, call, EPOCH_MS, message, span, task } from '../support/telemetry.js';
 import { inside } from './host-spans.js';
@@ -139,28 +137,17 @@ test('traces are filtered by service, time, duration, error and attribute, and l
   expect((await pipeline.query('findLogs', { traceId: 'nonsense' })).items).toEqual([]);
 });
 
-test.each([
-  [{ traces: 4, spans: 100 }, 50],
-  [{ traces: 100, spans: 3 }, 50],
-  [{ traces: 7, spans: 6 }, 1],
-])('a scan that is cut short by %j says so, and its cursor misses nothing', async (limits, limit) => {
+test('a search for an attribute stops after 10,000 spans, says so, and its cursor goes on from there', async () => {
   const pipeline = openPipeline();
-  // In pairs that start together, so that a cut can fall between the two.
-  const spans = Array.from({ length: 21 }, (_, index) =>
-    span(maps, {
-      name: String(index),
-      startMs: EPOCH_MS + (index >> 1),
-      attributes: { rare: [0, 1, 2, 17].includes(index) },
-    }),
+  const [rare, large] = [span(maps, { attributes: { rare: true } }), span(maps, { startMs: EPOCH_MS + 1000 })];
+  const place = { traceId: large.traceId, parentSpanId: large.spanId, startMs: large.startMs };
+  await pipeline.send(
+    rare,
+    large,
+    Array.from({ length: 10_000 }, () => span(maps, place)),
   );
-  await pipeline.send(spans);
-  const database = new Database(pipeline.folder, 'read');
-  onTestFinished(() => database.close());
-  const scan = (cursor?: string) =>
-    findTraces(database, { attribute: { key: 'rare', value: 'true' } }, { limit, cursor }, limits);
-  const pages = [scan()];
-  while (pages.at(-1).next) pages.push(scan(pages.at(-1).next));
-  expect(pages.flatMap(({ items }) => items.map(({ name }) => name))).toEqual(['17', '2', '1', '0']);
-  expect(pages[0].scannedToMs).toBeGreaterThan(EPOCH_MS);
-  expect(pages.at(-1).scannedToMs).toBeNull();
+  const scan = (cursor?: string) => pipeline.store.findTraces({ attribute: { key: 'rare' } }, { limit: 5, cursor });
+  const first = await scan();
+  expect(first).toMatchObject({ items: [], scannedToMs: large.startMs });
+  expect(await scan(first.next)).toMatchObject({ items: [{ id: rare.traceId }], next: null, scannedToMs: null });
 });

@@ -23,7 +23,7 @@ async function searchable() {
   return pipeline;
 }
 
-test.each([
+const SEARCHES: [string, string[]][] = [
   ['QUICK', ['english', 'reordered']],
   ['quick fox', ['english']],
   ['"quick brown"', ['english']],
@@ -48,8 +48,12 @@ test.each([
   ['NEAR(quick fox)', []],
   ["* '); DROP TABLE spans; --", []],
   ['%', []],
-])('%s finds %j', async (query, expected) => {
-  expect(await (await searchable()).search(query)).toEqual(expected.map((name) => TEXTS[name]).sort());
+];
+
+test('words and phrases are found whatever their case, accents or script, and nothing in a query is syntax', async () => {
+  const pipeline = await searchable();
+  for (const [query, expected] of SEARCHES)
+    expect.soft(await pipeline.search(query), query).toEqual(expected.map((name) => TEXTS[name]).sort());
 });
 
 test('words may lie in different messages, data parts, artifacts, errors and ids', async () => {

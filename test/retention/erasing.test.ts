@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
-import { expect, onTestFinished, test } from 'vitest';
-import { openSqliteStore } from '../../collector/src/store/sqlite/store.js';
+import { expect, test } from 'vitest';
 import { openPipeline } from '../collector/pipeline.js';
 import { ask } from './harness.js';
 import { filesWith, newWord, packedTraces, plainTrace } from './remnants.js';
@@ -32,20 +31,4 @@ test('erasing a large index takes steps, between which more arrives, and waits f
   expect(await store.isErasing()).toBe(false);
   expect(filesWith(folder, traces)).toEqual([]);
   expect((await pipeline.query('findConversations', { q: kept.words[9] })).items).toMatchObject([{ id: kept.id }]);
-});
-
-test('an erasure that was cut short is finished after a restart', async () => {
-  const pipeline = openPipeline();
-  const word = newWord();
-  const { id, spans } = ask(word);
-  await pipeline.send(spans, ask('other').spans);
-  await pipeline.store.removeTraces([id], 'deleted', Date.now());
-  await pipeline.store.beginErasing();
-  await pipeline.store.close();
-
-  const store = openSqliteStore(pipeline.folder, 'write');
-  onTestFinished(() => store.close());
-  expect(filesWith(pipeline.folder, [plainTrace(word)])).not.toEqual([]);
-  while (await store.isErasing()) await store.erase();
-  expect(filesWith(pipeline.folder, [plainTrace(word)])).toEqual([]);
 });

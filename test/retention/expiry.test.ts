@@ -1,6 +1,4 @@
 import { randomBytes } from 'node:crypto';
-import { readdirSync, statSync } from 'node:fs';
-import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { archiveRecords } from '../../collector/src/import/archive.js';
 import type { Alert, Delivery } from '../../collector/src/model/alerts.js';
@@ -10,14 +8,11 @@ import { decodeRequest } from '../../collector/src/otlp/decode.js';
 import { openPipeline, type Pipeline } from '../collector/pipeline.js';
 import { type Export, heartbeatExport, pairs, progressExport, spansExport } from '../support/otlp-json.js';
 import { span } from '../support/telemetry.js';
-import { agent, ask, DAY_MS, failing, rowCounts, sweep } from './harness.js';
+import { agent, ask, DAY_MS, failing, sweep } from './harness.js';
 
 const titles = async (pipeline: Pipeline) => (await pipeline.conversations()).map(({ title }) => title).sort();
 const inDays = (days: number) => Date.now() + days * DAY_MS;
 const bulk = () => randomBytes(15_000).toString('base64');
-
-const folderBytes = ({ folder }: Pipeline) =>
-  readdirSync(folder).reduce((sum, name) => sum + (name.endsWith('-shm') ? 0 : statSync(join(folder, name)).size), 0);
 
 /** For each width of bucket. */
 function callsCounted({ store }: Pipeline) {
@@ -94,9 +89,9 @@ describe('by age', () => {
     const pipeline = openPipeline();
     await pipeline.send(ask('kept').spans);
     await pipeline.verdicts();
-    const before = rowCounts(pipeline.folder);
+    const before = await pipeline.storage.rowCounts();
     await sweep(pipeline, 9999, { contentMs: Infinity });
-    expect(rowCounts(pipeline.folder)).toEqual(before);
+    expect(await pipeline.storage.rowCounts()).toEqual(before);
   });
 
   test('figures outlive their calls, and late spans add to them', async () => {
@@ -166,16 +161,17 @@ describe('by age', () => {
       droppedIds: [],
       facts: Array.from({ length: 1100 }, (_, key) => ({ shelf: 'questions', key: String(key), value: [] })),
     });
-    const filled = ['logs', 'segments', 'metric_points', 'resources', 'search_words', 'key_lists', 'trace_usage'];
-    expect(Object.keys(rowCounts(pipeline.folder))).toEqual(expect.arrayContaining(filled));
+    const { content, history, lasting } = pipeline.storage.tables;
+    const filled = async () => {
+      while (!(await pipeline.store.reclaimSpace()));
+      return Object.keys(await pipeline.storage.rowCounts()).sort();
+    };
+    expect(await filled()).toEqual(expect.arrayContaining(content));
 
     await sweep(pipeline, 31);
-    expect(Object.keys(rowCounts(pipeline.folder)).sort()).toEqual([
-      ...['alerts', 'bucket_stamps', 'claims', 'counters', 'deliveries', 'evidence', 'facts', 'finding_counts'],
-      ...['findings', 'instances', 'removals', 'rollups', 'usage_rollups'],
-    ]);
+    expect(await filled()).toEqual([...history, ...lasting].sort());
     await sweep(pipeline, 212);
-    expect(Object.keys(rowCounts(pipeline.folder)).sort()).toEqual(['counters', 'facts']);
+    expect(await filled()).toEqual(lasting);
     expect(await pipeline.store.getFacts('questions')).toHaveLength(1000);
   });
 
@@ -214,14 +210,14 @@ describe('by size', () => {
     await pipeline.ingest(looseLog('newest'), inDays(1));
     await pipeline.store.setPinned([ids[0]], true);
     const maxBytes = 3e6;
-    expect(folderBytes(pipeline)).toBeGreaterThan(2 * maxBytes);
+    expect(await pipeline.storage.bytes()).toBeGreaterThan(2 * maxBytes);
 
     const { isOverCap, steps } = await sweep(pipeline, 0, { maxBytes });
     expect(isOverCap).toBe(false);
     expect(steps.flat()).toEqual(ids.slice(1, steps.flat().length + 1));
     expect(Math.max(...steps.map((step) => step.length))).toBeLessThan(20);
-    expect(folderBytes(pipeline)).toBeLessThan(maxBytes);
-    expect(folderBytes(pipeline)).toBeGreaterThan(0.7 * maxBytes);
+    expect(await pipeline.storage.bytes()).toBeLessThan(maxBytes);
+    expect(await pipeline.storage.bytes()).toBeGreaterThan(0.7 * maxBytes);
     expect((await pipeline.store.findLogs({}, { limit: 9 })).items).toMatchObject([{ body: 'newest' }]);
     expect(await callsCounted(pipeline)).toEqual([100, 100, 100]);
   });
@@ -240,16 +236,17 @@ describe('by size', () => {
       return {
         id: `${index}`,
         archived: true,
-        summary: 'x'.repeat(1000),
+        summary: randomBytes(750).toString('base64'),
         resolvedMs: inDays(index / 60 - 100),
       } as Alert;
     });
     await pipeline.store.saveAlerting({ alerts, deliveries: [], droppedIds: [], facts: [] });
     await fill(pipeline, 3);
-    await sweep(pipeline, 0, { maxBytes: 6e6 });
+    await sweep(pipeline, 0, { maxBytes: 5e6 });
     expect(await titles(pipeline)).toHaveLength(3);
-    expect(rowCounts(pipeline.folder).alerts).toBeLessThan(3000);
-    expect((await pipeline.store.findAlerts({}, { limit: 1000 })).items).toEqual(alerts.slice(-1000).reverse());
+    const { items } = await pipeline.store.findAlerts({}, { limit: alerts.length });
+    expect(items.length).toSatisfy((left) => left > 1000 && left < 3000);
+    expect(items).toEqual(alerts.slice(-items.length).reverse());
   });
 
   test.each([

@@ -1,5 +1,3 @@
-import { join } from 'node:path';
-import Sqlite from 'better-sqlite3';
 import type { RetentionSettings } from '../../collector/src/retention/policy.js';
 import { Sweep } from '../../collector/src/retention/sweep.js';
 import type { Pipeline } from '../collector/pipeline.js';
@@ -34,16 +32,4 @@ export async function sweep(pipeline: Pipeline, days: number, settings: Partial<
     if (done) return { isOverCap: value, steps: steps.filter((traceIds) => traceIds.length > 0) };
     steps.push(value);
   }
-}
-
-/** The number of rows in each table that has any, leaving out SQLite's own. */
-export function rowCounts(folder: string): Record<string, number> {
-  const file = new Sqlite(join(folder, 'a2ascope.db'), { readonly: true });
-  const tables = file
-    .prepare(`SELECT name FROM pragma_table_list WHERE type <> 'shadow' AND name NOT GLOB 'sqlite_*'`)
-    .pluck()
-    .all();
-  const counts = tables.map((table) => [table, file.prepare(`SELECT count(*) FROM ${table}`).pluck().get()]);
-  file.close();
-  return Object.fromEntries(counts.filter(([, count]) => count > 0));
 }

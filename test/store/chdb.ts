@@ -8,7 +8,7 @@ import { buffer } from 'node:stream/consumers';
 import { tempDir } from '../support/processes.js';
 
 /** These belong to HTTP, and are no settings of the engine. */
-const OF_HTTP = ['query', 'query_id', 'database', 'wait_end_of_query'];
+const OF_HTTP = ['query', 'query_id', 'database', 'default_format', 'wait_end_of_query'];
 
 export async function startChdb() {
   // scripts/chdb.js installs it there.

@@ -61,6 +61,11 @@ export function sharedClickHouse() {
         opening = openClickHouseStore(settings);
         return opening;
       },
+      tables: {
+        content: ['records', 'logs', 'points', 'traces', 'conversations', 'keys', 'texts', 'words', 'calls'],
+        history: ['alerting', 'evidence', 'findings', 'instances', 'rollups', 'shares'],
+        lasting: ['entries', 'meta'],
+      },
       async rowCounts() {
         const { connection } = await opening;
         const counts = [];

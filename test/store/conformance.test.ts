@@ -4,7 +4,11 @@ import { describe } from 'vitest';
 import { canRunClickHouse, sharedClickHouse } from './clickhouse-engine.js';
 import { chooseEngine } from './engine.js';
 
-const SUITE = process.env.A2ASCOPE_TEST_FILES?.split(' ') ?? ['collector/search'];
+const SUITE = process.env.A2ASCOPE_TEST_FILES?.split(' ') ?? [
+  ...['records', 'monitoring', 'findings', 'alerts', 'removal'].map((name) => `store/contract/${name}`),
+  ...['search', 'filters', 'figures', 'open-work'].map((name) => `collector/${name}`),
+  ...['retention/expiry', 'sharing/import-history'],
+];
 
 describe.runIf(canRunClickHouse())('on ClickHouse', () => {
   chooseEngine(sharedClickHouse().newStorage);

@@ -13,6 +13,8 @@ export interface Storage {
   folder: string;
   /** Closes the store and opens it again, as a restart would. */
   reopen(): Promise<Store>;
+  /** Some tables that go with the records, all that go with the history, and all that stay. */
+  tables: Record<'content' | 'history' | 'lasting', string[]>;
   /** Of each table that has any rows. */
   rowCounts(): Promise<Record<string, number>>;
   /** Every file that the engine keeps for this store. */
@@ -34,6 +36,14 @@ function sqliteStorage(): Storage {
       await store.close();
       store = openSqliteStore(folder.path, 'write');
       return store;
+    },
+    tables: {
+      content: ['logs', 'segments', 'metric_points', 'resources', 'search_words', 'key_lists', 'trace_usage'],
+      history: [
+        ...['alerts', 'bucket_stamps', 'claims', 'deliveries', 'evidence', 'finding_counts'],
+        ...['findings', 'instances', 'removals', 'rollups', 'usage_rollups'],
+      ],
+      lasting: ['counters', 'facts'],
     },
     async rowCounts() {
       const file = new Sqlite(join(folder.path, 'a2ascope.db'), { readonly: true });

@@ -82,8 +82,11 @@ export class Sweep {
     const store = this.#store;
     let cursor: string | undefined;
     let hasUnread = false;
-    for (let usedBytes = await this.#usedBytes(); usedBytes > targetBytes; usedBytes = await this.#usedBytes()) {
-      const { items, next } = await store.findHoldings(beforeMs, { limit: TRACES_PER_STEP, cursor });
+    for (let space = await store.measureSpace(); space.usedBytes > targetBytes; space = await store.measureSpace()) {
+      const { usedBytes } = space;
+      const stepBytes = Math.max(BYTES_PER_STEP, space.stepBytes ?? 0);
+      const limit = Math.floor((TRACES_PER_STEP * stepBytes) / BYTES_PER_STEP);
+      const { items, next } = await store.findHoldings(beforeMs, { limit, cursor });
       hasUnread ||= items.some(({ isUnread, isPinned, isOpen }) => isUnread && !isPinned && !isOpen);
       const going = items.filter((holding) => this.#mayGo(holding));
       const [oldest] = going;
@@ -91,7 +94,7 @@ export class Sweep {
       else if ((await store.removeLooseRecords(oldest?.arrivedMs ?? beforeMs)) === 0) {
         if (!oldest) return hasUnread ? 0 : usedBytes;
         // Indexes and figures take about as much again as the records.
-        yield await this.#remove(firstOf(going, Math.min(BYTES_PER_STEP, (usedBytes - targetBytes) / 2)));
+        yield await this.#remove(firstOf(going, Math.min(stepBytes, (usedBytes - targetBytes) / 2)));
         continue;
       }
       yield [];

@@ -1,5 +1,6 @@
 /** Speaks to one ClickHouse server, or through it to a cluster. */
 
+import { Agent } from 'node:https';
 import { type ClickHouseClient, ClickHouseLogLevel, createClient } from '@clickhouse/client';
 import { codeOf } from '../faults.js';
 import { ClickHouseFault, describeError, wrongSetUp } from './errors.js';
@@ -20,8 +21,7 @@ export interface ClickHouseSettings {
 }
 
 const TIMEOUT_MS = 30_000;
-/** For a statement that rewrites a table. */
-export const LONG_TIMEOUT_MS = 6 * 3_600_000;
+const MAX_SOCKETS = 32;
 
 /** A longer query may pass the server's default limits, which are then raised for it. */
 const SHORT_QUERY_CHARACTERS = 20_000;
@@ -59,23 +59,28 @@ export class Connection {
     for (const [what, text] of Object.entries({ database: this.database, cluster: this.cluster ?? 'none' }))
       if (!NAME.test(text))
         throw wrongSetUp(`the name of the ClickHouse ${what} may have only letters, digits, _ and -`);
+    this.#timeoutMs = settings.timeoutMs ?? TIMEOUT_MS;
     const connect = ({ origin, host, protocol }: URL): Server => ({
       host,
       client: createClient({
         url: origin,
         username: settings.user ?? (decode(url.username) || 'default'),
         password: settings.password ?? decode(url.password),
-        ...(settings.ca && protocol === 'https:' && { tls: { ca_cert: Buffer.from(settings.ca) } }),
+        // The client's own `tls` option sends the password in a header that cannot hold every character.
+        ...(settings.ca &&
+          protocol === 'https:' && {
+            http_agent: new Agent({ ca: settings.ca, keepAlive: true, maxSockets: MAX_SOCKETS }),
+          }),
         application: 'a2ascope',
-        request_timeout: LONG_TIMEOUT_MS,
-        max_open_connections: 32,
+        // The client times only silence on the socket, so each request has a timer of ours, which comes first.
+        request_timeout: 2 * this.#timeoutMs,
+        max_open_connections: MAX_SOCKETS,
         keep_alive: { idle_socket_ttl: 2000, eagerly_destroy_stale_sockets: true },
         log: { level: ClickHouseLogLevel.OFF },
       }),
     });
     this.#front = connect(url);
     this.#nodes = (settings.cluster ? (settings.nodes ?? []) : []).map(readUrl).map(connect);
-    this.#timeoutMs = settings.timeoutMs ?? TIMEOUT_MS;
   }
 
   /** All of its rows, on whichever shard. */
@@ -98,7 +103,7 @@ export class Connection {
   }
 
   select<Row>({ text: query }: Sql): Promise<Row[]> {
-    return this.#request(this.#front, this.#timeoutMs, async (client, abort_signal) => {
+    return this.#request(this.#front, async (client, abort_signal) => {
       const clickhouse_settings = this.#settingsFor(query);
       const ask = async (): Promise<Row[]> =>
         (await client.query({ query, format: 'JSONEachRow', clickhouse_settings, abort_signal })).json<Row>();
@@ -116,7 +121,7 @@ export class Connection {
   async insert(table: string, rows: object[]): Promise<void> {
     if (rows.length === 0) return;
     const values = rows.map(wellFormedRow);
-    await this.#request(this.#front, this.#timeoutMs, (client, abort_signal) =>
+    await this.#request(this.#front, (client, abort_signal) =>
       client.insert({
         ...{ table: this.table(table).text, values, format: 'JSONEachRow' },
         ...{ clickhouse_settings: this.settings, abort_signal },
@@ -125,17 +130,17 @@ export class Connection {
   }
 
   run(statement: Sql): Promise<void> {
-    return this.#command(this.#front, statement, this.#timeoutMs);
+    return this.#command(this.#front, statement);
   }
 
   /** For a statement that each server has to run on its own tables. `onCluster` goes after the name in it. */
-  async runEverywhere(statement: (onCluster: Sql) => Sql, timeoutMs = this.#timeoutMs): Promise<void> {
+  async runEverywhere(statement: (onCluster: Sql) => Sql): Promise<void> {
     if (this.#nodes.length > 0) {
-      await Promise.all(this.#nodes.map((node) => this.#command(node, statement(sql``), timeoutMs)));
+      await Promise.all(this.#nodes.map((node) => this.#command(node, statement(sql``))));
       return;
     }
     const onCluster = this.cluster ? sql`ON CLUSTER ${name(this.cluster)}` : sql``;
-    await this.#command(this.#front, statement(onCluster), timeoutMs);
+    await this.#command(this.#front, statement(onCluster));
   }
 
   /** What is in flight fails. */
@@ -145,8 +150,8 @@ export class Connection {
     await Promise.all([this.#front, ...this.#nodes].map(({ client }) => client.close()));
   }
 
-  async #command(server: Server, { text: query }: Sql, timeoutMs: number): Promise<void> {
-    await this.#request(server, timeoutMs, (client, abort_signal) =>
+  async #command(server: Server, { text: query }: Sql): Promise<void> {
+    await this.#request(server, (client, abort_signal) =>
       client.command({ query, clickhouse_settings: this.#settingsFor(query), abort_signal }),
     );
   }
@@ -160,7 +165,6 @@ export class Connection {
 
   #request<Result>(
     { host, client }: Server,
-    timeoutMs: number,
     send: (client: ClickHouseClient, signal: AbortSignal) => Promise<Result>,
   ): Promise<Result> {
     return new Promise((resolve, reject) => {
@@ -174,7 +178,7 @@ export class Connection {
         reject(new ClickHouseFault(`the connection to ClickHouse at ${host} ${reason}`, 'CLICKHOUSE_UNREACHABLE'));
         controller.abort();
       };
-      const timer = setTimeout(abort, timeoutMs, `brought no answer in ${timeoutMs / 1000} s`);
+      const timer = setTimeout(abort, this.#timeoutMs, `brought no answer in ${this.#timeoutMs / 1000} s`);
       if (this.#isClosed) return abort('was closed');
       this.#inFlight.add(abort);
       send(client, controller.signal)

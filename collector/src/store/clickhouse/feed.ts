@@ -14,6 +14,8 @@ import { all, isIn, type Sql, sql } from './sql.js';
 
 /** The monitor takes whole rows. */
 const RECORDS_PER_ROW = 250;
+/** A step costs some thirty requests however small it is, so a backlog is read in larger ones than SQLite's. */
+const STEP_FACTOR = 4;
 
 let lastStamp = 0;
 
@@ -72,7 +74,7 @@ export class FeedReader {
     await this.measure();
     let records = 0;
     const taken = [...this.#queue.values()].filter((row) => {
-      if (records >= maxRecords) return false;
+      if (records >= STEP_FACTOR * maxRecords) return false;
       records += row.unread;
       return true;
     });

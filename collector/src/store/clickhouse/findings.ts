@@ -103,8 +103,10 @@ export async function getFindings(
   );
 }
 
+const IS_OPEN = sql`status = 'open' AND imported = 0`;
+
 const findOpen = (db: Database, condition: Sql): Promise<Kept[]> =>
-  readFindings(db, db.few('findings', sql`status = 'open' AND imported = 0 AND ${condition}`));
+  readFindings(db, db.few('findings', sql`${IS_OPEN} AND ${condition}`));
 
 function resolve(db: Database, open: Kept[], nowMs: number): Promise<void> {
   const ending = { status: 'resolved' as const, endedMs: whole(nowMs) };
@@ -118,15 +120,35 @@ export async function closeFindings(db: Database, agent: string, nowMs: number):
   await resolve(db, await findOpen(db, sql`agent = ${agent} AND is_note = 0`), nowMs);
 }
 
-export async function clearFindings(
-  db: Database,
-  { caller, callee, sentMs }: Parameters<FindingStore['clearFindings']>[0],
-  nowMs: number,
-): Promise<string[]> {
-  const open = await findOpen(db, sql`cleared_by = ${keyOf(caller, callee)}`);
-  const cleared = open.filter(({ finding }) => (finding.clearedBy?.afterMs ?? END) < sentMs);
-  if (cleared.length === 0) return [];
-  const pieces = await readPieces(db, underFindings(cleared.map(({ finding }) => finding.id)), undefined, 1);
-  await resolve(db, cleared, nowMs);
-  return pieces.map((piece) => piece.trace_id);
+/** Nearly every healthy send asks for this, and few have anything to clear. So it remembers which pairs may have. */
+export class Clearer {
+  readonly #db: Database;
+  #pairs: Set<string> | undefined;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  /** Call it before these are saved. */
+  expect(findings: KeptFinding[]): void {
+    for (const { clearedBy } of findings) if (clearedBy) this.#pairs?.add(keyOf(clearedBy.caller, clearedBy.callee));
+  }
+
+  async clear(
+    { caller, callee, sentMs }: Parameters<FindingStore['clearFindings']>[0],
+    nowMs: number,
+  ): Promise<string[]> {
+    const db = this.#db;
+    const clearable = db.few('findings', sql`${IS_OPEN} AND cleared_by != ''`);
+    this.#pairs ??= new Set(await db.values(sql`SELECT DISTINCT cleared_by FROM ${clearable}`));
+    const pair = keyOf(caller, callee);
+    if (!this.#pairs.has(pair)) return [];
+    const open = await findOpen(db, sql`cleared_by = ${pair}`);
+    const cleared = open.filter(({ finding }) => (finding.clearedBy?.afterMs ?? END) < sentMs);
+    const ids = cleared.map(({ finding }) => finding.id);
+    const pieces = ids.length === 0 ? [] : await readPieces(db, underFindings(ids), undefined, 1);
+    await resolve(db, cleared, nowMs);
+    if (cleared.length === open.length) this.#pairs.delete(pair);
+    return pieces.map((piece) => piece.trace_id);
+  }
 }

@@ -50,8 +50,9 @@ export async function saveHeartbeats(db: Database, heartbeats: Heartbeat[], arri
     sql`id`,
     heartbeats.map(({ instanceId }) => instanceId),
   );
-  // With those that are removed, since the new row has to outrank that one too.
-  const stored = await readInstances(db, sql`${db.table('instances')} FINAL PREWHERE ${ids}`);
+  // With those that are removed, since the new row has to outrank that one too. On a cluster, ClickHouse 18 fails
+  // without a WHERE.
+  const stored = await readInstances(db, sql`${db.table('instances')} FINAL PREWHERE ${ids} WHERE gone <= 1`);
   const known = new Map(stored.map((kept) => [kept.instance.instanceId, kept]));
   const changed = new Map<string, Kept>();
   for (const heartbeat of heartbeats) {

@@ -4,8 +4,8 @@
  */
 
 import { setTimeout as pause } from 'node:timers/promises';
-import { LONG_TIMEOUT_MS } from './connection.js';
-import type { Database } from './database.js';
+import { unique } from '../../model/collections.js';
+import { type Database, together } from './database.js';
 import { ClickHouseFault } from './errors.js';
 import { isKept, LOOSE_TABLES } from './loose.js';
 import { addMarks, getMarks } from './marks.js';
@@ -15,8 +15,11 @@ import { REPLACING, TABLE_NAMES, TABLES, type TableName } from './tables.js';
 /** How long a step waits for the purge, which goes on without it. */
 const STEP_MS = 250;
 const [FIRST_POLL_MS, LONGEST_POLL_MS] = [20, 2000];
+const PATIENCE_MS = 6 * 3_600_000;
 
 const REPLACED = TABLE_NAMES.filter((table) => TABLES[table].engine === REPLACING);
+/** Their rows outlive a deleted trace, and are written again without its words. */
+const REWORDED: TableName[] = ['findings', 'alerting', 'entries'];
 
 export class Purger {
   readonly #db: Database;
@@ -54,26 +57,25 @@ async function purge(db: Database): Promise<void> {
   // Those that an earlier purge left running.
   await mutationsDone(db);
 
-  if (hasBuried)
-    await mutate(
-      db,
-      'records',
-      sql`(arrived_ms, id) IN (SELECT arrived_ms, id FROM ${db.local('buried')} WHERE ${isDue})`,
-    );
-  for (const table of LOOSE_TABLES) {
-    const isGone = sql`NOT (${await isKept(db, table)})`;
-    if (await exists(db, table, isGone)) await mutate(db, table, isGone);
-  }
-  for (const table of REPLACED) await purgeReplaced(db, table, isErasing);
+  const replaced = await filterTables(REPLACED, (table) => exists(db, table, sql`gone = 1`));
+  const outdated = isErasing ? REWORDED : [];
+  await together(
+    ...(hasBuried ? [purgeRecords(db, isDue)] : []),
+    ...LOOSE_TABLES.map((table) => purgeLoose(db, table)),
+    ...unique([...replaced, ...outdated]).map((table) => purgeHidden(db, table, outdated.includes(table))),
+  );
   await mutationsDone(db);
+
+  // What hid those rows can go now.
+  await together(...replaced.map((table) => purgeGone(db, table)));
   if (hasBuried) {
-    await mutate(db, 'buried', isDue);
     // Between two changes, since a text's words may be stored before it is. The mutation leaves later parts alone.
     await db.write(() =>
       mutate(db, 'words', sql`trace NOT IN (SELECT trace FROM ${db.local('texts')} WHERE gone = 0)`),
     );
-    await mutationsDone(db);
+    await mutate(db, 'buried', isDue);
   }
+  await mutationsDone(db);
   if (isErasing) await oldPartsGone(db);
   await addMarks(
     db,
@@ -89,15 +91,43 @@ function mutate(db: Database, table: TableName, condition: Sql): Promise<void> {
   return db.runEverywhere((on) => sql`ALTER TABLE ${db.local(table)} ${on} DELETE WHERE ${condition}`);
 }
 
-/** A merge of all parts leaves one row for each key. A row that says `gone` can go only once it has nothing to hide. */
-async function purgeReplaced(db: Database, table: TableName, isErasing: boolean): Promise<void> {
-  const hasGone = await exists(db, table, sql`gone = 1`);
-  if (!hasGone && !isErasing) return;
-  await db.runEverywhere((on) => sql`OPTIMIZE TABLE ${db.local(table)} ${on} FINAL`, LONG_TIMEOUT_MS);
-  if (!hasGone) return;
-  const [key, local] = [list(TABLES[table].key.map(name)), db.local(table)];
-  const hiding = sql`SELECT ${key} FROM ${local} WHERE gone = 0 AND (${key}) IN (SELECT ${key} FROM ${local} WHERE gone = 1)`;
-  await mutate(db, table, sql`gone = 1 AND (${key}) NOT IN (${hiding})`);
+async function filterTables(tables: TableName[], test: (table: TableName) => Promise<boolean>): Promise<TableName[]> {
+  const passed = await Promise.all(tables.map(test));
+  return tables.filter((_, index) => passed[index]);
+}
+
+function purgeRecords(db: Database, isDue: Sql): Promise<void> {
+  return mutate(
+    db,
+    'records',
+    sql`(arrived_ms, id) IN (SELECT arrived_ms, id FROM ${db.local('buried')} WHERE ${isDue})`,
+  );
+}
+
+async function purgeLoose(db: Database, table: (typeof LOOSE_TABLES)[number]): Promise<void> {
+  const isGone = sql`NOT (${await isKept(db, table)})`;
+  if (await exists(db, table, isGone)) await mutate(db, table, isGone);
+}
+
+/** The key of a table, and a condition for the keys of which some version says `gone`. */
+function goneKeys(db: Database, table: TableName): { key: Sql; wasGone: Sql } {
+  const key = list(TABLES[table].key.map(name));
+  return { key, wasGone: sql`(${key}) IN (SELECT ${key} FROM ${db.local(table)} WHERE gone = 1)` };
+}
+
+/** Removes the rows that a newer one hides: all of them, or those of the keys that were removed. */
+function purgeHidden(db: Database, table: TableName, isEvery: boolean): Promise<void> {
+  const { key, wasGone } = goneKeys(db, table);
+  const among = isEvery ? sql`1` : wasGone;
+  const newest = sql`SELECT ${key}, version, gone FROM ${db.local(table)} FINAL WHERE ${among}`;
+  return mutate(db, table, sql`gone = 0 AND ${among} AND (${key}, version, gone) NOT IN (${newest})`);
+}
+
+/** A row that says `gone` can go only once it has nothing to hide. */
+function purgeGone(db: Database, table: TableName): Promise<void> {
+  const { key, wasGone } = goneKeys(db, table);
+  const others = sql`SELECT ${key} FROM ${db.local(table)} WHERE gone = 0 AND ${wasGone}`;
+  return mutate(db, table, sql`gone = 1 AND (${key}) NOT IN (${others})`);
 }
 
 const isOurs = (db: Database): Sql =>
@@ -107,7 +137,7 @@ const isOurs = (db: Database): Sql =>
   )}`;
 
 async function until(isDone: () => Promise<boolean>): Promise<void> {
-  const deadlineMs = performance.now() + LONG_TIMEOUT_MS;
+  const deadlineMs = performance.now() + PATIENCE_MS;
   for (let pollMs = FIRST_POLL_MS; !(await isDone()); pollMs = Math.min(pollMs * 1.2, LONGEST_POLL_MS)) {
     if (performance.now() > deadlineMs)
       throw new ClickHouseFault(

@@ -5,7 +5,17 @@ import { groupBy, keyOf, largest, smallest, unique } from '../../model/collectio
 import type { UsageRollup } from '../../model/tally.js';
 import type { FigureFilter, Pair, Rollup } from '../store.js';
 import { type Database, parse } from './database.js';
-import { type Amounts, addAmounts, type Series, type Share, toModelTally, toTally } from './shares.js';
+import {
+  type AmountColumns,
+  type Amounts,
+  addAmounts,
+  type Series,
+  type Share,
+  shareColumns,
+  toAmounts,
+  toModelTally,
+  toTally,
+} from './shares.js';
 import { all, any, isIn, type Sql, sql, whole } from './sql.js';
 
 export const WIDEST_MS = BUCKET_WIDTHS_MS.at(-1) as number;
@@ -65,9 +75,16 @@ function startsWithin(startMs: number, level: number): number[] {
   return Array.from({ length: widthMs / narrowerMs }, (_, index) => floorTo(startMs, widthMs) + index * narrowerMs);
 }
 
+interface BucketRow extends Record<'width_ms' | 'start_ms' | 'first_ms' | 'last_ms' | 'arrived_ms', number> {
+  series: string;
+  names: string[];
+  totals: number[];
+}
+
 /** The touched buckets of every width, and the first and last calls of the others within them. */
 async function readBuckets(db: Database, touches: Touch[]): Promise<Map<string, Bucket>> {
   const starts = unique(touches.map(({ startMs }) => startMs));
+  const series = touches.map((touch) => touch.series);
   const ofEachWidth = (startsAt: (widthMs: number, level: number) => number[]): Sql =>
     any(
       BUCKET_WIDTHS_MS.map(
@@ -78,25 +95,21 @@ async function readBuckets(db: Database, touches: Touch[]): Promise<Map<string, 
   const isNear = ofEachWidth((widthMs, level) =>
     widthMs === WIDEST_MS ? floors(widthMs) : starts.flatMap((startMs) => startsWithin(startMs, level + 1)),
   );
-  const rows = await db.select<
-    Record<'width_ms' | 'start_ms' | 'first_ms' | 'last_ms' | 'arrived_ms', number> & { series: string; json: string }
-  >(
-    sql`SELECT width_ms, start_ms, series, first_ms, last_ms, arrived_ms, if(${ofEachWidth(floors)}, value, '[]') AS json
-      FROM ${db.current(
-        'rollups',
-        all(
-          isNear,
-          isIn(
-            sql`series`,
-            touches.map(({ series }) => series),
-          ),
-        ),
-      )}`,
+  const isTouched = ofEachWidth(floors);
+  const rows = await db.select<BucketRow>(
+    sql`SELECT width_ms, start_ms, series, first_ms, last_ms, arrived_ms,
+        if(${isTouched}, measures, emptyArrayString()) AS names, if(${isTouched}, amounts, emptyArrayFloat64()) AS totals
+      FROM ${db.current('rollups', all(isNear, isIn(sql`series`, series)))}`,
   );
   return new Map(
     rows.map((row) => [
       keyOf(row.width_ms, row.start_ms, row.series),
-      { firstMs: row.first_ms, lastMs: row.last_ms, arrivedMs: row.arrived_ms, amounts: new Map(parse(row.json)) },
+      {
+        firstMs: row.first_ms,
+        lastMs: row.last_ms,
+        arrivedMs: row.arrived_ms,
+        amounts: toAmounts({ measures: row.names, amounts: row.totals }),
+      },
     ]),
   );
 }
@@ -136,12 +149,12 @@ export async function recomputeRollups(db: Database, touches: Touch[]): Promise<
   );
 }
 
-function toRow(place: { series: string }, { firstMs, lastMs, arrivedMs, amounts }: Bucket): object {
-  if (firstMs > lastMs) return { ...place, gone: 1 };
+function toRow(place: { series: string }, bucket: Bucket): object {
+  if (bucket.firstMs > bucket.lastMs) return { ...place, gone: 1 };
   const [kind, imported, callee, caller] = parse<Series>(place.series);
   return {
     ...{ ...place, kind, imported: Number(imported), callee, caller: caller ?? '' },
-    ...{ first_ms: firstMs, last_ms: lastMs, arrived_ms: arrivedMs, value: JSON.stringify([...amounts]) },
+    ...{ ...shareColumns(bucket), arrived_ms: bucket.arrivedMs },
   };
 }
 
@@ -149,8 +162,8 @@ async function findBuckets<Kind extends Series[0]>(
   db: Database,
   kind: Kind,
   ranges: BucketRange[],
-  { caller, callee, withImported }: FigureFilter,
-): Promise<{ startMs: number; series: Extract<Series, { 0: Kind }>; amounts: [string, number][] }[]> {
+  { caller, callee, withImported, sumBy }: FigureFilter,
+): Promise<{ startMs: number; series: Extract<Series, { 0: Kind }>; amounts: Amounts }[]> {
   if (ranges.length === 0) return [];
   const inRange = any(
     ranges.map(
@@ -164,10 +177,21 @@ async function findBuckets<Kind extends Series[0]>(
     caller !== undefined && sql`caller = ${caller}`,
     callee !== undefined && sql`callee = ${callee}`,
   );
-  const rows = await db.select<{ start_ms: number; series: string; value: string }>(
-    sql`SELECT start_ms, series, value FROM ${db.current('rollups', inRange, matches)} ORDER BY start_ms, series`,
+  const buckets = sql`SELECT start_ms AS startMs, series AS who, measures, amounts
+    FROM ${db.current('rollups', inRange, matches)}`;
+  const slice = typeof sumBy === 'object' ? sql`intDiv(startMs, ${whole(sumBy.stepMs)})` : sql`0`;
+  // A chart of calls tells no pair from another.
+  const part = typeof sumBy === 'object' && kind === 'calls' ? sql`''` : sql`who`;
+  const sums = sql`SELECT min(since) AS startMs, any(one) AS who, groupArray(measure) AS measures, groupArray(total) AS amounts
+    FROM (
+      SELECT materialize(${slice}) AS slice, materialize(${part}) AS part, measure, sum(amount) AS total,
+        min(startMs) AS since, any(who) AS one
+      FROM (${buckets}) ARRAY JOIN measures AS measure, amounts AS amount GROUP BY slice, part, measure)
+    GROUP BY slice, part`;
+  const rows = await db.select<AmountColumns & { startMs: number; who: string }>(
+    sql`${sumBy ? sums : buckets} ORDER BY startMs, who`,
   );
-  return rows.map((row) => ({ startMs: row.start_ms, series: parse(row.series), amounts: parse(row.value) }));
+  return rows.map((row) => ({ startMs: row.startMs, series: parse(row.who), amounts: toAmounts(row) }));
 }
 
 export async function findRollups(db: Database, ranges: BucketRange[], filter: FigureFilter): Promise<Rollup[]> {
@@ -183,7 +207,7 @@ export async function findRollups(db: Database, ranges: BucketRange[], filter: F
 export async function findUsage(db: Database, ranges: BucketRange[], filter: FigureFilter): Promise<UsageRollup[]> {
   return (await findBuckets(db, 'usage', ranges, filter))
     .map(({ startMs, series: [, , agent, caller, inCall, ...model], amounts }) => {
-      return { startMs, agent, inCall, caller, tally: toModelTally(model, new Map(amounts)) };
+      return { startMs, agent, inCall, caller, tally: toModelTally(model, amounts) };
     })
     .filter(({ inCall }) => inCall || filter.caller === undefined);
 }

@@ -11,7 +11,8 @@ export const FORMAT = 1;
 const GRANULARITY = 256;
 const ATTEMPTS = 50;
 const RETRY_MS = 100;
-const NO_KEEPER = [139, 225];
+/** ClickHouse 18 gives the first, which is its number for any logical error. */
+const NO_KEEPER = [49, 139, 225];
 
 /** Where the server has them. */
 const QUERY_SETTINGS = { async_insert: 0, optimize_skip_unused_shards: 0, http_write_exception_in_output_format: 0 };

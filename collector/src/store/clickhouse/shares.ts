@@ -63,7 +63,7 @@ export function shareOfUsage({ startMs, agent, inCall, caller, tally }: UsageRol
   return toShare(['usage', imported, agent, caller, inCall, tally.provider, tally.model], whole(startMs), amounts);
 }
 
-export function toTally(amounts: Iterable<[string, number]>): Tally {
+export function toTally(amounts: Amounts): Tally {
   const tally = emptyTally();
   for (const [measure, amount] of amounts) {
     const field = MAPS[measure[0] as keyof typeof MAPS];
@@ -87,7 +87,15 @@ export function addAmounts(sum: Amounts, amounts: Amounts, sign: 1 | -1): void {
   }
 }
 
+export interface AmountColumns {
+  measures: string[];
+  amounts: number[];
+}
+
+export const toAmounts = ({ measures, amounts }: AmountColumns): Amounts =>
+  new Map(measures.map((measure, index) => [measure, amounts[index] as number]));
+
 /** The columns after the key. */
-export function shareColumns({ firstMs, lastMs, amounts }: Share): object {
+export function shareColumns({ firstMs, lastMs, amounts }: Omit<Share, 'series' | 'startMs'>): object {
   return { first_ms: firstMs, last_ms: lastMs, measures: [...amounts.keys()], amounts: [...amounts.values()] };
 }

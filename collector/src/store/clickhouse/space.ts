@@ -10,6 +10,10 @@ import { TABLE_NAMES, type TableName } from './tables.js';
 const CONTENT: TableName[] = ['records', 'traces', 'conversations', 'keys', 'texts', 'words', 'calls'];
 const HISTORY: TableName[] = ['shares', 'rollups', 'findings', 'evidence', 'alerting', 'instances'];
 
+/** Finding the oldest records scans a column, so a larger store removes more at a time. */
+const STEP_SHARE = 0.01;
+const MOST_STEP_BYTES = 32 * 1024 * 1024;
+
 type Size = { table: TableName; usedBytes: number; freeBytes: number };
 
 async function measureTables(db: Database): Promise<Size[]> {
@@ -40,7 +44,8 @@ const sum = (sizes: Size[], field: 'usedBytes' | 'freeBytes'): number =>
 export async function measureSpace(db: Database): Promise<Space> {
   const sizes = await measureTables(db);
   const [usedBytes, freeBytes] = [sum(sizes, 'usedBytes'), sum(sizes, 'freeBytes')];
-  return { usedBytes, freeBytes, diskBytes: usedBytes + freeBytes };
+  const stepBytes = Math.min(usedBytes * STEP_SHARE, MOST_STEP_BYTES);
+  return { usedBytes, freeBytes, diskBytes: usedBytes + freeBytes, stepBytes };
 }
 
 export async function measureHistoryBytes(db: Database): Promise<number> {

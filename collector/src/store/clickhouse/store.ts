@@ -12,7 +12,7 @@ import { getValues, saveEntries } from './entries.js';
 import { getFacts, saveFacts } from './facts.js';
 import { FeedReader } from './feed.js';
 import { countFindings, findFaults, findFindings } from './finding-lists.js';
-import { clearFindings, closeFindings, getFindings, getMutes, saveFindings } from './findings.js';
+import { Clearer, closeFindings, getFindings, getMutes, saveFindings } from './findings.js';
 import { findHoldings, setPinned } from './holdings.js';
 import { dropRecords, getImportMarks, markImported } from './imports.js';
 import { getInstances, markSilent } from './instances.js';
@@ -46,6 +46,7 @@ export async function openClickHouseStore(settings: ClickHouseSettings): Promise
     throw error;
   });
   const [feed, deriver, purger] = [new FeedReader(db), new Deriver(db), new Purger(db)];
+  const clearer = new Clearer(db);
   return {
     connection: db,
     load: loaderOf(db),
@@ -85,11 +86,11 @@ export async function openClickHouseStore(settings: ClickHouseSettings): Promise
     getInstances: (which) => getInstances(db, which),
     markSilent: (instanceId, heardMs) => markSilent(db, instanceId, heardMs),
 
-    saveJudgements: (judgements) => saveJudgements(db, judgements),
+    saveJudgements: (judgements) => saveJudgements(db, clearer, judgements),
     getFindings: (which) => getFindings(db, which),
     findFindings: (filter, page) => findFindings(db, filter, page),
     countFindings: () => countFindings(db),
-    clearFindings: (send, nowMs) => db.write(() => clearFindings(db, send, nowMs)),
+    clearFindings: (send, nowMs) => db.write(() => clearer.clear(send, nowMs)),
     closeFindings: (agent, nowMs) => db.write(() => closeFindings(db, agent, nowMs)),
     getFacts: (shelf) => getFacts(db, shelf),
     getMutes: () => getMutes(db),
@@ -136,8 +137,13 @@ export async function openClickHouseStore(settings: ClickHouseSettings): Promise
 }
 
 /** In this order, a crash has a trace or an ending judged again, and loses no verdict. */
-async function saveJudgements(db: Database, { findings, facts, judged }: Judgements): Promise<void> {
-  if (findings.length > 0) await db.write(() => saveFindings(db, findings));
+async function saveJudgements(db: Database, clearer: Clearer, { findings, facts, judged }: Judgements): Promise<void> {
+  if (findings.length > 0) {
+    await db.write(() => {
+      clearer.expect(findings);
+      return saveFindings(db, findings);
+    });
+  }
   await saveFacts(db, facts);
   if (judged.length > 0)
     await db.write(() =>

@@ -116,7 +116,7 @@ export const TABLES = {
     { width_ms: number, start_ms: number, series: text },
     {
       ...{ kind: text, imported: flag, callee: text, caller: text, first_ms: number, last_ms: number },
-      ...{ arrived_ms: number, value: text },
+      ...{ arrived_ms: number, measures: texts, amounts: 'Array(Float64)' },
     },
     'series',
   ),

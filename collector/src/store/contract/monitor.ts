@@ -7,7 +7,10 @@ import type { TraceSummary } from '../../model/trace-summary.js';
 
 /** What the monitor reads and derives. There is one monitor at a time. */
 export interface MonitorStore {
-  /** Traces with news since the saved cursor. The feed may repeat them. Null when there are none. */
+  /**
+   * Traces with news since the saved cursor. The feed may repeat them. Null when there are none. A backlog that has been
+   * counted is read before whatever follows it. An engine may take a few times `maxRecords`, to save round trips.
+   */
   readFeed(maxRecords: number): Promise<Feed | null>;
   /** The records on the feed. Unlike `getStatus`, it is cheap in every engine. */
   getBacklog(): Promise<number>;
@@ -21,7 +24,7 @@ export interface MonitorStore {
   getClaims(): Promise<Claim[]>;
   /** Replaced by `claimKey`. */
   saveClaims(claims: Claim[]): Promise<void>;
-  /** `heardSinceMs` gives those that are alive as well. */
+  /** `heardSinceMs` gives those that are alive as well, and may give those whose ending is not yet judged. */
   getInstances(which: 'all' | { heardSinceMs: number } | { ids: string[] }): Promise<Instance[]>;
   /** Does nothing if the instance has been heard since `heardMs`. */
   markSilent(instanceId: string, heardMs: number): Promise<void>;

@@ -52,6 +52,8 @@ export interface Space {
   /** Freed by removal, and not yet given back. */
   freeBytes: number;
   diskBytes: number;
+  /** From an engine that removes much about as fast as little: how many bytes of records a step should take. */
+  stepBytes?: number;
 }
 
 /** What is removed together: a conversation, or a trace that is in none. */
