@@ -10,6 +10,20 @@ import { tempDir } from '../support/processes.js';
 export const idOf = (number: number) => number.toString(16).padStart(32, '0');
 export const spanIdOf = (number: number) => number.toString(16).padStart(16, '0');
 
+export function callOf(number: number, more = {}) {
+  const outcome = { errorType: null, errorMessage: null, taskOutcome: 'completed', messages: 2 };
+  return {
+    spanId: spanIdOf(number),
+    startMs: 0,
+    caller: null,
+    callee: 'a',
+    isSend: true,
+    durationMs: 5,
+    ...outcome,
+    ...more,
+  };
+}
+
 /** A conversation of one trace. `more` goes into its overview. */
 export function derivedOf(number: number, { startMs = 0, texts = [], calls = [], usage = [], joinKeys = [], ...more }) {
   const id = idOf(number);

@@ -5,24 +5,10 @@ import { groupBy } from '../../collector/src/model/collections.js';
 import { mergeLatencies, packLatencies, unpackLatencies } from '../../collector/src/model/latencies.js';
 import { sumTallies, tallyOf } from '../../collector/src/model/tally.js';
 import { findRollups } from '../../collector/src/store/sqlite/figures.js';
-import { derivedOf, dice, idOf, openRows, spanIdOf } from './derived-rows.js';
+import { callOf, derivedOf, dice, idOf, openRows } from './derived-rows.js';
 
 const [NARROWEST_MS, , WIDEST_MS] = BUCKET_WIDTHS_MS;
 const always = (widthMs: number) => [{ widthMs, fromMs: 0, toMs: 1e14 }];
-
-function callOf(number: number, more = {}) {
-  const outcome = { errorType: null, errorMessage: null, taskOutcome: 'completed', messages: 2 };
-  return {
-    spanId: spanIdOf(number),
-    startMs: 0,
-    caller: null,
-    callee: 'a',
-    isSend: true,
-    durationMs: 5,
-    ...outcome,
-    ...more,
-  };
-}
 
 test('packed latencies give back every time and count exactly', () => {
   const ms = fc
