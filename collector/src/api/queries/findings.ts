@@ -2,11 +2,10 @@ import { LIVE_KINDS } from '../../findings/finding.js';
 import { ringPath } from '../../findings/kinds/live/ring.js';
 import { addTo, keyOf, unique } from '../../model/collections.js';
 import { HEALTH_WINDOW_MS, type Trouble } from '../../model/health.js';
+import { LISTED_EVIDENCE } from '../../store/bounds.js';
 import type { FindingFilter, Page, PageRequest, Store, StoredFinding } from '../../store/store.js';
 import type * as Api from '../schemas/findings.js';
 import { pageByKey, pageOf, parseRange, type Range, toTime } from './parameters.js';
-
-const LISTED_EVIDENCE = 20;
 
 export async function findFindings(store: Store, query: Api.FindingQuery): Promise<Page<Api.FindingGroup>> {
   const [same] = await store.getFindings({ ids: query.sameAs === undefined ? [] : [query.sameAs] });

@@ -1,9 +1,9 @@
-import { groupBy, unique } from '../../model/collections.js';
+import { groupBy } from '../../model/collections.js';
 import { assembleOne } from '../../model/conversation.js';
 import { Names } from '../../model/names.js';
 import { observeTrace, type Trace } from '../../model/observations.js';
 import { searchTexts } from '../../model/search-texts.js';
-import { snippetOf } from '../../model/snippets.js';
+import { firstMatches, snippetOf } from '../../model/snippets.js';
 import type { Phrase } from '../../model/tokeniser.js';
 import type { Store, TextSource } from '../../store/store.js';
 import type { Snippet } from '../schemas/conversations.js';
@@ -27,13 +27,19 @@ export async function findSnippets(
     const source = sources.get(id);
     if (!source || read >= MAX_CHARACTERS_READ) continue;
     const matched = phrases.filter((_, index) => source.phraseIndexes.includes(index));
-    let snippet = source.spans.length === 0 ? idSnippet(query, matched) : undefined;
-    // One side of a call nearly always has the whole text, and costs a third as much to read as all of them.
-    for (const count of unique([1, source.spans.length])) {
-      if (source.spans.length === 0 || (snippet && scoreOf(snippet) >= matched.length)) break;
-      const traces = await load(store, source.spans.slice(0, count));
+    const readTexts = async (spans: TextSource['spans']): Promise<string[]> => {
+      const traces = await load(store, spans);
       read += sizeOf(traces);
-      snippet = bestSnippet(traces, matched);
+      return textsOf(traces);
+    };
+    let snippet: Snippet | undefined;
+    if (source.spans.length === 0) snippet = idSnippet(query, matched);
+    else {
+      // One side of a call nearly always has the whole text, and costs a third as much to read as all of them.
+      const texts = await readTexts(source.spans.slice(0, 1));
+      snippet = bestSnippet(texts, matched);
+      const isEnough = source.spans.length === 1 || scoreOf(snippet) >= matched.length || holdAll(texts, matched);
+      if (!isEnough) snippet = bestSnippet(await readTexts(source.spans), matched);
     }
     if (snippet) snippets.set(id, snippet);
   }
@@ -58,20 +64,27 @@ function sizeOf(traces: Trace[]): number {
     .reduce<number>((sum, value) => sum + (typeof value === 'string' ? value.length : 0), 0);
 }
 
-/** A call has several texts. The one that shows the most different words wins. */
-function bestSnippet(traces: Trace[], phrases: Phrase[]): Snippet | undefined {
+function textsOf(traces: Trace[]): string[] {
   const activity = assembleOne(traces, { names: new Names(), instances: new Map() });
-  const texts = [...searchTexts(activity).values()].flat().filter(({ spans }) => spans.length > 0);
+  return [...searchTexts(activity).values()].flat().flatMap(({ text, spans }) => (spans.length > 0 ? text : []));
+}
+
+function holdAll(texts: string[], phrases: Phrase[]): boolean {
+  return texts.some((text) => phrases.every((phrase) => firstMatches(text, [phrase], 0).length > 0));
+}
+
+/** A call has several texts. The one that shows the most different words wins. */
+function bestSnippet(texts: string[], phrases: Phrase[]): Snippet | undefined {
   let best: Snippet | undefined;
-  for (const { text } of texts) {
+  for (const text of texts) {
     const snippet = snippetOf(text, phrases);
-    if (snippet && (!best || scoreOf(snippet) > scoreOf(best))) best = snippet;
-    if (best && scoreOf(best) >= phrases.length) break;
+    if (scoreOf(snippet) > scoreOf(best)) best = snippet;
+    if (scoreOf(best) >= phrases.length) break;
   }
   return best;
 }
 
-function scoreOf(snippet: Snippet): number {
+function scoreOf(snippet: Snippet = []): number {
   return new Set(snippet.flatMap(({ text, match }) => (match ? text.toLowerCase() : []))).size;
 }
 

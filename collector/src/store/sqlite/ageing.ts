@@ -3,6 +3,7 @@
 import { LIVE_KINDS } from '../../findings/finding.js';
 import { BUCKET_WIDTHS_MS } from '../../model/buckets.js';
 import type { Claim } from '../../model/names.js';
+import { KEPT_CLAIMS, KEPT_FACTS } from '../bounds.js';
 import { IMPORTED, IMPORTED_CARDS, IMPORTED_CLAIMS, IMPORTED_ENDINGS } from '../history.js';
 import type { Database } from './database.js';
 import { isAliasUsed } from './keys.js';
@@ -10,10 +11,6 @@ import { stampRemoval } from './stamps.js';
 
 const ROWS_PER_STEP = 200;
 const WIDEST_MS = BUCKET_WIDTHS_MS.at(-1) as number;
-
-/** However old they are, this many stay: of an agent's claims of one sort, and of the facts on a shelf. */
-const KEPT_CLAIMS = 20;
-const KEPT_FACTS = 1000;
 
 interface Ageing {
   table: string;

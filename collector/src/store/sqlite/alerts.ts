@@ -2,11 +2,12 @@
 
 import { LIVE_KINDS } from '../../findings/finding.js';
 import type { Alert, Delivery } from '../../model/alerts.js';
+import { COUNTED_EVIDENCE } from '../bounds.js';
+import { END, positionOf, toPage } from '../paging.js';
 import type { AlertingChanges, AlertStore, Fault, Page, PageRequest } from '../store.js';
 import type { Database } from './database.js';
 import { getFindingByKey, IS_LISTED, IS_MUTED } from './findings.js';
 import { saveFact } from './memory.js';
-import { END, positionOf, toPage } from './paging.js';
 
 export function saveAlerting(database: Database, { deliveries, alerts, droppedIds, facts }: AlertingChanges): void {
   const replace = (table: string, record: { id: string }): void =>
@@ -73,9 +74,6 @@ function findLatest<Item>(
     (row) => JSON.parse(row.record),
   );
 }
-
-/** A death gains evidence with every refused call, for as long as it lasts. */
-const COUNTED_EVIDENCE = 500;
 
 export function findFaults(database: Database, filter: Parameters<AlertStore['findFaults']>[0]): Fault[] {
   const matches = `f.kind IN (SELECT value FROM json_each(@kinds)) AND f.ended_ms >= @openSinceMs AND f.raised_ms <= @toMs

@@ -1,10 +1,10 @@
 /** The list of conversations. Each filter that few pass has an index to start from, so a page does not scan history. */
 
 import type { Overview } from '../../model/conversation.js';
+import { END, positionOf, toPage } from '../paging.js';
 import type { ConversationFilter, ListedConversation, Page, PageRequest } from '../store.js';
 import type { Database } from './database.js';
 import { IS_LISTED, IS_MUTED } from './findings.js';
-import { END, positionOf, toPage } from './paging.js';
 import { Search } from './search.js';
 
 /** So many conversations can be checked one by one. */

@@ -4,9 +4,9 @@ import { BUCKET_WIDTHS_MS, type BucketRange } from '../../model/buckets.js';
 import { groupBy, keyOf, largest, smallest } from '../../model/collections.js';
 import { mergeLatencies } from '../../model/latencies.js';
 import { addCounts, packedTally, type Tally } from '../../model/tally.js';
+import { END } from '../paging.js';
 import type { FigureFilter, Pair, Rollup } from '../store.js';
 import type { Database } from './database.js';
-import { END } from './paging.js';
 import { readCounts } from './rollups.js';
 import { readBuckets, slicingFor } from './stamps.js';
 

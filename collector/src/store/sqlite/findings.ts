@@ -1,5 +1,7 @@
 /** Findings, notes and their evidence. */
 
+import { EXAMPLES, LISTED_EVIDENCE, LOADED_EVIDENCE } from '../bounds.js';
+import { END, positionOf, toPage } from '../paging.js';
 import type {
   FindingCount,
   FindingFilter,
@@ -11,16 +13,10 @@ import type {
   StoredFinding,
 } from '../store.js';
 import type { Database } from './database.js';
-import { END, positionOf, toPage } from './paging.js';
 
 /** Conditions on `findings f`. */
 export const IS_LISTED = `NOT f.is_note AND f.status <> 'withdrawn'`;
 export const IS_MUTED = 'EXISTS (SELECT 1 FROM mutes WHERE mutes.kind = f.kind AND mutes.agent = f.agent)';
-
-const LISTED_EVIDENCE = 20;
-/** A finding that is loaded by id or kind may have lasted for days. */
-const LOADED_EVIDENCE = 500;
-const EXAMPLES = 5;
 
 export function saveFinding(database: Database, { evidence, ...finding }: KeptFinding): void {
   const [key] = database.ids(
@@ -115,7 +111,9 @@ export function findFindings(database: Database, filter: FindingFilter, page: Pa
     'NOT f.is_note AND f.status IN (SELECT value FROM json_each(@statuses))',
     filter.kind !== undefined && 'f.kind = @kind',
     filter.agent !== undefined &&
-      `(f.agent = @agent OR EXISTS (SELECT 1 FROM json_each(f.finding, '$.ring') WHERE value ->> 'agent' = @agent))`,
+      // Only a deadlock has a ring, and the others need not be read.
+      `(f.agent = @agent OR f.kind = 'deadlock'
+         AND EXISTS (SELECT 1 FROM json_each(f.finding, '$.ring') WHERE value ->> 'agent' = @agent))`,
     filter.signature !== undefined && 'f.signature = @signature',
     { live: 'NOT f.imported', imported: 'f.imported', any: false }[filter.source ?? 'live'],
     !filter.withMuted && `NOT ${IS_MUTED}`,

@@ -2,11 +2,11 @@
 
 import { EventName } from '#sdk/wire/telemetry';
 import type { Arrived, LogRecord, Origin } from '../../model/records.js';
+import { END, positionOf, toPage } from '../paging.js';
 import type { Page, PageRequest } from '../store.js';
 import { compress, decompress } from './compression.js';
 import { type Database, digestOf, traceKey } from './database.js';
 import { originLoader } from './origins.js';
-import { END, positionOf, toPage } from './paging.js';
 
 /**
  * The key of the records that are in no trace. Since an index tests for it, SQLite would plan `trace = ?` again at

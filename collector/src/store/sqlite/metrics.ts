@@ -1,8 +1,8 @@
 import type { Batch, MetricPoint, MetricSeries, Origin } from '../../model/records.js';
+import { positionOf, toPage } from '../paging.js';
 import type { MetricFilter, Page, PageRequest } from '../store.js';
 import { type Database, digestOf } from './database.js';
 import { originLoader } from './origins.js';
-import { positionOf, toPage } from './paging.js';
 
 /** The latest points of a series that one query returns. */
 const MAX_POINTS = 1000;

@@ -1,11 +1,11 @@
 /** Removes conversations and traces, and remembers those that something still links to. */
 
 import { IMPORTED_CARDS } from '../history.js';
+import { cursorAt, positionOf } from '../paging.js';
 import type { Holding, Page, PageRequest, Removal, RetentionStore } from '../store.js';
 import { type Database, traceKey } from './database.js';
 import { removeDerived } from './derived.js';
 import { releaseOrigins } from './origins.js';
-import { cursorAt, positionOf } from './paging.js';
 import { RECORD_TABLES, removeRecords } from './records.js';
 
 /** The tables whose rows simply go with their trace. */

@@ -2,10 +2,10 @@
 
 import { memoise } from '../../model/collections.js';
 import type { Attributes, Origin } from '../../model/records.js';
+import { cursorAt, END, positionOf, toPage } from '../paging.js';
 import type { ListedTrace, PageRequest, ScannedPage, TraceFilter } from '../store.js';
 import type { Database } from './database.js';
 import { originLoader } from './origins.js';
-import { cursorAt, END, positionOf, toPage } from './paging.js';
 import { readSegments } from './records.js';
 import { listSegments, SegmentReader } from './segments/read.js';
 
