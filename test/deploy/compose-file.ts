@@ -11,18 +11,19 @@ export function readServices(variables: Record<string, string> = {}) {
   return parse(readRepoFile('docker-compose.yml'), interpolate, { merge: true }).services;
 }
 
-function containerOf(service): Container {
+function containerOf(service, port: number): Container {
   const image = service.build ? IMAGE : undefined;
   const mounts: string[][] = (service.volumes ?? []).map((mount: string) => mount.split(':'));
   const isFile = ([source]: string[]) => source.startsWith('./');
   const { disable, test } = service.healthcheck ?? {};
-  const check = disable ? undefined : (test?.slice(1) ?? image?.healthCheck);
+  const check = test?.slice(1) ?? image?.healthCheck;
   return {
     argv: service.entrypoint ?? [...IMAGE.entrypoint, ...(service.command?.split(' ') ?? IMAGE.command)],
     env: { ...image?.env, ...service.environment },
     volumes: ['/tmp', ...(image?.volumes ?? []), ...mounts.filter((one) => !isFile(one)).map(([, path]) => path)],
     files: Object.fromEntries(mounts.filter(isFile).map(([source, path]) => [path, readRepoFile(source)])),
-    probes: check ? [{ command: check }] : [],
+    // Each try of a health check is a process, so the port is waited for first.
+    probes: disable ? [] : [{ tcp: port }, ...(check ? [{ command: check }] : [])],
   };
 }
 
@@ -34,7 +35,9 @@ export function readCompose(variables: Record<string, string>): { hosts: Host[];
   for (const [name, service] of Object.entries(services)) {
     const port = Number(service.environment?.PORT ?? 4318);
     const replicas = Array.from({ length: service.deploy?.replicas ?? 1 }, (_, index) => `${name}-${index + 1}`);
-    hosts.push(...replicas.map((replica) => ({ name: replica, ports: [port], containers: [containerOf(service)] })));
+    hosts.push(
+      ...replicas.map((replica) => ({ name: replica, ports: [port], containers: [containerOf(service, port)] })),
+    );
     routes[`${name}:${port}`] = replicas.map((host) => ({ host, port }));
     for (const published of service.ports ?? []) {
       const [, outer, inner] = published.split(':');
