@@ -18,13 +18,15 @@ function factsOf(parent: string, command: Command): string[] {
   const parameters = command.registeredArguments.map(({ required, variadic }) => {
     return { type: variadic ? 'words' : 'a word', isRequired: required };
   });
-  const flags = command.options.flatMap(({ long, short, required, mandatory, description }) => [
-    promise(`${subject} ${long}`, required ? 'takes a value' : 'switch'),
-    ...[short, /A2ASCOPE_\w+(?=\)$)/.exec(description)?.[0]].flatMap((other) =>
-      other ? [promise(`${subject} ${long}`, `also ${other}`)] : [],
-    ),
-    ...(mandatory ? [burden(subject, `requires ${long}`)] : []),
-  ]);
+  const flags = command.options
+    .filter(({ hidden }) => !hidden)
+    .flatMap(({ long, short, required, mandatory, description }) => [
+      promise(`${subject} ${long}`, required ? 'takes a value' : 'switch'),
+      ...[short, /A2ASCOPE_\w+(?=\)$)/.exec(description)?.[0]].flatMap((other) =>
+        other ? [promise(`${subject} ${long}`, `also ${other}`)] : [],
+      ),
+      ...(mandatory ? [burden(subject, `requires ${long}`)] : []),
+    ]);
   return [
     promise(subject, 'command'),
     ...positionalFacts(subject, parameters),
