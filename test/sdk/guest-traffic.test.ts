@@ -41,6 +41,11 @@ test('requests and responses are the same with and without it, but for trace con
       console.log(value, response.bodyUsed, await response.text(), response.bodyUsed);
     };
     await show(await fetch('${redirecting}/rpc', init));
+    for (const read of ['text', 'json', 'arrayBuffer', 'blob']) {
+      const response = await fetch('${peer.url}/rpc', init);
+      console.log(Object.keys(response), response.bodyUsed, await response[read](), response.bodyUsed, response.body.locked);
+      console.log(await response.text().catch((error) => error.message), await (async () => response.clone())().catch((error) => error.name));
+    }
     await show(await fetch(new Request('${peer.url}/rpc', init)));
     await show(await fetch('${peer.url}/rpc', Object.create({ ...init, body: Buffer.from(body) })));
     await new Promise((done) => request('${peer.url}/rpc', init, (reply) => reply.on('end', done).pipe(process.stdout)).end(body));
@@ -53,10 +58,12 @@ test('requests and responses are the same with and without it, but for trace con
   const bareRequests = peer.received.splice(0);
   expect(await runScript(script, { endpoint: sink.url })).toBe(bare);
 
-  expect(peer.received.map(({ headers }) => headers.traceparent?.length)).toEqual([1, 1, 1, 1, undefined, undefined]);
+  const traced = peer.received.map(({ headers }) => headers.traceparent?.length);
+  expect(traced).toEqual([...Array(8).fill(1), undefined, undefined]);
   for (const { headers } of peer.received) delete headers.traceparent;
   expect(peer.received).toEqual(bareRequests);
-  expect(sink.spans.map((span) => span.name)).toEqual(['GetTask', 'GetTask', 'GetTask', 'GetTask']);
+  expect(sink.spans.map((span) => span.name)).toEqual(Array(8).fill('GetTask'));
+  for (const span of sink.spans.slice(1, 5)) expect(span.attributes['a2ascope.response.body']).toContain('jsonrpc');
 });
 
 test('a client gets each chunk before the next is written, and its cancel reaches the server', async () => {

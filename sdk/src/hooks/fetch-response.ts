@@ -13,6 +13,9 @@ const UNREAD_REPLY_MS = 5000;
 const UNREAD_STREAM_MS = 60_000;
 const UNREAD_AFTER_ANSWER_MS = 250;
 
+const OTHER_READS = ['arrayBuffer', 'blob', 'bytes', 'clone', 'formData'];
+const UTF8 = new TextDecoder();
+
 type Signal = AbortSignal | null | undefined;
 
 export function failureOf(thrown: unknown, signal: Signal, hasResponded = false): CallEnd {
@@ -31,38 +34,103 @@ export function tapResponse(response: Response, reader: ReplyReader, signal: Sig
 
   const idle: Idleness = { since: now() };
   watchIdleness(reader, idle, signal, response.ok);
-  let source: ReadableStreamDefaultReader<Uint8Array> | undefined;
-  const body = new ReadableStream({
-    type: 'bytes',
-    async pull(controller) {
-      idle.since = undefined;
-      source ??= response.body?.getReader();
-      try {
-        let piece = await source?.read();
-        while (piece?.value?.length === 0) piece = await source?.read();
-        idle.since = now();
-        const bytes = piece?.value;
-        if (bytes) {
-          guard(() => reader.data(Buffer.from(bytes)));
-          // A byte stream takes the buffer for itself, and this one may be shared.
-          controller.enqueue(new Uint8Array(bytes));
-          return;
-        }
-      } catch (thrown) {
-        guard(() => reader.end(false, failureOf(thrown, signal, true)));
-        throw thrown;
-      }
-      guard(() => reader.end(true));
-      controller.close();
-      controller.byobRequest?.respond(0);
-    },
-    cancel(reason) {
-      guard(() => reader.end(false, { closedBy: 'caller' }));
-      return (source ?? response.body)?.cancel(reason);
-    },
+  return divertReads(response, new Tap(response.body, reader, idle, signal));
+}
+
+/** The one reader of a response's own body. */
+class Tap {
+  #source?: ReadableStreamDefaultReader<Uint8Array>;
+
+  constructor(
+    private readonly body: ReadableStream<Uint8Array>,
+    private readonly reader: ReplyReader,
+    private readonly idle: Idleness,
+    private readonly signal: Signal,
+  ) {}
+
+  /** Undefined at the end. */
+  async read(): Promise<Uint8Array | undefined> {
+    this.idle.since = undefined;
+    this.#source ??= this.body.getReader();
+    let bytes: Uint8Array | undefined;
+    try {
+      do bytes = (await this.#source.read()).value;
+      while (bytes?.length === 0);
+    } catch (thrown) {
+      guard(() => this.reader.end(false, failureOf(thrown, this.signal, true)));
+      throw thrown;
+    }
+    this.idle.since = now();
+    guard(() => (bytes ? this.reader.data(Buffer.from(bytes)) : this.reader.end(true)));
+    return bytes;
+  }
+
+  async text(): Promise<string> {
+    const pieces: Uint8Array[] = [];
+    for (let bytes = await this.read(); bytes; bytes = await this.read()) pieces.push(bytes);
+    return UTF8.decode(pieces.length === 1 ? pieces[0] : Buffer.concat(pieces));
+  }
+
+  stream(): ReadableStream<Uint8Array> {
+    return new ReadableStream({
+      type: 'bytes',
+      pull: async (controller) => {
+        const bytes = await this.read();
+        // A byte stream takes the buffer for itself, and this one may be shared.
+        if (bytes) return controller.enqueue(new Uint8Array(bytes));
+        controller.close();
+        controller.byobRequest?.respond(0);
+      },
+      cancel: (reason) => {
+        guard(() => this.reader.end(false, { closedBy: 'caller' }));
+        return (this.#source ?? this.body).cancel(reason);
+      },
+    });
+  }
+}
+
+/**
+ * Has the response's body read through the tap. A second stream and Response are slow to make, so `text` and `json`
+ * do without, and all else gets them when it first asks.
+ */
+function divertReads(response: Response, tap: Tap): Response {
+  const inherited = Object.getPrototypeOf(response);
+  let isTaken = false;
+  let copy: Response | undefined;
+
+  const ask = (name: string): unknown => {
+    // The response itself refuses a second read, in its own words.
+    if (!isTaken) copy ??= copyWith(tap.stream(), response);
+    const value = copy ? Reflect.get(copy, name) : Reflect.get(inherited, name, response);
+    return typeof value === 'function' ? value.bind(copy ?? response) : value;
+  };
+  const call = (name: string) => (ask(name) as () => Promise<unknown>)();
+  const readWhole = (name: string, convert: (text: string) => unknown) => {
+    if (copy || isTaken) return call(name);
+    isTaken = true;
+    return tap.text().then(convert);
+  };
+  const method = (value: () => unknown) => ({ value, configurable: true, writable: true });
+
+  for (const name of OTHER_READS) {
+    if (name in response)
+      Object.defineProperty(
+        response,
+        name,
+        method(() => call(name)),
+      );
+  }
+  return Object.defineProperties(response, {
+    text: method(() => readWhole('text', String)),
+    json: method(() => readWhole('json', JSON.parse)),
+    body: { get: () => ask('body'), configurable: true },
+    bodyUsed: { get: () => (copy ? copy.bodyUsed : Reflect.get(inherited, 'bodyUsed', response)), configurable: true },
   });
+}
+
+function copyWith(body: ReadableStream<Uint8Array>, original: Response): Response {
   // The constructor refuses statuses that servers do send, so the real one is put back with the rest.
-  return disguise(new Response(body, { headers: response.headers, status: Math.min(response.status, 599) }), response);
+  return disguise(new Response(body, { headers: original.headers, status: Math.min(original.status, 599) }), original);
 }
 
 interface Idleness {

@@ -7,6 +7,7 @@ import { makeAbortable, refusalOf } from '../record/interventions.js';
 import { isRecording } from '../record/reporter.js';
 import { currentScope, runInScope } from '../record/scope.js';
 import { traceHeaders } from '../record/trace-context.js';
+import { readUrl } from '../record/urls.js';
 import { header, type RequestHead } from '../wire/http.js';
 import { attempt } from '../wire/json.js';
 import { mightBeA2A } from '../wire/request.js';
@@ -42,13 +43,14 @@ function readHead(input: Input, init: RequestInit | undefined): RequestHead | un
   const given = init?.headers ?? request?.headers;
   // Reading an iterator would use it up.
   if (given && 'next' in given && typeof given.next === 'function') return undefined;
-  const url = new URL(request?.url ?? String(input));
+  const url = readUrl(request?.url ?? String(input));
+  if (!url?.href.startsWith('http')) return undefined;
   const head = {
     method: (init?.method ?? request?.method ?? 'GET').toUpperCase(),
     url: url.href,
     headers: Object.fromEntries(new Headers(given)),
   };
-  return url.protocol.startsWith('http') && mightBeA2A(head) ? head : undefined;
+  return mightBeA2A(head) ? head : undefined;
 }
 
 function readInitBody(init: RequestInit | undefined, head: RequestHead): RequestBody {

@@ -51,9 +51,10 @@ function isNamed(name: unknown, wanted: string): boolean {
 }
 
 function positionsOf({ headers }: UndiciRequest, wanted: string): number[] {
-  return Array.isArray(headers)
-    ? headers.flatMap((name, at) => (at % 2 === 0 && isNamed(name, wanted) ? [at] : []))
-    : [];
+  const positions: number[] = [];
+  if (!Array.isArray(headers)) return positions;
+  for (let at = 0; at < headers.length; at += 2) if (isNamed(headers[at], wanted)) positions.push(at);
+  return positions;
 }
 
 /** A host's undici instrumentation adds a header of its own, before this subscriber runs or after. Two are invalid. */

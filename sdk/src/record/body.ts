@@ -49,13 +49,14 @@ export class Body {
   }
 
   add(bytes: Buffer): void {
-    if (!this.overflowed) this.#pieces.push(bytes.subarray(0, this.#limit - this.size));
+    const room = this.#limit - this.size;
+    if (room >= 0) this.#pieces.push(bytes.length > room ? bytes.subarray(0, room) : bytes);
     this.size += bytes.length;
   }
 
   /** As much as was kept. Undefined when it cannot be decompressed. */
   text(encoding?: string): string | undefined {
-    const bytes = Buffer.concat(this.#pieces);
+    const bytes = (this.#pieces.length === 1 && this.#pieces[0]) || Buffer.concat(this.#pieces);
     if (!isEncoded(encoding) || bytes.length === 0) return bytes.toString();
     const codec = CODECS.get(encoding.toLowerCase());
     return callZlib<Buffer>(codec?.whole, bytes, { maxOutputLength: MAX_BODY_BYTES })?.toString();

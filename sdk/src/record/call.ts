@@ -65,21 +65,20 @@ export class Call {
     const references = message?.referenceTaskIds.slice(0, MAX_REFERENCES).flatMap((id) => boundedId(id) ?? []);
     this.method = method;
     this.recording = new Recording('call', side, method, placement, startTime);
-    this.recording.set({
-      [Attr.method]: method,
-      [Attr.wireMethod]: request.wireMethod,
-      [Attr.protocolVersion]: request.dialect,
-      [Attr.binding]: request.binding,
-      [Attr.tenant]: boundedId(request.tenant),
-      [Attr.messageId]: boundedId(message?.messageId),
-      [Attr.referenceTaskIds]: references?.length ? references : undefined,
-      [Attr.returnImmediately]: request.returnImmediately,
-      [Attr.requestTaskId]: boundedId(request.taskId),
-      [Attr.taskId]: boundedId(request.taskId),
-      [Attr.contextId]: boundedId(request.contextId),
-      [Attr.requestBody]: body === undefined ? undefined : settings().filter.payload(body),
-      [Attr.requestBytes]: request.sizeBytes,
-    });
+    this.recording
+      .put(Attr.method, method)
+      .put(Attr.wireMethod, request.wireMethod)
+      .put(Attr.protocolVersion, request.dialect)
+      .put(Attr.binding, request.binding)
+      .put(Attr.tenant, boundedId(request.tenant))
+      .put(Attr.messageId, boundedId(message?.messageId))
+      .put(Attr.referenceTaskIds, references?.length ? references : undefined)
+      .put(Attr.returnImmediately, request.returnImmediately)
+      .put(Attr.requestTaskId, boundedId(request.taskId))
+      .put(Attr.taskId, boundedId(request.taskId))
+      .put(Attr.contextId, boundedId(request.contextId))
+      .put(Attr.requestBody, body === undefined ? undefined : settings().filter.payload(body))
+      .put(Attr.requestBytes, request.sizeBytes);
     const pushed = method === 'PushNotification' ? decodeItem(body) : undefined;
     if (pushed) this.#noteItem(pushed);
     if (message) this.recording.messages[side === 'client' ? 'sent' : 'received']++;
@@ -91,19 +90,16 @@ export class Call {
 
   describeHttp(method: string, url: string, headers: HeaderMap): void {
     this.recording.describeTarget(url);
-    this.recording.set({
-      [Attr.httpMethod]: method,
-      [Attr.url]: settings().filter.redactor.url(url),
-    });
+    this.recording.put(Attr.httpMethod, method).put(Attr.url, settings().filter.redactor.url(url));
     this.describeHeaders(headers);
   }
 
   describeHeaders(headers: HeaderMap): void {
-    this.recording.set({ [Attr.requestHeaders]: renderHeaders(headers) });
+    this.recording.put(Attr.requestHeaders, renderHeaders(headers));
   }
 
   responded(status: number, headers: HeaderMap): void {
-    this.recording.set({ [Attr.httpStatus]: status, [Attr.responseHeaders]: renderHeaders(headers) });
+    this.recording.put(Attr.httpStatus, status).put(Attr.responseHeaders, renderHeaders(headers));
   }
 
   /** The whole reply of a call that is not a stream. */
@@ -112,7 +108,7 @@ export class Call {
     const render = isCardFetch(this.method) ? filter.card : filter.payload;
     // What a webhook answers is not A2A, and other bodies are never captured.
     if (reply.body !== undefined && this.method !== 'PushNotification') {
-      this.recording.set({ [Attr.responseBody]: render(reply.body) });
+      this.recording.put(Attr.responseBody, render(reply.body));
     }
     if (reply.card) {
       this.recording.describeCallee(reply.card);
@@ -134,14 +130,13 @@ export class Call {
     const state = this.#lastState;
     const taskFailed = isFailure(state) && this.method !== 'PushNotification';
     this.recording.outlived = isSend(this.method) && state !== undefined && !isSettled(state);
-    this.recording.set({
-      [Attr.taskState]: state && this.#states.size === 1 ? protoStateName(state) : undefined,
-      [Attr.closedBy]: this.answered ? undefined : closedBy,
-      [Attr.errorType]: failure?.type ?? (taskFailed ? `TASK_${state?.toUpperCase()}` : undefined),
-      [Attr.errorLayer]: failure?.layer,
-      [Attr.errorMessage]: failure && settings().filter.errorText(failure.message),
-      [Attr.errorCode]: failure?.code,
-    });
+    this.recording
+      .put(Attr.taskState, state && this.#states.size === 1 ? protoStateName(state) : undefined)
+      .put(Attr.closedBy, this.answered ? undefined : closedBy)
+      .put(Attr.errorType, failure?.type ?? (taskFailed ? `TASK_${state?.toUpperCase()}` : undefined))
+      .put(Attr.errorLayer, failure?.layer)
+      .put(Attr.errorMessage, failure && settings().filter.errorText(failure.message))
+      .put(Attr.errorCode, failure?.code);
     finish(this.recording, time);
   }
 
@@ -163,11 +158,10 @@ export class Call {
       this.#states.add(state);
       this.#lastState = state;
     }
-    this.recording.set({
-      [Attr.taskId]: boundedId(taskId),
-      [Attr.contextId]: boundedId(contextId),
-      [Attr.lastState]: state,
-    });
+    this.recording
+      .put(Attr.taskId, boundedId(taskId))
+      .put(Attr.contextId, boundedId(contextId))
+      .put(Attr.lastState, state);
     // Polls and pushes repeat what has been counted, or will be.
     if (!isSend(this.method)) return;
     this.recording.messages[this.recording.side === 'client' ? 'received' : 'sent'] += this.#countMessages(item);
@@ -184,6 +178,8 @@ export class Call {
 }
 
 function renderHeaders(headers: HeaderMap): string {
-  const redacted = Object.entries(settings().filter.redactor.headers(headers));
-  return JSON.stringify(Object.fromEntries(redacted.map(([name, value]) => [name, value.slice(0, MAX_HEADER_CHARS)])));
+  const redacted = settings().filter.redactor.headers(headers);
+  const text = JSON.stringify(redacted);
+  if (text.length <= MAX_HEADER_CHARS) return text;
+  return JSON.stringify(redacted, (_, value) => (typeof value === 'string' ? value.slice(0, MAX_HEADER_CHARS) : value));
 }

@@ -5,8 +5,10 @@ import { mayHoldContent } from '../wire/gen-ai.js';
 import { attempt, isObject } from '../wire/json.js';
 import type { Omission } from '../wire/model.js';
 import { Mark } from '../wire/telemetry.js';
+import { createAsSentTest } from './as-sent.js';
 import { copyData, copyField, copyText, sizeOf } from './copy.js';
 import { copyPayload } from './payload-copy.js';
+import { rememberingRecentTexts } from './recent-texts.js';
 import { createRedactor, type Redactor } from './redact.js';
 
 export const DEFAULT_MAX_CONTENT_BYTES = 32 * 1024;
@@ -45,7 +47,9 @@ export function createContentFilter(options: ContentOptions = {}): ContentFilter
   const { content = true, maxContentBytes = DEFAULT_MAX_CONTENT_BYTES } = options;
   const maxPartBytes = maxContentBytes >= 0 ? Math.floor(maxContentBytes) : DEFAULT_MAX_CONTENT_BYTES;
   const maxBodyBytes = Math.max(MIN_BODY_BYTES, maxPartBytes * PARTS_PER_BODY);
-  const redactor = createRedactor(options.patterns);
+  const redactor = rememberingRecentTexts(createRedactor(options.patterns));
+  const rules = { content, maxPartBytes, maxBodyBytes, redactor };
+  const isKeptAsSent = createAsSentTest(rules);
 
   function copyWhole(body: unknown, bytes: number, keepSecretNames: boolean): string {
     const allowance = { bytes, cut: false };
@@ -64,7 +68,7 @@ export function createContentFilter(options: ContentOptions = {}): ContentFilter
 
   function payload(body: unknown): string {
     if (!isObject(body)) return plain(body);
-    return JSON.stringify(copyPayload(body, { content, maxPartBytes, maxBodyBytes, redactor }));
+    return JSON.stringify(isKeptAsSent(body) ? body : copyPayload(body, rules));
   }
 
   function attributes(given: object): Record<string, unknown> {

@@ -6,7 +6,7 @@ import type { Batch } from './delivery/outbox.js';
 import { DURATION_BOUNDS, type Instrument } from './metrics.js';
 import { type Attributes, type Chunk, now, type Recording, Status } from './recording.js';
 
-export const SPANS_PER_BATCH = 512;
+const SPANS_PER_BATCH = 512;
 const BYTES_PER_BATCH = 2 * 1024 * 1024;
 /** Roughly what a record, and each of its attributes and chunks, takes besides its text. */
 const [RECORD_BYTES, ENTRY_BYTES] = [256, 64];
@@ -59,6 +59,10 @@ function batch(body: Draft, bytes: number, records: number): Batch {
   return { signal: body.signal, body, bytes, records, opens: [], ends: [] };
 }
 
+function entryBytes(text: string): number {
+  return ENTRY_BYTES + (text.length > ENTRY_BYTES ? Buffer.byteLength(text) : text.length);
+}
+
 function split(spans: SpanDraft[]): { spans: SpanDraft[]; bytes: number }[] {
   const groups: ReturnType<typeof split> = [];
   for (const span of spans) {
@@ -69,8 +73,8 @@ function split(spans: SpanDraft[]): { spans: SpanDraft[]; bytes: number }[] {
     }
     group.spans.push(span);
     group.bytes += RECORD_BYTES;
-    for (const value of Object.values(span.attributes)) group.bytes += ENTRY_BYTES + Buffer.byteLength(String(value));
-    for (const chunk of span.chunks) group.bytes += ENTRY_BYTES + Buffer.byteLength(chunk.body);
+    for (const key in span.attributes) group.bytes += entryBytes(String(span.attributes[key]));
+    for (const chunk of span.chunks) group.bytes += entryBytes(chunk.body);
   }
   return groups;
 }

@@ -37,11 +37,10 @@ export class Execution {
     this.recording = recording;
     this.#taskId = ids.taskId;
     this.scope = scopeOf(recording, noteArrival('execution'));
-    recording.set({
-      [Attr.messageId]: boundedId(ids.messageId),
-      [Attr.taskId]: boundedId(ids.taskId),
-      [Attr.contextId]: boundedId(ids.contextId),
-    });
+    recording
+      .put(Attr.messageId, boundedId(ids.messageId))
+      .put(Attr.taskId, boundedId(ids.taskId))
+      .put(Attr.contextId, boundedId(ids.contextId));
     recording.onBeat = (exiting) => {
       const isSilent = now() - this.#lastActiveAt > ABANDONED_AFTER_MS;
       if (this.#returned && (isSilent || (exiting && recording.exception))) this.#end(this.#lastActiveAt);
@@ -60,7 +59,7 @@ export class Execution {
     if (!this.recording.addChunk(() => settings().filter.payload(body), item?.kind !== 'artifact')) countDropped();
     this.#lastActiveAt = now();
     this.#state = state ?? this.#state;
-    this.recording.set({ [Attr.lastState]: state });
+    this.recording.put(Attr.lastState, state);
     if (state) this.answered = isSettled(state);
     if (item?.kind === 'message') this.answered = true;
     if (!this.recording.exception) this.#endIfDone();
@@ -81,7 +80,7 @@ export class Execution {
   threw(thrown: unknown): void {
     const exception = describeException(thrown);
     this.recording.exception = exception;
-    this.recording.set({ [Attr.errorType]: exception.attributes['exception.type'] });
+    this.recording.put(Attr.errorType, exception.attributes['exception.type']);
     this.#returned = true;
     this.#lastActiveAt = now();
     // The request handler is about to publish the failure on the executor's behalf.
@@ -95,7 +94,7 @@ export class Execution {
   #end(time: number): void {
     if (this.recording.ended) return;
     if (isFailure(this.#state) && !this.recording.exception) {
-      this.recording.set({ [Attr.errorType]: `TASK_${this.#state?.toUpperCase()}` });
+      this.recording.put(Attr.errorType, `TASK_${this.#state?.toUpperCase()}`);
     }
     finish(this.recording, time);
     this.onEnd?.();

@@ -11,6 +11,7 @@ import { ReplyReader } from './reply-reader.js';
 import { countUndecoded } from './reporter.js';
 import { asOutgoing, placeChild, type Scope, scopesByTask } from './scope.js';
 import { newSpanIds, parseTraceparent } from './trace-context.js';
+import { originOf } from './urls.js';
 
 export interface Recognized {
   request: CallRequest & { mountPath: string };
@@ -36,7 +37,7 @@ export function recognize(head: RequestHead, body: RequestBody, origin: string):
 
 /** A wrapped client leaves no doubt about what its request is. */
 export function recognizeOutgoing(head: RequestHead, body: RequestBody, scope: Scope): Recognized | undefined {
-  const found = recognize(head, body, new URL(head.url).origin);
+  const found = recognize(head, body, originOf(head.url));
   return found && scope.dialing ? { ...found, certain: true } : found;
 }
 
@@ -75,7 +76,7 @@ function placeInTrace(scope: Scope, head: RequestHead, request?: CallRequest): P
 }
 
 export function beginClientCall(head: RequestHead, found: Recognized, placement: Placement, at?: number): ReplyReader {
-  const { origin } = new URL(head.url);
+  const origin = originOf(head.url);
   const call = new Call('client', found.request, placement, at);
   call.describeHttp(head.method, head.url, head.headers);
   call.onCard = learnPeerCard;

@@ -151,7 +151,7 @@ export class Incoming {
     this.#onceKnown(() => {
       if (this.#outcome) return;
       this.#outcome = outcome;
-      if (error) this.#candidate?.recording.set({ [Attr.httpStatus]: status });
+      if (error) this.#candidate?.recording.put(Attr.httpStatus, status);
       this.#reader?.end(!closedBy && !error, outcome);
       this.#reader = undefined;
       if (this.#root) this.#endRoot(this.#root);
@@ -181,7 +181,7 @@ export class Incoming {
     if (this.#proxied) recording.set(this.#proxied.attributes);
     this.#candidate = call;
     call.describeHttp(this.#head.method, this.#head.url, this.#head.headers);
-    recording.set({ [Attr.clientAddress]: this.#peer.remoteAddress, [Attr.clientPort]: this.#peer.remotePort });
+    recording.put(Attr.clientAddress, this.#peer.remoteAddress).put(Attr.clientPort, this.#peer.remotePort);
     call.onCard = (card) => {
       agent.card = card;
       learnOwnCard(card, at);

@@ -6,7 +6,7 @@ import { Courier } from './delivery/courier.js';
 import type { Ending, ResourceAttributes } from './delivery/heartbeat.js';
 import type { Batch } from './delivery/outbox.js';
 import type { LastParcel, Standing } from './delivery/parcels.js';
-import { draftOf, metricsBatch, progressBatches, SPANS_PER_BATCH, spanBatches } from './drafts.js';
+import { draftOf, metricsBatch, progressBatches, spanBatches } from './drafts.js';
 import type { Signal } from './exit.js';
 import { guard } from './guard.js';
 import { hostedNames } from './hosting.js';
@@ -20,6 +20,8 @@ const BEAT_MS = 500;
 const METRICS_EVERY_MS = 10_000;
 /** The promise is 2 s, and a busy machine needs some slack. */
 const EXIT_BUDGET_MS = 1700;
+/** Spans that wait longer outlive the young generation, and the heap then grows to several times its size. */
+const MAX_WAITING = 64;
 const MAX_OPEN = 10_000;
 const MAX_SERVED = 1000;
 
@@ -58,8 +60,8 @@ export class Instance {
   finish(recording: Recording): void {
     this.remove(recording);
     noteBlocked([recording], performance.now() - this.#beatDueAt);
-    // A full batch leaves without waiting for the beat, which bounds both memory and the beat's length.
-    if (this.#finished.push(recording) < SPANS_PER_BATCH) return;
+    // So many leave without waiting for the beat, which bounds both memory and the beat's length.
+    if (this.#finished.push(recording) < MAX_WAITING) return;
     const batches = this.#finishedBatches();
     this.#courier.send({ standing: this.#standing(), batches });
   }
@@ -132,7 +134,7 @@ export class Instance {
     const drafts = this.#finished.splice(0).map((recording) => {
       this.#identify(recording);
       if (recording.role === 'call') this.metrics.countCall(recording);
-      const draft = draftOf(recording, { ...recording.attributes }, recording.takeNews().chunks);
+      const draft = draftOf(recording, recording.attributes, recording.untoldChunks);
       recording.release();
       return draft;
     });
@@ -141,7 +143,7 @@ export class Instance {
 
   #identify(recording: Recording): void {
     const { name, source } = nameOf(recording.agent, String(this.#process[Attr.serviceName]));
-    recording.set({ [Attr.agent]: name, [Attr.agentSource]: source });
+    recording.put(Attr.agent, name).put(Attr.agentSource, source);
     if (recording.role !== 'call' || recording.side !== 'server') return;
     const card = ownCard(recording.agent);
     if (card && recording.attributes[Attr.cardName] === undefined) recording.describeCallee(card);

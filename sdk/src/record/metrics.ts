@@ -6,7 +6,9 @@ import type { Attributes, Recording } from './recording.js';
 export const DURATION_BOUNDS = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 600];
 
 const MAX_SERIES = 1000;
-const OVERFLOW = { 'otel.metric.overflow': true };
+const OVERFLOW: Labels = { key: 'overflow', attributes: () => ({ 'otel.metric.overflow': true }) };
+const BY_METHOD = [Attr.agent, Attr.method];
+const IN_DETAIL = [...BY_METHOD, Attr.protocolVersion, Attr.returnImmediately, Attr.errorType];
 
 export interface Series {
   attributes: Attributes;
@@ -29,63 +31,69 @@ export class Metrics {
   countCall(call: Recording): void {
     const name = call.side === 'client' ? MetricName.clientDuration : MetricName.serverDuration;
     const seconds = ((call.endTime ?? call.startTime) - call.startTime) / 1000;
-    const detail = [Attr.protocolVersion, Attr.returnImmediately, Attr.errorType];
-    this.#add({ name, kind: 'histogram', unit: 's' }, labels(call, ...detail), seconds);
+    const byMethod = labels(call.attributes, BY_METHOD);
+    this.#add({ name, kind: 'histogram', unit: 's' }, labels(call.attributes, IN_DETAIL), seconds);
     // A call that ends between two collections should still leave a level of zero.
-    this.#addActive(call, 0);
+    this.#addActive(call, byMethod, 0);
 
     if (call.attributes[Attr.errorType] !== undefined) {
-      const attributes = { ...labels(call, Attr.errorType), [Attr.spanKind]: call.side };
-      this.#add({ name: MetricName.errors, kind: 'counter', unit: '{call}' }, attributes, 1);
+      const withSide = { ...call.attributes, [Attr.spanKind]: call.side };
+      const byError = labels(withSide, [...BY_METHOD, Attr.errorType, Attr.spanKind]);
+      this.#add({ name: MetricName.errors, kind: 'counter', unit: '{call}' }, byError, 1);
     }
     const { sent, received } = call.messages;
     const messages = { kind: 'counter', unit: '{message}' } as const;
-    if (sent > 0) this.#add({ name: MetricName.messagesSent, ...messages }, labels(call), sent);
-    if (received > 0) this.#add({ name: MetricName.messagesReceived, ...messages }, labels(call), received);
+    if (sent > 0) this.#add({ name: MetricName.messagesSent, ...messages }, byMethod, sent);
+    if (received > 0) this.#add({ name: MetricName.messagesReceived, ...messages }, byMethod, received);
   }
 
   countUndecoded(side: string): void {
-    this.#add({ name: MetricName.undecoded, kind: 'counter', unit: '{body}' }, { [Attr.spanKind]: side }, 1);
+    const bySide = labels({ [Attr.spanKind]: side }, [Attr.spanKind]);
+    this.#add({ name: MetricName.undecoded, kind: 'counter', unit: '{body}' }, bySide, 1);
   }
 
   collect(openCalls: Iterable<Recording>): Instrument[] {
     for (const { kind, series } of this.#instruments.values()) {
       if (kind === 'level') for (const point of series.values()) point.sum = 0;
     }
-    for (const call of openCalls) this.#addActive(call, 1);
+    for (const call of openCalls) this.#addActive(call, labels(call.attributes, BY_METHOD), 1);
     return [...this.#instruments.values()];
   }
 
-  #addActive(call: Recording, value: number): void {
+  #addActive(call: Recording, byMethod: Labels, value: number): void {
     const name = call.side === 'client' ? MetricName.clientActive : MetricName.serverActive;
-    this.#add({ name, kind: 'level', unit: '{call}' }, labels(call), value);
+    this.#add({ name, kind: 'level', unit: '{call}' }, byMethod, value);
   }
 
-  #add(description: Omit<Instrument, 'series'>, wanted: Attributes, value: number): void {
-    const instrument = this.#instruments.get(description.name) ?? { ...description, series: new Map<string, Series>() };
-    this.#instruments.set(description.name, instrument);
-    const fits = instrument.series.size < MAX_SERIES || instrument.series.has(JSON.stringify(wanted));
-    const attributes = fits ? wanted : OVERFLOW;
-    const key = JSON.stringify(attributes);
-    const series = instrument.series.get(key) ?? {
-      attributes,
-      sum: 0,
-      count: 0,
-      buckets: new Array<number>(DURATION_BOUNDS.length + 1).fill(0),
-    };
-    instrument.series.set(key, series);
+  #add(description: Omit<Instrument, 'series'>, wanted: Labels, value: number): void {
+    let instrument = this.#instruments.get(description.name);
+    if (!instrument) {
+      instrument = { ...description, series: new Map() };
+      this.#instruments.set(description.name, instrument);
+    }
+    const series = instrument.series.get(wanted.key) ?? addSeries(instrument, wanted);
     series.sum += value;
     series.count++;
-    const bucket = DURATION_BOUNDS.filter((bound) => value > bound).length;
+    const bucket = DURATION_BOUNDS.findLastIndex((bound) => value > bound) + 1;
     series.buckets[bucket] = (series.buckets[bucket] ?? 0) + 1;
   }
 }
 
-function labels(call: Recording, ...more: string[]): Attributes {
-  const picked: Attributes = {};
-  for (const key of [Attr.agent, Attr.method, ...more]) {
-    const value = call.attributes[key];
-    if (value !== undefined) picked[key] = value;
-  }
-  return picked;
+function addSeries({ series }: Instrument, wanted: Labels): Series {
+  const { key, attributes } = series.size < MAX_SERIES ? wanted : OVERFLOW;
+  const buckets = new Array<number>(DURATION_BOUNDS.length + 1).fill(0);
+  const added = series.get(key) ?? { attributes: attributes(), sum: 0, count: 0, buckets };
+  series.set(key, added);
+  return added;
+}
+
+/** A series' attributes are made only for its first value. */
+interface Labels {
+  key: string;
+  attributes(): Attributes;
+}
+
+function labels(from: Attributes, names: string[]): Labels {
+  const picked = () => names.flatMap((name) => (from[name] === undefined ? [] : [[name, from[name]]]));
+  return { key: JSON.stringify(names.map((name) => from[name])), attributes: () => Object.fromEntries(picked()) };
 }

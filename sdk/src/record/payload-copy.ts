@@ -29,7 +29,9 @@ const CONTAINERS = keys(`params result error details message msg request update 
 const FILE_BYTES = keys('raw bytes fileWithBytes');
 const FILE_LINKS = keys('url uri fileWithUri');
 
-const MAX_DEPTH = 12;
+export const isFileKey = (key: string) => key === 'file' || FILE_BYTES.has(key) || FILE_LINKS.has(key);
+
+export const MAX_DEPTH = 12;
 const MAX_IDENTIFIER_CHARS = 512;
 /** Ids and states are still copied once content has used up the body's allowance, until this is gone too. */
 const RESERVE_BYTES = 16 * 1024;

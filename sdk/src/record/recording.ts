@@ -6,6 +6,7 @@ import type { Enclosure } from './enclosure.js';
 import type { Lineage } from './lineage.js';
 import { settings } from './settings.js';
 import type { SpanIds } from './trace-context.js';
+import { readUrl } from './urls.js';
 
 export type Attributes = Record<string, AttributeValue>;
 
@@ -45,7 +46,8 @@ export interface StepRef {
   id?: string;
 }
 
-const BULKY_ATTRIBUTES = [Attr.requestBody, Attr.responseBody, Attr.requestHeaders, Attr.responseHeaders];
+/** What is still asked of a span after it has been reported. */
+const LASTING_ATTRIBUTES = [Attr.sessionId, Attr.messageId, Attr.taskId];
 
 // A stream may never end. Past these limits only chunks with a task state are kept, and past twice them, none.
 const MAX_CHUNKS = 20_000;
@@ -70,7 +72,7 @@ export class Recording {
   readonly lineage: Lineage;
   readonly agent: AgentRef;
   readonly around?: Recording;
-  readonly attributes: Attributes = {};
+  attributes: Attributes = {};
   endTime?: number;
   exception?: { time: number; attributes: Attributes };
   /** The host gave its span the status OK. */
@@ -90,7 +92,8 @@ export class Recording {
   /** Set on a wait that the collector may end, to break a deadlock. */
   abort?: (message: string) => void;
 
-  #changed: Attributes = {};
+  /** Undefined until the first progress record, which most spans never have. */
+  #changed?: Attributes;
   #chunks: Chunk[] = [];
   #chunkCount = 0;
   #keptChunks = 0;
@@ -109,16 +112,14 @@ export class Recording {
     this.agent = placement.agent;
     this.around = placement.around;
     this.sequence = placement.sequence ?? 0;
-    this.set({
-      [Attr.kind]: role,
-      [Attr.execution]: placement.around?.ids.spanId,
-      [Attr.sessionId]: placement.session,
-      [Attr.cardName]: placement.callee,
-      [Attr.entry]: ((role === 'call' || role === 'root') && placement.entry) || undefined,
-    });
+    this.put(Attr.kind, role)
+      .put(Attr.execution, placement.around?.ids.spanId)
+      .put(Attr.sessionId, placement.session)
+      .put(Attr.cardName, placement.callee)
+      .put(Attr.entry, ((role === 'call' || role === 'root') && placement.entry) || undefined);
     if (role === 'call' || role === 'work') placement.enclosure?.admit(this);
-    if (role === 'call' && side === 'client') {
-      this.set({ [Attr.planId]: placement.step?.plan.spanId, [Attr.planStep]: placement.step?.id });
+    if (role === 'call' && side === 'client' && placement.step) {
+      this.set({ [Attr.planId]: placement.step.plan.spanId, [Attr.planStep]: placement.step.id });
     }
   }
 
@@ -127,30 +128,28 @@ export class Recording {
   }
 
   /** An undefined value leaves its attribute as it is. */
+  put(key: string, value: AttributeValue | undefined): this {
+    if (value === undefined) return this;
+    if (this.#changed && value !== this.attributes[key]) this.#changed[key] = value;
+    this.attributes[key] = value;
+    return this;
+  }
+
+  /** The same for several. An object with computed keys is slow to make, so what every call runs uses `put`. */
   set(attributes: Record<string, AttributeValue | undefined>): void {
-    for (const [key, value] of Object.entries(attributes)) {
-      if (value === undefined || value === this.attributes[key]) continue;
-      this.attributes[key] = value;
-      this.#changed[key] = value;
-    }
+    for (const [key, value] of Object.entries(attributes)) this.put(key, value);
   }
 
   describeCallee(card: Card): void {
     const { errorText } = settings().filter;
-    this.set({
-      [Attr.cardName]: this.attributes[Attr.cardName] ?? card.name.slice(0, MAX_NAME_CHARS),
-      [Attr.cardDescription]: card.description && errorText(card.description),
-      [Attr.cardVersion]: card.version?.slice(0, MAX_NAME_CHARS),
-    });
+    this.put(Attr.cardName, this.attributes[Attr.cardName] ?? card.name.slice(0, MAX_NAME_CHARS))
+      .put(Attr.cardDescription, card.description && errorText(card.description))
+      .put(Attr.cardVersion, card.version?.slice(0, MAX_NAME_CHARS));
   }
 
   describeTarget(url: string): void {
-    if (!URL.canParse(url)) return;
-    const { hostname, port, protocol } = new URL(url);
-    this.set({
-      [Attr.serverAddress]: hostname.replace(/^\[|\]$/g, ''),
-      [Attr.serverPort]: Number(port) || (protocol === 'https:' ? 443 : 80),
-    });
+    const address = readUrl(url);
+    this.put(Attr.serverAddress, address?.hostname).put(Attr.serverPort, address?.port);
   }
 
   /** Counts a chunk, and keeps it if there is room. Returns whether it was kept. */
@@ -163,24 +162,29 @@ export class Recording {
       this.#keptChunks++;
       this.#keptChars += chunk.body.length;
     }
-    this.set({ [Attr.chunkCount]: ++this.#chunkCount });
+    this.put(Attr.chunkCount, ++this.#chunkCount);
     return hasRoom;
   }
 
   /** Hands over what has not been reported yet. */
   takeNews(): { attributes: Attributes; chunks: Chunk[] } {
-    const news = { attributes: this.#changed, chunks: this.#chunks };
+    const news = { attributes: this.#changed ?? { ...this.attributes }, chunks: this.#chunks };
     this.#changed = {};
     this.#chunks = [];
     return news;
   }
 
-  /** A reported span may stay reachable from an async context for long, so it lets go of its bodies. */
+  /** The chunks that no progress record has had. */
+  get untoldChunks(): Chunk[] {
+    return this.#chunks;
+  }
+
+  /** A reported span may stay reachable from an async context for long, so it leaves nearly all it has to its draft. */
   release(): void {
-    for (const key of this.role === 'work' || this.role === 'agent' ? Object.keys(this.attributes) : BULKY_ATTRIBUTES)
-      delete this.attributes[key];
-    this.exception = undefined;
-    this.onBeat = this.abort = undefined;
-    this.takeNews();
+    const all = this.attributes;
+    this.attributes = {};
+    this.exception = this.onBeat = this.abort = this.#changed = undefined;
+    this.#chunks = [];
+    for (const key of LASTING_ATTRIBUTES) this.put(key, all[key]);
   }
 }

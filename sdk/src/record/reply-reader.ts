@@ -43,7 +43,7 @@ export class ReplyReader {
       return;
     }
     this.#events = new SseParser();
-    this.call.recording.set({ [Attr.chunkCount]: 0 });
+    this.call.recording.put(Attr.chunkCount, 0);
     if (!isEncoded(encoding)) return;
     this.#decompressor = createDecompressor(encoding)
       ?.on('data', (bytes) => guard(() => this.#readEvents(this.#events?.push(bytes))))
@@ -82,7 +82,7 @@ export class ReplyReader {
     if (complete) this.#readEvents(this.#events?.end());
     if (this.#response && this.#body) this.#readWhole(this.#response, this.#body, complete);
     this.#body = this.#events = undefined;
-    if (this.#response) this.call.recording.set({ [Attr.responseBytes]: this.#size });
+    if (this.#response) this.call.recording.put(Attr.responseBytes, this.#size);
     this.call.end(ending);
   }
 

@@ -36,6 +36,9 @@ const threadSource = () => `
     post: ${post},
   });`;
 
+/** By default the young generation grows to 48 MB, and the thread has too little garbage to gain by it. */
+const RESOURCE_LIMITS = { maxYoungGenerationSizeMb: 6 };
+
 const flag = () => new Int32Array(new SharedArrayBuffer(4));
 
 /** The main thread's handle on the delivery thread, which talks to the collector whatever the event loop is doing. */
@@ -58,7 +61,8 @@ export class Courier {
     // OpenTelemetry settings, none redirects or thins them.
     const inherited = Object.entries(process.env).filter(([name]) => !/^OTEL_/i.test(name));
     const env = { ...Object.fromEntries(inherited), NODE_OPTIONS: '' };
-    this.#worker = new Worker(threadSource(), { eval: true, execArgv: [], env, workerData, name: 'a2ascope' });
+    const options = { eval: true, execArgv: [], env, workerData, name: 'a2ascope', resourceLimits: RESOURCE_LIMITS };
+    this.#worker = new Worker(threadSource(), options);
     this.#worker.on('error', (error) => warnOnce('delivery', `telemetry can no longer be sent: ${error.message}`));
     this.#worker.on('exit', () => {
       this.#alive = false;
