@@ -46,8 +46,15 @@ test('packing restores any record exactly', () => {
         return known;
       };
       const first = open(pack(record, locate).packed);
-      for (const one of [first, open(pack(record, locate).packed)])
+      for (const one of [first, open(pack(record, locate).packed)]) {
         expect(JSON.stringify(unpack(one, () => first.text).value)).toBe(JSON.stringify(record));
+        const odd = unpack(
+          one,
+          () => first.text,
+          (index) => index % 2 === 1,
+        ).value;
+        expect(JSON.stringify(odd)).toBe(JSON.stringify(record.map((item, index) => (index % 2 === 1 ? item : null))));
+      }
     }),
     {
       seed: 1,

@@ -1,11 +1,9 @@
 import type { Batch, MetricPoint, MetricSeries, Origin } from '../../model/records.js';
+import { MAX_POINTS } from '../bounds.js';
 import { positionOf, toPage } from '../paging.js';
 import type { MetricFilter, Page, PageRequest } from '../store.js';
 import { type Database, digestOf } from './database.js';
 import { originLoader } from './origins.js';
-
-/** The latest points of a series that one query returns. */
-const MAX_POINTS = 1000;
 
 /** Unix nanoseconds can pass SQLite's signed integers, so they are text of one width, which sorts the same. */
 const sortable = (nano: string): string => nano.padStart(20, '0');

@@ -96,14 +96,12 @@ export function removeRecords(database: Database, traces: number[]): void {
 export function readSegments(
   reader: SegmentReader,
   segments: Segment[],
-  isWanted: (spanId: string) => boolean = () => true,
+  wanted?: ReadonlySet<string>,
 ): Omit<TraceRecords, 'traceId'> {
   const spans = new Map<string, Arrived<SpanRecord>>();
   const logs: Arrived<LogRecord>[] = [];
   for (const segment of segments) {
-    if (!segment.spanIds.some(isWanted) && !segment.progressIds.some(isWanted)) continue;
-    for (const record of reader.read(segment)) {
-      if (!isWanted(record.spanId)) continue;
+    for (const record of reader.read(segment, wanted)) {
       if (isSpan(record)) spans.set(record.spanId, record);
       else logs.push(record);
     }
@@ -127,7 +125,7 @@ export function getSpans(database: Database, traceId: string, spanIds: string[])
   if (!head) return { traceId, spans: [], logs: [] };
   const wanted = new Set(spanIds.map((id) => id.toLowerCase()));
   const reader = new SegmentReader(database, traceId);
-  const { spans, logs } = readSegments(reader, listSegments(database, head.key), (id) => wanted.has(id));
+  const { spans, logs } = readSegments(reader, listSegments(database, head.key), wanted);
   return { traceId, spans, logs: logs.concat(getLogs(database, head.key, traceId, spanIds)) };
 }
 

@@ -3,6 +3,7 @@
 import { memoise } from '../../model/collections.js';
 import type { Attributes, Origin } from '../../model/records.js';
 import { cursorAt, END, positionOf, toPage } from '../paging.js';
+import { hasAttribute } from '../spans.js';
 import type { ListedTrace, PageRequest, ScannedPage, TraceFilter } from '../store.js';
 import type { Database } from './database.js';
 import { originLoader } from './origins.js';
@@ -57,7 +58,7 @@ export function findTraces(
     { ...filter, beforeMs, beforeKey, fromMs: stop?.startMs ?? fromMs, stopKey: stop?.key },
   );
 
-  const hasAttribute = attribute && attributeFinder(database, attribute);
+  const isMatch = attribute && attributeFinder(database, attribute);
   const rows: Row[] = [];
   let spansRead = 0;
   let previous: Row | undefined;
@@ -66,9 +67,9 @@ export function findTraces(
       stop = previous;
       break;
     }
-    if (!hasAttribute || hasAttribute(row)) rows.push(row);
+    if (!isMatch || isMatch(row)) rows.push(row);
     if (rows.length > page.limit) break;
-    if (hasAttribute) spansRead += Math.max(1, row.spanCount);
+    if (isMatch) spansRead += Math.max(1, row.spanCount);
     previous = row;
   }
   const { items, next } = toPage(
@@ -81,17 +82,16 @@ export function findTraces(
   return { items, next: cursorAt([stop.startMs, stop.key]), scannedToMs: stop.startMs };
 }
 
-function attributeFinder(database: Database, { key, value }: { key: string; value?: string }): (trace: Row) => boolean {
-  const isIn = (attributes: Attributes): boolean =>
-    Object.hasOwn(attributes, key) &&
-    (value === undefined || [attributes[key]].flat().some((one) => typeof one !== 'object' && String(one) === value));
+function attributeFinder(database: Database, wanted: NonNullable<TraceFilter['attribute']>): (trace: Row) => boolean {
+  const isIn = (attributes: Attributes): boolean => hasAttribute(attributes, wanted);
   const loadOrigin = originLoader(database);
   const isInResource = memoise((origin: Origin) => isIn(origin.resource));
   return ({ key: trace, id }) => {
     const reader = new SegmentReader(database, id, loadOrigin);
     const segments = listSegments(database, trace).filter(({ spanIds }) => spanIds.length > 0);
     const origins = database.ids('SELECT origin AS id FROM trace_origins WHERE trace = ?', trace);
-    const mayHave = origins.map(loadOrigin).some(isInResource) || segments.some((one) => reader.mayHaveKey(one, key));
+    const mayHave =
+      origins.map(loadOrigin).some(isInResource) || segments.some((one) => reader.mayHaveKey(one, wanted.key));
     return (
       mayHave && readSegments(reader, segments).spans.some((span) => isInResource(span.origin) || isIn(span.attributes))
     );

@@ -1,5 +1,5 @@
 /**
- * Any JSON value, as a *text* that is all of its strings in a row, and a *shape* of varints that says how to cut it up.
+ * A list of JSON values, as a *text* that is all of its strings in a row, and a *shape* of varints that says how to cut it up.
  * Unlike JSON it escapes nothing, so a body can be read straight out of the text of the segment that first had it.
  * Half a surrogate pair, which ingest lets through nowhere, would come back as U+FFFD.
  */
@@ -135,7 +135,7 @@ class Packer {
 }
 
 /** `characters` is about the memory that the value takes. */
-export function pack(value: Value, locate: Locate): { packed: Buffer; characters: number } {
+export function pack(value: Value[], locate: Locate): { packed: Buffer; characters: number } {
   const packer = new Packer(locate);
   packer.add(value);
   return { packed: packer.finish(), characters: packer.characters };
@@ -155,10 +155,12 @@ export function open(packed: Uint8Array): Opened {
 
 export const mayHaveKey = ({ text }: Opened, key: string): boolean => KEY_INDEXES.has(key) || text.includes(key);
 
+/** Items that are not wanted come back as null, and their bodies are not fetched. */
 export function unpack(
   { text, shape }: Opened,
   textOf: (segment: number) => string,
-): { value: Value; characters: number } {
+  isWanted: (index: number) => boolean = () => true,
+): { value: Value[]; characters: number } {
   let [shapeAt, textAt, characters] = [0, 0, text.length];
   const readVarint = (): number => {
     let number = 0;
@@ -172,6 +174,10 @@ export function unpack(
   const readText = (length: number): string => {
     textAt += length;
     return text.slice(textAt - length, textAt);
+  };
+  const readKey = (): string => {
+    const key = readVarint();
+    return key % 2 === 0 ? (KNOWN_KEYS[key / 2] as string) : readText((key - 1) / 2);
   };
   const readList = (length: number): Value[] => {
     const items: Value[] = [];
@@ -201,13 +207,25 @@ export function unpack(
       }
       default: {
         const fields: Attributes = {};
-        for (let left = count; left > 0; left--) {
-          const key = readVarint();
-          setField(fields, key % 2 === 0 ? (KNOWN_KEYS[key / 2] as string) : readText((key - 1) / 2), read());
-        }
+        for (let left = count; left > 0; left--) setField(fields, readKey(), read());
         return fields;
       }
     }
   };
-  return { value: read(), characters };
+  const skip = (): null => {
+    const head = readVarint();
+    const [tag, count] = [head % TAGS, Math.floor(head / TAGS)];
+    if (tag === Tag.string || tag === Tag.number) textAt += count;
+    else if (tag === Tag.body) for (let left = 2; left > 0; left--) readVarint();
+    else if (tag === Tag.list || tag === Tag.pieces || tag === Tag.object) {
+      for (let left = count; left > 0; left--) {
+        if (tag === Tag.object) readKey();
+        skip();
+      }
+    }
+    return null;
+  };
+  const length = Math.floor(readVarint() / TAGS);
+  const value = Array.from({ length }, (_, index) => (isWanted(index) ? read() : skip()));
+  return { value, characters };
 }

@@ -53,16 +53,21 @@ export class SegmentReader {
   }
 
   /** Its spans, and then its progress records. They may be shared, so they must not be changed. */
-  read({ id, arrivedMs, spanIds, progressIds }: Segment): Arrived<SegmentRecord>[] {
+  read({ id, arrivedMs, spanIds, progressIds }: Segment, wanted?: ReadonlySet<string>): Arrived<SegmentRecord>[] {
+    const ids = [...spanIds, ...progressIds];
+    const isWanted = (index: number): boolean => wanted?.has(ids[index] as string) ?? true;
+    if (wanted && !ids.some((spanId) => wanted.has(spanId))) return [];
     const cached = this.#cached?.get(id);
-    if (cached) return cached;
-    const { value, characters } = unpack(this.#open(id), (segment) => this.#open(segment).text);
-    const records = (value as Value[][]).map((fields, index) => {
-      const spanId = (spanIds[index] ?? progressIds[index - spanIds.length]) as string;
+    if (cached) return wanted ? cached.filter((_, index) => isWanted(index)) : cached;
+    const { value, characters } = unpack(this.#open(id), (segment) => this.#open(segment).text, isWanted);
+    const records: Arrived<SegmentRecord>[] = [];
+    for (const [index, fields] of (value as (Value[] | null)[]).entries()) {
+      if (!fields) continue;
+      const spanId = ids[index] as string;
       const known = { origin: this.#loadOrigin(fields[0] as number), traceId: this.#traceId, spanId, arrivedMs };
-      return index < spanIds.length ? toSpan(fields, known) : toProgress(fields, known);
-    });
-    this.#cached?.set(id, records, { size: characters + 1 });
+      records.push(index < spanIds.length ? toSpan(fields, known) : toProgress(fields, known));
+    }
+    if (!wanted) this.#cached?.set(id, records, { size: characters + 1 });
     return records;
   }
 }

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
-import { Attr } from '#sdk/wire/telemetry';
-import type { Origin, SpanRecord } from '../../../model/records.js';
+import type { Origin } from '../../../model/records.js';
+import { isCopy } from '../../spans.js';
 import type { Database } from '../database.js';
 import { type Contents, cacheOf, caches } from './cache.js';
 import { DIGEST_DIGITS, ID_DIGITS, isSpan, OFFSET_DIGITS, type SegmentRecord, splitHex, toFields } from './layout.js';
@@ -45,7 +45,6 @@ export function saveSegments(
     const origin = saveOrigin(record.origin);
     if (isSpan(record)) {
       const wasCopy = contents.spans.get(record.spanId);
-      // Only the SDK's copy of a host's span says which call it served, so it is kept whichever comes first.
       if (wasCopy || (wasCopy === false && !isCopy(record))) continue;
       contents.spans.set(record.spanId, isCopy(record));
       saved[wasCopy === undefined ? 'spans' : 'replaced']++;
@@ -80,10 +79,6 @@ interface Fresh {
   origin: number;
   /** Of a progress record. */
   digest: string;
-}
-
-function isCopy({ attributes }: SpanRecord): boolean {
-  return attributes[Attr.kind] === 'work' || attributes[Attr.kind] === 'agent';
 }
 
 function addSegment(database: Database, trace: number, contents: Contents, fresh: Fresh[], arrivedMs: number): number {
