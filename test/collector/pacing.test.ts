@@ -212,3 +212,15 @@ test('under load a trace is derived once it is whole, with a few calls to the st
   expect(world.derived()).toHaveLength(500);
   expect(await readStatus(store)).toMatchObject({ backlog: 0, judging: 0 });
 });
+
+test('under load a fault is still found among healthy calls, and a later success still resolves it', async () => {
+  const world = openWorld();
+  const healthy = (to) => Array.from({ length: 200 }, () => call({ from: user, to, at: world.at }).spans).flat();
+  const failed = call({ from: user, to: billing, at: 0, taskId: 't', state: 'failed' });
+  await world.beats(1, () => world.send([...healthy(booking), ...failed.spans]));
+  await world.beats(12);
+  const statuses = async () => (await world.pipeline.store.countFindings()).map(({ kind, status }) => [kind, status]);
+  expect(await statuses()).toEqual([['task-failed', 'open']]);
+  await world.beats(1, () => world.send(healthy(billing)));
+  expect(await statuses()).toEqual([['task-failed', 'resolved']]);
+});

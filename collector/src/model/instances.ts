@@ -117,9 +117,12 @@ export function isDeath(ended: Instance, ofItsAgent: Instance[]): boolean {
 }
 
 /** Whether an unfinished span will never be finished: its process is gone, or no longer has it open. */
-export function isLost(observation: Observation, instances: Instances): boolean {
-  const instance = instances.get(observation.instanceId);
-  if (observation.endMs !== null || !instance) return false;
+export function isLost(
+  observation: Pick<Observation, 'spanId' | 'instanceId' | 'endMs' | 'arrivedMs'>,
+  instances: Instances,
+): boolean {
+  const instance = observation.endMs === null && instances.get(observation.instanceId);
+  if (!instance) return false;
   if (!isAlive(instance)) return true;
   return instance.heardMs > observation.arrivedMs + LOST_AFTER_MS && !openIn(instance).has(observation.spanId);
 }
@@ -127,7 +130,6 @@ export function isLost(observation: Observation, instances: Instances): boolean 
 const openSets = new WeakMap<string[], Set<string>>();
 
 function openIn({ openSpanIds }: Instance): Set<string> {
-  const open = openSets.get(openSpanIds) ?? new Set(openSpanIds);
-  openSets.set(openSpanIds, open);
-  return open;
+  if (!openSets.has(openSpanIds)) openSets.set(openSpanIds, new Set(openSpanIds));
+  return openSets.get(openSpanIds) as Set<string>;
 }

@@ -2,7 +2,7 @@
 
 import { isSend, isSettled, type TaskState } from '#sdk/wire/model';
 import { Attr } from '#sdk/wire/telemetry';
-import { type Call, isCall, type Root } from './calls.js';
+import { type Call, formerIdOf, isCall, type Root } from './calls.js';
 import { flatMap, groupBy, keyOf, largest } from './collections.js';
 import type { Activity } from './conversation.js';
 import { type Instances, isLost } from './instances.js';
@@ -16,11 +16,15 @@ import { findWaits, findWork, type Wait } from './waits.js';
 export interface OpenExecution {
   /** Its call's or root's. */
   id: string;
+  /** On the board, it and the calls of waits are hollow copies. */
   exchange: Call | Root;
   agent: string;
   /** Null where its own process shows nothing of it now. */
   instanceId: string | null;
   taskId: string | null;
+  /** Its agent and task. The graph is built far more often than this, and so is given its keys. */
+  taskKey: string | undefined;
+  formerId: string | undefined;
   state: TaskState | null;
   /** Whether it has done anything but accept its task. */
   hasStarted: boolean;
@@ -64,10 +68,6 @@ export interface Unfinished {
 /** A shorter stay in `submitted` is only the executor's own start-up. */
 const QUEUED_MS = 100;
 
-export function taskKey({ agent, taskId }: Pick<OpenExecution, 'agent' | 'taskId'>): string | undefined {
-  return taskId === null ? undefined : keyOf(agent, taskId);
-}
-
 export function findUnfinished(activity: Activity, instances: Instances): Unfinished {
   const { calls, roots, tasks, clock } = activity;
   const turns = new Map(flatMap(tasks, (task) => task.turns.map((turn) => [turn.call, turn])));
@@ -104,13 +104,17 @@ export function findUnfinished(activity: Activity, instances: Instances): Unfini
       ...ownWork.map((span) => clock(span, lastActivityMs(span))),
       ...ownCalls.filter(({ method }) => isSend(method)).map((send) => settledMs(send, turns.get(send))),
     ]);
+    const agent = call?.callee ?? (exchange as Root).agent;
+    const taskId = call?.taskId ?? textAttribute(call?.execution, Attr.taskId) ?? null;
     return {
       id: exchange.id,
       exchange,
       state,
-      agent: call?.callee ?? (exchange as Root).agent,
+      agent,
       instanceId: isInside ? seenIn.instanceId : null,
-      taskId: call?.taskId ?? textAttribute(call?.execution, Attr.taskId) ?? null,
+      taskId,
+      taskKey: taskId === null ? undefined : keyOf(agent, taskId),
+      formerId: formerIdOf(exchange),
       hasStarted:
         !call ||
         (state !== null && state !== 'submitted') ||

@@ -1,9 +1,8 @@
 /** Executions, and the waits between them, across all conversations. */
 
 import { isSettled } from '#sdk/wire/model';
-import { formerIdOf } from './calls.js';
 import { groupBy, keyOf } from './collections.js';
-import { type OpenExecution, type OpenWait, taskKey } from './unfinished.js';
+import type { OpenExecution, OpenWait } from './unfinished.js';
 
 export interface Vertex {
   /** Undefined for the workers of an instance: a queued execution waits on them, and they on all that is running. */
@@ -44,15 +43,15 @@ export function buildWaitGraph(
     const vertex = { execution, out: [], in: [] };
     graph.vertices.push(vertex);
     graph.byId.set(execution.id, vertex);
-    graph.renamed.set(formerIdOf(execution.exchange), execution.id);
-    if (execution.taskId !== null && !isSettled(execution.state)) byTask.set(taskKey(execution), vertex);
+    graph.renamed.set(execution.formerId, execution.id);
+    if (execution.taskId !== null && !isSettled(execution.state)) byTask.set(execution.taskKey, vertex);
     return vertex;
   };
   for (const execution of executions) add(execution);
 
   for (const wait of waits) {
     // A task may be polled from a conversation other than the one that created it.
-    const to = graph.byId.get(wait.target.id) ?? byTask.get(taskKey(wait.target)) ?? add(wait.target);
+    const to = graph.byId.get(wait.target.id) ?? byTask.get(wait.target.taskKey) ?? add(wait.target);
     graph.waits.push({ wait, on: to.execution });
     const from = graph.byId.get(wait.waiterId ?? '');
     if (from) link({ from, to, wait, isFirm: wait.by === 'call', sinceMs: wait.sinceMs });

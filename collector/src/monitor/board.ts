@@ -4,6 +4,7 @@ import { knownUntilMs, type Present } from '../findings/present.js';
 import type { Call } from '../model/calls.js';
 import { addTo, firstWhere, keyOf, largest, memoise, smallest } from '../model/collections.js';
 import type { Activity } from '../model/conversation.js';
+import { hollower } from '../model/hollow.js';
 import type { Instances } from '../model/instances.js';
 import {
   type Departure,
@@ -42,6 +43,10 @@ export class Board {
     for (const departure of departures) addTo(this.#departures, queueOf(departure), departure);
     for (const call of activity.calls) if (this.#lastGraph?.byId.has(call.id)) this.#changedCalls.set(call.id, call);
     if (executions.length + waits.length === 0) return false;
+    const hollow = hollower();
+    for (const execution of new Set([...executions, ...waits.map(({ target }) => target)]))
+      execution.exchange = hollow(execution.exchange);
+    for (const wait of waits) wait.call = hollow(wait.call);
     const entry = { executions, waits, traceIds };
     for (const id of traceIds) this.#byTrace.set(id, entry);
     this.#entries.add(entry);

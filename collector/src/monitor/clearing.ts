@@ -1,12 +1,13 @@
 import { LRUCache } from 'lru-cache';
 import { isSend } from '#sdk/wire/model';
 import { arrivalOf } from '../findings/citing.js';
+import { hasSucceeded } from '../findings/failures.js';
 import type { Finding } from '../findings/finding.js';
-import type { Call } from '../model/calls.js';
 import { keyOf } from '../model/collections.js';
+import type { Activity } from '../model/conversation.js';
 import type { FindingStore } from '../store/store.js';
 
-type Send = Parameters<FindingStore['clearFindings']>[0];
+export type Send = Parameters<FindingStore['clearFindings']>[0];
 
 const KEPT_PAIRS = 10_000;
 
@@ -23,7 +24,7 @@ export class Clearing {
   }
 
   /** `saved` are the findings that were stored since the last time. Returns the traces of those that it resolves. */
-  async clear(healthy: Call[], saved: Finding[], nowMs: number): Promise<string[]> {
+  async clear(healthy: Send[], saved: Finding[], nowMs: number): Promise<string[]> {
     let latestFaultMs = this.#latestFaultMs ?? nowMs;
     for (const { clearedBy, status } of saved) {
       if (!clearedBy || status !== 'open') continue;
@@ -33,7 +34,7 @@ export class Clearing {
     this.#latestFaultMs = latestFaultMs;
 
     const traceIds: string[] = [];
-    for (const [pair, send] of latestSends(healthy)) {
+    for (const [pair, send] of latestByPair(healthy)) {
       if (this.#clear.has(pair)) continue;
       traceIds.push(...(await this.#store.clearFindings(send, nowMs)));
       if (send.sentMs > latestFaultMs) this.#clear.set(pair, true);
@@ -42,14 +43,22 @@ export class Clearing {
   }
 }
 
-function latestSends(calls: Call[]): Map<string, Send> {
+/** The sends that went well, if the conversation is over. */
+export function healthySends(activity: Activity): Send[] {
+  if (activity.overview?.status === 'active') return [];
+  return activity.calls
+    .filter((call) => isSend(call.method) && hasSucceeded(activity, call))
+    .map((call) => {
+      const { caller, callee, startMs, endMs } = call;
+      return { caller, callee, sentMs: arrivalOf(call) - ((endMs ?? startMs) - startMs) };
+    });
+}
+
+function latestByPair(sends: Send[]): Map<string, Send> {
   const latest = new Map<string, Send>();
-  for (const call of calls) {
-    const { method, caller, callee, startMs, endMs } = call;
-    if (!isSend(method)) continue;
-    const pair = keyOf(caller, callee);
-    const sentMs = arrivalOf(call) - ((endMs ?? startMs) - startMs);
-    if (sentMs > (latest.get(pair)?.sentMs ?? Number.NEGATIVE_INFINITY)) latest.set(pair, { caller, callee, sentMs });
+  for (const send of sends) {
+    const pair = keyOf(send.caller, send.callee);
+    if (send.sentMs > (latest.get(pair)?.sentMs ?? Number.NEGATIVE_INFINITY)) latest.set(pair, send);
   }
   return latest;
 }

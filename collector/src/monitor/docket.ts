@@ -1,5 +1,5 @@
+import { Attr } from '#sdk/wire/telemetry';
 import { arrivalOf, end } from '../findings/citing.js';
-import { hasSucceeded } from '../findings/failures.js';
 import type { Finding } from '../findings/finding.js';
 import { type Bench, type Judgement, judge, type Proposal } from '../findings/judge.js';
 import { activityKnownUntilMs, missingSideAllowanceMs } from '../findings/lateness.js';
@@ -7,8 +7,10 @@ import type { Memory } from '../findings/memory.js';
 import type { Present } from '../findings/present.js';
 import type { Scene } from '../findings/rule.js';
 import type { Call } from '../model/calls.js';
-import { addTo, largest, unique } from '../model/collections.js';
+import { addTo, flatMap, largest } from '../model/collections.js';
 import type { Activity } from '../model/conversation.js';
+import { asTexts } from '../model/records.js';
+import { healthySends, type Send } from './clearing.js';
 
 /** An activity that is waiting to be judged. */
 export interface Case {
@@ -28,8 +30,14 @@ export interface Ruling {
   isFinal: boolean;
   /** Whether a finding waits only for what is put off. */
   isWithheld: boolean;
-  /** Calls that went well in a conversation without a fault. */
-  healthy: Call[];
+  /** Sends that went well in a conversation without a fault. */
+  healthy: Send[];
+}
+
+/** All that is kept of an activity against which no rule has anything. */
+export interface Acquittal {
+  traceIds: string[];
+  healthy: Send[];
 }
 
 /** Holds each changed activity until its waiting periods are over and no late telemetry can change its verdicts. */
@@ -38,6 +46,7 @@ export class Docket {
   readonly #memory: Memory;
   readonly #byTrace = new Map<string, Case>();
   readonly #cases = new Set<Case>();
+  readonly #acquittals = new Map<string, Acquittal>();
 
   constructor(bench: Bench, memory: Memory) {
     this.#bench = bench;
@@ -50,6 +59,7 @@ export class Docket {
     const traceIds = activity.traces.map((trace) => trace.id);
     const proposedMs = new Map<string, number>();
     for (const id of traceIds) {
+      this.#dropAcquittal(this.#acquittals.get(id));
       const earlier = this.#byTrace.get(id);
       if (!earlier) continue;
       for (const [findingId, sinceMs] of earlier.proposedMs) proposedMs.set(findingId, sinceMs);
@@ -58,6 +68,35 @@ export class Docket {
     const added = { activity, traceIds, callsAboutTask, dueMs: Number.NEGATIVE_INFINITY, proposedMs };
     for (const id of traceIds) this.#byTrace.set(id, added);
     this.#cases.add(added);
+  }
+
+  caseOf({ traces: [first] }: Activity): Case | undefined {
+    return first && this.#byTrace.get(first.id);
+  }
+
+  /** Lets go of a case without findings, if no rule has a verdict or waits. */
+  acquit(heard: Case, present: Present): void {
+    const { activity, callsAboutTask, traceIds } = heard;
+    const { proposals, undecided } = judge(
+      { activity, callsAboutTask, memory: this.#memory },
+      [],
+      present,
+      this.#bench,
+    );
+    if (proposals.length + undecided.size > 0) return;
+    this.remove(heard);
+    const acquittal = { traceIds, healthy: healthySends(activity) };
+    for (const id of traceIds) this.#acquittals.set(id, acquittal);
+  }
+
+  takeAcquittals(isDue: (acquittal: Acquittal) => boolean): Acquittal[] {
+    const due = [...new Set(this.#acquittals.values())].filter(isDue);
+    for (const acquittal of due) this.#dropAcquittal(acquittal);
+    return due;
+  }
+
+  #dropAcquittal(acquittal: Acquittal | undefined): void {
+    for (const id of acquittal?.traceIds ?? []) this.#acquittals.delete(id);
   }
 
   due(nowMs: number): Case[] {
@@ -98,8 +137,7 @@ export class Docket {
     const isFinal = heard.dueMs === Number.POSITIVE_INFINITY;
     if (isFinal) this.remove(heard);
     const isFaultless = isFinal && live.length === 0 && proposals.every(({ finding }) => finding.isNote);
-    const isOver = activity.overview?.status !== 'active';
-    const healthy = isFaultless && isOver ? activity.calls.filter((call) => hasSucceeded(activity, call)) : [];
+    const healthy = isFaultless ? healthySends(activity) : [];
     return { findings, explained, isFinal, isWithheld: withheld.length > 0, healthy };
   }
 
@@ -134,18 +172,27 @@ export function learnFrom(activity: Activity, bench: Bench, memory: Memory): voi
 
 /** For activities that were assembled together. */
 export function taskIndex(activities: Activity[]): Scene['callsAboutTask'] {
-  // Few rules ask, and only about calls that look wrong.
-  let byTask: Map<string, Call[]> | undefined;
-  let unread = activities.map((activity) => activity.calls);
-  return (taskId) => {
-    if (!byTask) {
-      byTask = new Map();
-      for (const call of unread.flat().sort((a, b) => a.startMs - b.startMs))
-        for (const id of unique([call.requestTaskId, call.taskId])) addTo(byTask, id, call);
-      unread = [];
-    }
-    return byTask.get(taskId) ?? [];
-  };
+  const byTask = new Map<string, Call[]>();
+  for (const call of flatMap(activities, (activity) => activity.calls).sort((a, b) => a.startMs - b.startMs)) {
+    const { requestTaskId, taskId } = call;
+    if (requestTaskId !== null) addTo(byTask, requestTaskId, call);
+    if (taskId !== null && taskId !== requestTaskId) addTo(byTask, taskId, call);
+  }
+  return lookUpIn(byTask);
+}
+
+/** Only the tasks that the activity mentions, so that a case which waits does not keep all the others in memory. */
+export function narrowTo({ calls }: Activity, callsAboutTask: Scene['callsAboutTask']): Scene['callsAboutTask'] {
+  const byTask = new Map<string, Call[]>();
+  for (const { requestTaskId, taskId, client } of calls) {
+    for (const id of [requestTaskId, taskId, ...asTexts(client?.attributes[Attr.referenceTaskIds])])
+      if (id !== null) byTask.set(id, callsAboutTask(id));
+  }
+  return lookUpIn(byTask);
+}
+
+function lookUpIn(byTask: Map<string, Call[]>): Scene['callsAboutTask'] {
+  return (taskId) => byTask.get(taskId) ?? [];
 }
 
 /** The finding after a new verdict, or nothing if that changes nothing. What later traffic cleared stays cleared. */

@@ -10,6 +10,7 @@ import { closeFullConversations } from './admission.js';
 import { learnNames, toDerived } from './derive.js';
 import { beginStretch, giveWay } from './give-way.js';
 import { History, type ImportedTrace, importedJoinKeys } from './history.js';
+import { Load } from './load.js';
 import { OpenWork } from './open-work.js';
 import { Pacing } from './pacing.js';
 import { type InHand, Quarantine, UNRECORDED } from './quarantine.js';
@@ -19,12 +20,6 @@ import { type Moment, Watch, type WatchSettings } from './watch.js';
 
 const RECORDS_PER_STEP = 1000;
 const TRACES_PER_STEP = 100;
-
-/** With this many records in a tick, it saves work to read fewer times. */
-const BUSY_RECORDS = 200;
-
-/** Whether a trace joins another does not depend on what is open. */
-const NO_INSTANCES: Knowledge['instances'] = new Map();
 
 const isImported = (trace: MarkedTrace): trace is ImportedTrace => trace.mark !== null;
 const isLive = (trace: MarkedTrace): boolean => trace.mark === null;
@@ -43,17 +38,18 @@ export class Monitor {
   judged: (Moment & { putOffSinceMs: number | undefined }) | undefined;
   /** How much of the feed it has read since it was made. */
   recordsRead = 0;
-  /** Whether much has arrived lately. */
+  /** Whether it is under load. */
   isBusy = false;
   readonly #store: Store;
   readonly #warn: (message: string) => void;
   readonly #openWork: OpenWork;
   readonly #quarantine: Quarantine;
   readonly #traces: TraceCache;
+  readonly #load = new Load();
   #settings: WatchSettings;
   #imports = 0;
-  #readAtJudging = 0;
-  #readBeforeThat = 0;
+  /** Derived by this step, under load. */
+  #unheard: Activity[] = [];
   #state: State | undefined;
   #turn: Promise<unknown> = Promise.resolve();
   /** The time of the latest tick. Before the first, nothing is put off. */
@@ -89,8 +85,7 @@ export class Monitor {
     await this.#openWork.follow(roll);
     if (this.#pending && (isNewMoment || this.#pending.unread === Number.POSITIVE_INFINITY))
       this.#pending.unread = await this.#store.getBacklog();
-    // Over two ticks, since agents that beat in step leave some empty.
-    this.isBusy = this.recordsRead - this.#readBeforeThat + (this.#pending?.unread ?? 0) >= 2 * BUSY_RECORDS;
+    this.isBusy = this.#load.isHigh(nowMs, this.#pending?.unread ?? 0);
     return changed;
   }
 
@@ -103,6 +98,7 @@ export class Monitor {
         const replaced = await this.#read(state, feed.traceIds);
         await this.#store.saveCursor(feed.cursor);
         this.recordsRead += feed.records;
+        this.#load.add(feed.records);
         if (pending) pending.unread -= feed.records;
         return replaced;
       }
@@ -110,7 +106,6 @@ export class Monitor {
       const judged = await this.#judge(state, pending.moment);
       this.judged = { ...pending.moment, putOffSinceMs: state.pacing.sinceMs };
       this.#pending = undefined;
-      [this.#readBeforeThat, this.#readAtJudging] = [this.#readAtJudging, this.recordsRead];
       return judged;
     });
   }
@@ -182,12 +177,13 @@ export class Monitor {
     const nowMs = this.#nowMs;
     const putOff: string[] = [];
     const due = traceIds.filter((id) => {
-      const conversationId = nowMs !== undefined && state.pacing.putOff(id, nowMs);
+      const conversationId = nowMs !== undefined && state.pacing.putOffUnread(id, nowMs, this.isBusy);
       if (conversationId) putOff.push(id, conversationId);
       return !conversationId;
     });
     const replaced = await this.#quarantine.sift(due, (ids) => this.#update(state, ids, nowMs));
     await state.pacing.save();
+    await this.#acquit(state);
     // A conversation's page is read from its records, so it has news even now.
     return putOff.length > 0 ? unique([...replaced, ...putOff]) : replaced;
   }
@@ -209,10 +205,18 @@ export class Monitor {
       // Some were derived along with earlier ones.
       const left = putOff.slice(from, from + TRACES_PER_STEP).filter(state.pacing.isPutOff);
       for (const id of await this.#quarantine.sift(left, (ids) => this.#update(state, ids))) replaced.push(id);
+      await this.#acquit(state);
     }
     // Any that are left were set aside or removed.
     await state.pacing.derived(putOff.filter(state.pacing.isPutOff), [], undefined);
     return replaced;
+  }
+
+  /** Apart from deriving, so that the quarantine knows which of the two was in hand. */
+  async #acquit({ watch, names }: State): Promise<void> {
+    const activities = this.#unheard;
+    this.#unheard = [];
+    if (activities.length > 0 && this.#pending) await watch.acquit(activities, this.#pending.moment, names);
   }
 
   /** Given the time, it puts off the traces that join a resting conversation or, under load, are not whole. */
@@ -220,10 +224,7 @@ export class Monitor {
     const { names, watch, pacing } = state;
     const changed = await this.#traces.load(traceIds);
     const isPutOff = (trace: MarkedTrace): boolean =>
-      nowMs !== undefined &&
-      isLive(trace) &&
-      (pacing.putOffJoining(trace, { names, instances: NO_INSTANCES }, nowMs) ||
-        (this.isBusy && pacing.putOffPartial(trace, nowMs)));
+      nowMs !== undefined && isLive(trace) && pacing.putOff(trace, names, nowMs, this.isBusy);
     const due = changed.filter((trace) => !isPutOff(trace));
     const traces = await this.#withRelated(due, pacing);
     const isNews = new Set(due);
@@ -238,6 +239,8 @@ export class Monitor {
       const { activities, derived } = await this.#derive(live, { names, instances }, watch);
       await this.#store.saveDerived(derived);
       await closeFullConversations(this.#store, derived, this.#warn);
+      for (const { observations } of live) this.#load.add(observations.length);
+      if (this.isBusy) this.#unheard = this.#unheard.concat(activities);
       await pacing.derived(ids, activities, this.#nowMs);
     }
     if (imported.length > 0) {

@@ -3,12 +3,12 @@
  * its length. Under load, a trace of which more is on its way waits for that.
  */
 
-import type { Knowledge } from '../model/calls.js';
 import { findExchanges } from '../model/calls.js';
 import { largest, smallest, unique } from '../model/collections.js';
 import type { Activity } from '../model/conversation.js';
 import { joinKeys, tiesOffered, tiesSought } from '../model/joining.js';
 import { LIMITS } from '../model/limits.js';
+import type { Names } from '../model/names.js';
 import type { Trace } from '../model/observations.js';
 import { wholenessOf } from '../model/wholeness.js';
 import { readShelf } from '../store/knowledge.js';
@@ -27,9 +27,9 @@ const HURRY = 6;
 /** A conversation has paused when it has had no news for this long, and for twice its usual gap. */
 const LEAST_PAUSE_MS = 1000;
 
-/** Four of an SDK's beats. A deadlock's members are given about as long to report. */
-const LONGEST_GATHERING_MS = 2000;
-const LONGEST_GATHERING_AT_WORK_MS = 5000;
+const LONGEST_GATHERING_MS = 5000;
+/** For a trace that is not known to be at work. A deadlock's members are given about as long to report. */
+const UNSURE_GATHERING_MS = 2000;
 
 /** How soon a finding that is held back needs all that is put off to be derived. */
 export type Need = 'now' | 'soon';
@@ -53,6 +53,8 @@ interface Rest {
 /** A trace that waits for the rest of its spans. */
 interface Gathering {
   sinceMs: number;
+  /** Since when it has not been known to be at work. */
+  unsureSinceMs: number | undefined;
   /** An open trace waits only while it has news, since its silence may be a deadlock's. */
   untilMs: number;
 }
@@ -95,42 +97,56 @@ export class Pacing {
   isPutOff = (traceId: string): boolean =>
     this.#gathering.has(traceId) || this.#byTrace.get(traceId)?.waiting.has(traceId) === true;
 
-  /** Puts off a trace's news if its conversation is resting, and then returns that conversation's id. */
-  putOff(traceId: string, nowMs: number): string | undefined {
+  /** Puts off a trace's news, unread, if its conversation is resting. It then returns that conversation's id. */
+  putOffUnread(traceId: string, nowMs: number, isBusy: boolean): string | undefined {
     const rest = this.#byTrace.get(traceId);
-    if (!rest) return undefined;
+    // Gathering may save more than a short rest, and for that the trace has to be read.
+    if (!rest || (isBusy && restMsOf(rest.weight) < LONGEST_GATHERING_MS)) return undefined;
+    this.#wait(rest, traceId, nowMs);
+    return rest.traceIds[0];
+  }
+
+  /** Returns whether the trace is put off. */
+  putOff(trace: Trace, names: Names, nowMs: number, isBusy: boolean): boolean {
+    const rest = this.#byTrace.get(trace.id) ?? this.#join(trace, names);
+    const mayGather = isBusy && restMsOf(rest?.weight ?? 0) < LONGEST_GATHERING_MS;
+    if (mayGather && this.#gather(trace, nowMs)) return true;
+    if (rest) this.#wait(rest, trace.id, nowMs);
+    return rest !== undefined;
+  }
+
+  #wait(rest: Rest, traceId: string, nowMs: number): void {
     if (rest.waiting.size === 0) rest.waitingSinceMs = nowMs;
     if (!rest.waiting.has(traceId)) this.#unsaved.push(traceId);
     rest.waiting.add(traceId);
     this.#gathering.delete(traceId);
     rest.gapMs = Math.max(rest.gapMs, nowMs - rest.newsMs);
     rest.newsMs = nowMs;
-    return rest.traceIds[0];
   }
 
-  /** Puts off a trace that joins a resting conversation. One that only shares an id with it must not wait for it. */
-  putOffJoining(trace: Trace, knowledge: Knowledge, nowMs: number): boolean {
-    if (this.#rests.size === 0 || !joinKeys(trace).some((key) => this.#byKey.has(key))) return false;
-    const tie = tiesSought(trace, findExchanges([trace], knowledge).calls).find((key) => this.#byKey.has(key));
-    const rest = this.#byKey.get(tie ?? '');
-    if (!rest) return false;
+  /** The resting conversation that a trace joins. One that only shares an id with it must not wait for it. */
+  #join(trace: Trace, names: Names): Rest | undefined {
+    if (this.#rests.size === 0 || !joinKeys(trace).some((key) => this.#byKey.has(key))) return undefined;
+    const { calls } = findExchanges([trace], { names, instances: new Map() });
+    const rest = this.#byKey.get(tiesSought(trace, calls).find((key) => this.#byKey.has(key)) ?? '');
+    if (!rest) return undefined;
     rest.traceIds.push(trace.id);
     rest.joinedWeight += weightOf(trace);
     this.#byTrace.set(trace.id, rest);
-    this.putOff(trace.id, nowMs);
-    return true;
+    return rest;
   }
 
-  /** Puts off a trace that is not whole, unless it has waited for long enough. */
-  putOffPartial(trace: Trace, nowMs: number): boolean {
+  /** False for a trace that is whole, or has waited for long enough. */
+  #gather(trace: Trace, nowMs: number): boolean {
     const wholeness = wholenessOf(trace);
     const known = this.#gathering.get(trace.id);
     const sinceMs = known?.sinceMs ?? nowMs;
-    const latestMs = sinceMs + (wholeness === 'working' ? LONGEST_GATHERING_AT_WORK_MS : LONGEST_GATHERING_MS);
+    const unsureSinceMs = wholeness === 'working' ? undefined : (known?.unsureSinceMs ?? nowMs);
+    const latestMs = Math.min(sinceMs + LONGEST_GATHERING_MS, (unsureSinceMs ?? Infinity) + UNSURE_GATHERING_MS);
     if (wholeness === 'whole' || nowMs >= latestMs) return false;
     if (!known) this.#unsaved.push(trace.id);
     const untilMs = wholeness === 'open' ? Math.min(latestMs, nowMs + LEAST_PAUSE_MS) : latestMs;
-    this.#gathering.set(trace.id, { sinceMs, untilMs });
+    this.#gathering.set(trace.id, { sinceMs, unsureSinceMs, untilMs });
     return true;
   }
 
@@ -170,7 +186,7 @@ export class Pacing {
     this.#isNeeded = this.sinceMs !== undefined && (this.#isNeeded || need !== undefined);
     const restMs = Math.max(
       restMsOf(largest(this.#waiting().map(({ weight }) => weight))) / HURRY,
-      this.#gathering.size > 0 ? LONGEST_GATHERING_MS : 0,
+      this.#gathering.size > 0 ? UNSURE_GATHERING_MS : 0,
     );
     if (!this.#isNeeded || (need !== 'now' && Math.abs(nowMs - this.#hurriedMs) < restMs)) return false;
     this.#isNeeded = false;

@@ -5,7 +5,7 @@ import type { ImportMark, Store } from '../store/store.js';
 import { giveWay } from './give-way.js';
 
 /** What is decoded from them takes as much again. */
-const CACHED_CHARACTERS = 8 * 1024 * 1024;
+const CACHED_CHARACTERS = 4 * 1024 * 1024;
 const CHARACTERS_PER_SPAN = 1500;
 const CHARACTERS_PER_CHUNK = 100;
 

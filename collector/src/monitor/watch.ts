@@ -18,8 +18,8 @@ import type { Instance, Instances } from '../model/instances.js';
 import type { Names } from '../model/names.js';
 import type { Judgements, Store } from '../store/store.js';
 import { Board } from './board.js';
-import { Clearing } from './clearing.js';
-import { type Case, Docket, type Ruling, taskIndex } from './docket.js';
+import { Clearing, type Send } from './clearing.js';
+import { type Case, Docket, narrowTo, type Ruling, taskIndex } from './docket.js';
 import { giveWay } from './give-way.js';
 import { Ledger } from './ledger.js';
 import type { Need, Pacing } from './pacing.js';
@@ -113,20 +113,41 @@ export class Watch {
     const callsAboutTask = taskIndex(activities);
     for (const activity of activities) {
       this.#habits.learn(activity);
-      this.#docket.add(activity, callsAboutTask);
+      this.#docket.add(activity, narrowTo(activity, callsAboutTask));
     }
     return new Set(activities.filter((activity) => this.#board.update(activity, instances)));
+  }
+
+  /**
+   * Under load a look may be many steps away, and the docket would hold all their records. Most activities are
+   * healthy, and this lets go of those at once. A finding, stored or to come, is left to the look.
+   */
+  async acquit(activities: Activity[], moment: Moment, names: Names): Promise<void> {
+    if (moment.ended.length > 0) return;
+    const present = this.#presentAt(moment, names);
+    const deaths = this.#deaths();
+    const cases = unique(activities.map((activity) => this.#docket.caseOf(activity)));
+    const stored = await this.#findingsOf(cases);
+    const acquit = (heard: Case): void => {
+      if (stored.has(heard)) return;
+      if (!deaths.some((death) => withCasualties(death, heard.activity, present))) this.#docket.acquit(heard, present);
+    };
+    await this.#quarantine.attemptEach('judge', cases, acquit, (heard) => this.#docket.remove(heard));
+  }
+
+  #presentAt(moment: Moment, names: Names): Present {
+    const byAgent = names.instancesByAgent(moment.instances.values());
+    return { ...moment, stallAfterMs: this.#settings.stallAfterMs, instancesOf: (agent) => byAgent.get(agent) ?? [] };
+  }
+
+  #deaths(): Finding[] {
+    return this.#ledger.all('agent-down').filter(({ status }) => status !== 'withdrawn');
   }
 
   async look(moment: Moment, names: Names, putOff: PutOff): Promise<Look> {
     const wasWithheld = this.#need !== undefined;
     this.#need = undefined;
-    const byAgent = names.instancesByAgent(moment.instances.values());
-    const present: Present = {
-      ...moment,
-      stallAfterMs: this.#settings.stallAfterMs,
-      instancesOf: (agent) => byAgent.get(agent) ?? [],
-    };
+    const present = this.#presentAt(moment, names);
     const judgements: Judgements = { findings: [], facts: [], judged: [] };
 
     const deaths = moment.ended.flatMap((ended) =>
@@ -197,19 +218,27 @@ export class Watch {
     return [findings].flat().flatMap((finding) => this.#ledger.put(finding));
   }
 
-  /** Returns the calls that went well in conversations without a fault. */
-  async #hearCases(present: Present, { findings, judged }: Judgements, putOff: PutOff): Promise<Call[]> {
+  /** Returns the sends that went well in conversations without a fault. */
+  async #hearCases(present: Present, { findings, judged }: Judgements, putOff: PutOff): Promise<Send[]> {
     const isAllRead = putOff.sinceMs === undefined;
-    const due = this.#docket.due(present.nowMs).filter(({ traceIds }) => isAllRead || !traceIds.some(putOff.isBehind));
-    const deaths = this.#ledger.all('agent-down').filter(({ status }) => status !== 'withdrawn');
-    const healthy: Call[] = [];
+    const isCurrent = ({ traceIds }: { traceIds: string[] }): boolean => isAllRead || !traceIds.some(putOff.isBehind);
+    const due = this.#docket.due(present.nowMs).filter(isCurrent);
+    const deaths = this.#deaths();
+    const healthy: Send[] = [];
+    for (const acquittal of this.#docket.takeAcquittals(isCurrent)) {
+      for (const send of acquittal.healthy) healthy.push(send);
+      for (const id of acquittal.traceIds) {
+        judged.push(id);
+        this.#explained.delete(id);
+      }
+    }
     for (let from = 0; from < due.length; from += CASES_AT_ONCE) {
       const cases = due.slice(from, from + CASES_AT_ONCE);
       const stored = await this.#findingsOf(cases);
       const hear = (heard: Case): void => {
         const ruling = this.#hear(heard, stored.get(heard) ?? [], deaths, present, isAllRead);
         for (const finding of ruling.findings) findings.push(finding);
-        for (const call of ruling.healthy) healthy.push(call);
+        for (const send of ruling.healthy) healthy.push(send);
         if (ruling.isWithheld) this.#need = 'soon';
         for (const id of heard.traceIds) {
           if (ruling.isFinal) judged.push(id);
