@@ -9,6 +9,7 @@ from ..wire.gen_ai import may_hold_content
 from ..wire.json import JsonObject, attempt, is_object, to_json
 from ..wire.model import Omission
 from ..wire.telemetry import Mark
+from .as_sent import AsSentTest
 from .copy import Allowance, DataRules, copy_data, copy_field, copy_text, size_of
 from .payload_copy import PayloadRules, copy_payload
 from .redact import Redactor
@@ -37,13 +38,14 @@ class ContentFilter:
         self.redactor = Redactor(patterns)
         max_body_bytes = max(_MIN_BODY_BYTES, max_content_bytes * _PARTS_PER_BODY)
         self._rules = PayloadRules(content, max_content_bytes, max_body_bytes, self.redactor)
+        self._as_sent = AsSentTest(self._rules)
         self._omission: Omission = "cut" if content else "hidden"
 
     def payload(self, body: object) -> str:
         """An A2A request, reply, stream item or push body."""
         if not is_object(body):
             return self.plain(body)
-        return self._guarded(lambda: to_json(copy_payload(body, self._rules)))
+        return self._guarded(lambda: to_json(body if self._as_sent.passes(body) else copy_payload(body, self._rules)))
 
     def card(self, body: object) -> str:
         """The reply to a card fetch. A card is kept even with content off."""

@@ -31,7 +31,7 @@ _CONTAINERS = _keys("""params result error details message msg request update ta
 _FILE_BYTES = _keys("raw bytes fileWithBytes")
 _FILE_LINKS = _keys("url uri fileWithUri")
 
-_MAX_DEPTH = 12
+MAX_DEPTH = 12
 _MAX_IDENTIFIER_CHARS = 512
 # Ids and states are still copied once content has used up the body's allowance, until this is gone too.
 _RESERVE_BYTES = 16 * 1024
@@ -49,6 +49,10 @@ class PayloadRules:
     max_part_bytes: int
     max_body_bytes: int
     redactor: Redactor
+
+
+def is_file_key(key: str) -> bool:
+    return key == "file" or key in _FILE_BYTES or key in _FILE_LINKS
 
 
 def copy_payload(payload: JsonObject, rules: PayloadRules) -> JsonObject:
@@ -69,7 +73,7 @@ class _PayloadCopy:
             if key == "history" or isinstance(value, list):
                 later.append(key)
             # Most fields are ids and states, and every event of a stream has several.
-            elif key in _IDENTIFIERS and self._bytes_left > 0 and depth <= _MAX_DEPTH and _is_plain_word(value):
+            elif key in _IDENTIFIERS and self._bytes_left > 0 and depth <= MAX_DEPTH and _is_plain_word(value):
                 fields[key] = value
                 self._bytes_left -= len(key) + len(value)
             else:
@@ -80,7 +84,7 @@ class _PayloadCopy:
         return _in_order(source, fields) if later or Mark.omitted in fields else fields
 
     def _field(self, key: str, value: object, fields: JsonObject, depth: int) -> None:
-        if self._bytes_left < -_RESERVE_BYTES or depth > _MAX_DEPTH:
+        if self._bytes_left < -_RESERVE_BYTES or depth > MAX_DEPTH:
             fields[Mark.omitted] = "cut"
             return
         holds_parts = key in ("parts", "content")

@@ -12,8 +12,8 @@ from ..wire.json import attempt, field, is_number, parse_json
 
 REDACTED = "[redacted]"
 
-_RECURRING_TEXTS = 256
-_RECURRING_CHARS = 512
+_SHORT_TEXTS_KEPT, _KEPT_SHORT_CHARS = 512, 512
+_LONG_TEXTS_KEPT, _KEPT_LONG_CHARS = 16, 32 * 1024
 
 
 def _pattern(source: str, flags: int = 0) -> re.Pattern[str]:
@@ -49,7 +49,17 @@ _SHAPES = (
 )
 # At the start of a word, which in unparsed JSON may follow an escape such as \n.
 _KEY_SHAPES = _pattern(rf"(?:(?<![\w-])|(?<=\\[nrt]))(?:{'|'.join(_SHAPES)})")
-_MAY_HOLD_MORE_THAN_A_KEY = _pattern("[:=/]|Bearer|-----")
+# Each shape has one of these. A pattern that begins with a fixed character is searched for far more quickly.
+_KEY_CLUES = (
+    _pattern(r"-(?:(?<=sk-)|(?<=glpat-)|(?<=xox.-)|(?<=xapp-))"),
+    _pattern(r"_\w{16}"),
+    _pattern("A(?:[KS]IA|Iza)"),
+    _pattern("J(?<=eyJ)"),
+    _pattern(r"9\.(?<=ya29\.)"),
+)
+# On an id or a word, one slow search beats several quick ones.
+_SHORT_CHARS = 64
+_SHORT_CLUE = _pattern("|".join(["[:=/]|Bearer|-----", *(clue.pattern for clue in _KEY_CLUES)]))
 # A key that was cut short is still a secret.
 _PRIVATE_KEY = _pattern(r"-----BEGIN [A-Z ]{0,24}PRIVATE KEY[A-Z ]{0,8}-----.*?(?:-----END [A-Z ]{0,40}-----|\Z)", re.S)
 _WEBHOOK_PATH = _pattern(r"(hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/)[\w/-]+")
@@ -69,6 +79,10 @@ _ASSIGNMENT = _pattern(
     rf"(?<![\w-])((?=[\w-]{{0,60}}(?:{'|'.join(_ASSIGNED_WORDS)}))[\w-]{{1,64}})"
     r"""(\\?["']?[ \t]{0,4}[:=][ \t]{0,4})(?=(\\?["'])?)""",
     re.I,
+)
+_LABEL_CHARS = 80
+_LABEL_BACKWARDS = _pattern(
+    rf"""[ \t]{{0,4}}["']?\\?[\w-]{{0,64}}?(?:{"|".join(word[::-1] for word in _ASSIGNED_WORDS)})""", re.I
 )
 _BARE_VALUE_END = _pattern(rf"""[{_SPACE},;&"'<>{{}}()]""")
 _QUOTE_OR_ESCAPE = _pattern(r"""["'\\\n]""")
@@ -109,9 +123,16 @@ class Redactor:
 
     def __init__(self, patterns: Sequence[re.Pattern[str]] = ()) -> None:
         self._patterns = tuple(patterns)
-        self._recurring_text = lru_cache(_RECURRING_TEXTS)(self.text)
+        self._redact_short = lru_cache(_SHORT_TEXTS_KEPT)(self._redact)
+        self._redact_long = lru_cache(_LONG_TEXTS_KEPT)(self._redact)
 
     def text(self, text: str) -> str:
+        """Ids, URLs and headers come again and again. A text comes as it is published, as it is sent and as history."""
+        if len(text) <= _KEPT_SHORT_CHARS:
+            return self._redact_short(text)
+        return self._redact_long(text) if len(text) <= _KEPT_LONG_CHARS else self._redact(text)
+
+    def _redact(self, text: str) -> str:
         try:
             for pattern in self._patterns:
                 text = pattern.sub(lambda match: match[0] and REDACTED, text)
@@ -121,11 +142,7 @@ class Redactor:
             return REDACTED
 
     def url(self, url: str) -> str:
-        return self.label(url)
-
-    def label(self, text: str) -> str:
-        """Like `text`, for what comes again with every call: a URL or a header."""
-        return self._recurring_text(text) if len(text) <= _RECURRING_CHARS else self.text(text)
+        return self.text(url)
 
     def headers(self, headers: HeaderMap) -> dict[str, str]:
         """Lower-case names, with one string each."""
@@ -139,7 +156,7 @@ class Redactor:
         value = ", ".join(given) if isinstance(given, (list, tuple)) else str(given)
         if name.lower() == "authorization":
             return _describe_authorization(value)
-        return REDACTED if _is_secret_header(name[-64:]) else self.label(value)
+        return REDACTED if _is_secret_header(name[-64:]) else self.text(value)
 
 
 def _describe_authorization(value: str) -> str:
@@ -159,20 +176,33 @@ def _is_secret_header(name: str) -> bool:
 
 
 def _redact_known_secrets(text: str) -> str:
-    # Most strings are a word or a sentence, which only a bare key could match.
-    if not _MAY_HOLD_MORE_THAN_A_KEY.search(text):
-        return _KEY_SHAPES.sub(REDACTED, text)
+    # Trying a pattern at every position is slow, so each is tried only on a text that has what it needs.
+    if len(text) <= _SHORT_CHARS and not _SHORT_CLUE.search(text):
+        return text
     text = _PRIVATE_KEY.sub(REDACTED, text)
-    text = _KEY_SHAPES.sub(REDACTED, text)
-    text = _WEBHOOK_PATH.sub(_keep_lead, text)
-    text = _USERINFO.sub(f"://{REDACTED}@", text)
-    text = _PARAMETER.sub(_redact_parameter, text)
-    # Looking for a word is far cheaper than trying a pattern at every position.
-    lower = text.lower()
-    for word, pattern in (("authorization", _AUTH_HEADER), ("bearer", _BEARER), ("cookie:", _COOKIE_HEADER)):
-        if word in lower:
-            text = pattern.sub(_keep_lead, text)
-    return _redact_assignments(text) if any(word in lower for word in _ASSIGNED_WORDS) else text
+    if any(clue.search(text) for clue in _KEY_CLUES):
+        text = _KEY_SHAPES.sub(REDACTED, text)
+    if "/services/" in text or "/webhooks/" in text:
+        text = _WEBHOOK_PATH.sub(_keep_lead, text)
+    if "@" in text:
+        text = _USERINFO.sub(f"://{REDACTED}@", text)
+    if "=" in text:
+        text = _PARAMETER.sub(_redact_parameter, text)
+    is_labelled = _has_label(text)
+    if is_labelled:
+        text = _AUTH_HEADER.sub(_keep_lead, text)
+    if "Bearer " in text:
+        text = _BEARER.sub(_keep_lead, text)
+    return _redact_assignments(_COOKIE_HEADER.sub(_keep_lead, text)) if is_labelled else text
+
+
+def _has_label(text: str) -> bool:
+    """Whether a colon or an equals sign follows a name that may be a secret's."""
+    for sign in ":=":
+        for before in text.split(sign)[:-1]:
+            if _LABEL_BACKWARDS.match(before[:-_LABEL_CHARS:-1]):
+                return True
+    return False
 
 
 def _keep_lead(match: re.Match[str]) -> str:

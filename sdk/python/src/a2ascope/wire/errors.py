@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from .json import attempt, field, is_number, list_field, number_text, parse_json, string_field, unwrap
+from .json import attempt, field, is_number, is_object, list_field, number_text, parse_json, string_field, unwrap
 from .model import CallError, Layer
 
 _REASONS = {
@@ -30,6 +30,9 @@ _CLASS_CODES = {
     "InternalError": -32603,
     "JSONParseError": -32700,
 }
+
+# A body with none of these is no error.
+_ERROR_KEYS = frozenset(("error", "code", "data", "details"))
 
 _GRPC_CONNECTION_STATUSES = ("CANCELLED", "DEADLINE_EXCEEDED", "UNAVAILABLE")
 
@@ -63,6 +66,8 @@ def find_error_info_reason(error: object) -> str | None:
 
 def decode_error_body(body: object) -> CallError | None:
     """A JSON-RPC error, or a REST error of either version. None for any other body."""
+    if is_object(body) and _ERROR_KEYS.isdisjoint(body):
+        return None
     error = unwrap(body, "error")
     reason = find_error_info_reason(error)
     code = field(error, "code")

@@ -10,8 +10,6 @@ JsonObject = dict[str, Any]
 
 T = TypeVar("T")
 
-_LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")
-
 
 def is_object(value: object) -> TypeGuard[JsonObject]:
     return isinstance(value, dict)
@@ -50,7 +48,8 @@ def _encoder(default: Callable[[object], object] | None) -> json.JSONEncoder:
 def to_json(value: object, default: Callable[[object], object] | None = None) -> str:
     """Compact JSON that can always be encoded as UTF-8."""
     text = _encoder(default).encode(value)
-    return text if text.isascii() else _LONE_SURROGATE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    # Only a lone surrogate cannot be encoded, and this writes it as JSON would.
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
 @cache
@@ -70,19 +69,23 @@ def field(holder: object, *names: str) -> Any:
 
 def string_field(holder: object, *names: str) -> str | None:
     """The first of the fields that holds text. An empty string is protobuf's way to leave a field unset."""
-    for name in names:
-        value = field(holder, name)
-        if isinstance(value, str) and value:
-            return value
+    if isinstance(holder, dict):
+        for name in names:
+            if (value := holder.get(name)) is None:
+                value = holder.get(snake_case(name))
+            if value and isinstance(value, str):
+                return value
     return None
 
 
 def object_field(holder: object, *names: str) -> JsonObject | None:
     """The first of the fields that holds an object."""
-    for name in names:
-        value = field(holder, name)
-        if is_object(value):
-            return value
+    if isinstance(holder, dict):
+        for name in names:
+            if (value := holder.get(name)) is None:
+                value = holder.get(snake_case(name))
+            if isinstance(value, dict):
+                return value
     return None
 
 

@@ -1,12 +1,10 @@
 """Server-sent events: https://html.spec.whatwg.org/multipage/server-sent-events.html#event-stream-interpretation"""
 
 import codecs
-import re
 from dataclasses import dataclass
 
 _DEFAULT_MAX_EVENT_CHARS = 8 * 1024 * 1024
 _FIELD_NAME_CHARS = len("event: ")
-_LINE_END = re.compile(r"\r\n?|\n")
 
 
 @dataclass(slots=True)
@@ -50,11 +48,16 @@ class SseParser:
         if not text:
             return []
         events: list[SseEvent] = []
-        *lines, rest = _LINE_END.split(text.removeprefix("\n") if self._after_carriage_return else text)
+        fresh = text.removeprefix("\n") if self._after_carriage_return else text
+        *lines, rest = fresh.replace("\r\n", "\n").replace("\r", "\n").split("\n")
         for line in lines:
-            self._line.add(line)
-            self._end_line(events)
-        self._line.add(rest)
+            if self._line.pieces or len(line) > self._max_event_chars:
+                self._line.add(line)
+                self._end_line(events)
+            else:
+                self._read_line(line, False, events)
+        if rest:
+            self._line.add(rest)
         self._after_carriage_return = text.endswith("\r")
         return events
 
@@ -71,12 +74,15 @@ class SseParser:
 
     def _end_line(self, events: list[SseEvent]) -> None:
         line, self._line = self._line, self._new_line()
-        if not line.pieces:
+        self._read_line("".join(line.pieces), line.was_cut, events)
+
+    def _read_line(self, line: str, was_cut: bool, events: list[SseEvent]) -> None:
+        if not line:
             if self._data and self._data.pieces:
                 events.append(SseEvent(self._type or "message", "".join(self._data.pieces), self._data.was_cut))
             self._type, self._data = "", None
             return
-        name, _, value = "".join(line.pieces).partition(":")
+        name, _, value = line.partition(":")
         value = value.removeprefix(" ")
         if name == "event":
             self._type = value
@@ -86,4 +92,4 @@ class SseParser:
             else:
                 self._data.add("\n")
             self._data.add(value)
-            self._data.was_cut |= line.was_cut
+            self._data.was_cut |= was_cut
