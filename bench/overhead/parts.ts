@@ -80,7 +80,8 @@ export async function measureCalls(language: Language, { rounds, share }: Effort
     }
     rows.push({ figure: cpu, target: 'stock' }, { figure: latency, target: 'stock' });
   }
-  const [memory, sent] = [new Figure('Peak memory of the calling agent, MB', 0), new Figure('Telemetry, KB', 0)];
+  const memory = new Figure('Peak memory of the calling agent, MB', 0);
+  const sent = new Figure('Telemetry for a conversation, KB', 0);
   for (const { setup, members } of entrants) memory.add(setup, members[0].peakMb());
   await Promise.all(entrants.map(async (entrant) => sent.add(entrant.setup, (await entrant.finish()) / 1000)));
   return [...rows, { figure: memory }, { figure: sent }];
