@@ -50,7 +50,7 @@ export function widthOf(text: Text): number {
 }
 
 /** The most code units that are allowed for each column. It bounds the work on a long text, or one of marks alone. */
-export const UNITS_PER_COLUMN = 16;
+const UNITS_PER_COLUMN = 16;
 
 /** Ends in `…` if it had to be cut. */
 export function truncate(text: Text, columns: number): Text {

@@ -14,7 +14,7 @@ import type { Survey } from './survey.js';
 
 export type Outcome = 'passed' | 'failed' | 'unchecked';
 
-export const EXIT_CODES: Record<Outcome, number> = { passed: 0, failed: 1, unchecked: 2 };
+const EXIT_CODES: Record<Outcome, number> = { passed: 0, failed: 1, unchecked: 2 };
 
 export interface Check {
   name: 'collector' | 'command' | 'traffic' | 'telemetry' | 'findings' | 'error rate' | 'latency' | 'cost';
