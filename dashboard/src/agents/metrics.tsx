@@ -3,10 +3,10 @@ import { ChartCard } from '../charts/chart-card';
 import { LINES_PER_CHART, labelsOf, meaningOf, metricPlots, readingsOf } from '../charts/metric-plots';
 import { formatMeasure, NONE } from '../format/quantities';
 import type { TimeRange } from '../format/time-range';
-import { useUrlState } from '../shell/url-state';
 import { Loaded } from '../ui/notice';
 import { Panel } from '../ui/page';
 import { Pager } from '../ui/pager';
+import { useUrlState } from '../ui/url-state';
 import { useFirst } from '../ui/use-first';
 import './agents.css';
 

@@ -4,9 +4,9 @@ import { useCurrentAlerts, useDeliveries, useRules, useSilences } from '../api/a
 import type { Alert, Page } from '../api/types';
 import { formatCount, plural } from '../format/quantities';
 import { paths } from '../shell/paths';
-import { useUrlState } from '../shell/url-state';
 import { Loaded, Notice } from '../ui/notice';
 import { Panel } from '../ui/page';
+import { useUrlState } from '../ui/url-state';
 import { useFirst } from '../ui/use-first';
 import { AlertCard } from './alert-card';
 import { groupByCause } from './causes';

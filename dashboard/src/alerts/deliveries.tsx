@@ -2,7 +2,6 @@ import { CircleCheck, CircleX, Hourglass, Send } from 'lucide-react';
 import { useChannels, useDeliveries } from '../api/alerts';
 import type { Delivery } from '../api/types';
 import { formatSecond } from '../format/times';
-import { useUrlState } from '../shell/url-state';
 import { Badge } from '../ui/badges';
 import { Age } from '../ui/clock';
 import { Select } from '../ui/controls';
@@ -11,6 +10,7 @@ import { Loaded, Notice } from '../ui/notice';
 import { Panel } from '../ui/page';
 import { Pager } from '../ui/pager';
 import type { Column } from '../ui/table';
+import { useUrlState } from '../ui/url-state';
 
 const STATUSES = {
   waiting: { tone: 'warn', icon: Hourglass },

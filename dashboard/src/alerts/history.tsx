@@ -4,7 +4,6 @@ import { AgentSelect } from '../agents/agent-select';
 import { useAlerts } from '../api/alerts';
 import type { Alert } from '../api/types';
 import { formatDuration, NONE } from '../format/quantities';
-import { useUrlState } from '../shell/url-state';
 import { Badge } from '../ui/badges';
 import { Age, Elapsed } from '../ui/clock';
 import { LiveTable } from '../ui/live-table';
@@ -12,6 +11,7 @@ import { Loaded, Notice } from '../ui/notice';
 import { Panel } from '../ui/page';
 import { Pager } from '../ui/pager';
 import type { Column } from '../ui/table';
+import { useUrlState } from '../ui/url-state';
 import { pathOfAlert, SeverityBadge } from './labels';
 
 const STATUSES = {

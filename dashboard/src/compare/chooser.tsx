@@ -4,12 +4,12 @@ import { useProvenance } from '../api/sharing';
 import type { ConversationSummary } from '../api/types';
 import { titleOf } from '../conversations/conversation-table';
 import { paths } from '../shell/paths';
-import { useUrlState } from '../shell/url-state';
 import { StateBadge } from '../ui/badges';
 import { Age } from '../ui/clock';
 import { SearchBox } from '../ui/controls';
 import { Loaded } from '../ui/notice';
 import { Panel } from '../ui/page';
+import { useUrlState } from '../ui/url-state';
 import { Head, type Side } from './heads';
 
 const OFFERED = 30;

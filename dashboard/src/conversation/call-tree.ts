@@ -1,5 +1,5 @@
 import type { Moment } from '../../../collector/src/story/moments';
-import { isSettled } from '../api/protocol';
+import { isSend, isSettled } from '../api/protocol';
 import type { Call } from '../api/types';
 
 /** A call, with its place among the moments and the calls that were made while serving it. */
@@ -12,8 +12,6 @@ export interface CallNode {
   end: number;
   children: CallNode[];
 }
-
-export const isSend = ({ method }: Call) => method === 'SendMessage' || method === 'SendStreamingMessage';
 
 /** By call id, in the order in which they began. */
 export function callTreeOf(moments: Moment[]): Map<string, CallNode> {
@@ -32,7 +30,7 @@ export function callTreeOf(moments: Moment[]): Map<string, CallNode> {
       node = { call, moments: [], start: index, end: index, children: [] };
       if (call.parentId !== null) nodes.get(call.parentId)?.children.push(node);
       nodes.set(call.id, node);
-      if (isSend(call)) latestOfTask.set(call.taskId, node);
+      if (isSend(call.method)) latestOfTask.set(call.taskId, node);
     }
     node.moments.push(index);
     if (!answered.has(node)) node.end = index;

@@ -21,7 +21,7 @@ import { callIdsOf } from './evidence';
 import { notesOf } from './notes';
 import type { ViewProps } from './view';
 
-export function States({ states }: { states: TaskState[] }) {
+function States({ states }: { states: TaskState[] }) {
   return states.map((state, index) => (
     // biome-ignore lint/suspicious/noArrayIndexKey: a state can recur, and the list only grows
     <Fragment key={index}>

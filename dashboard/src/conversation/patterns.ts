@@ -1,5 +1,6 @@
+import { isSend } from '../api/protocol';
 import { formatCount, plural } from '../format/quantities';
-import { type CallNode, isSend, withDescendants } from './call-tree';
+import { type CallNode, withDescendants } from './call-tree';
 import { repeatsOf } from './repeats';
 
 export type PatternKind = 'sequential' | 'parallel' | 'loop' | 'writer-critic' | 'supervisor' | 'retries';
@@ -34,7 +35,7 @@ type Attempts = CallNode[];
 type Batch = Attempts[];
 
 export function patternsOf(tree: ReadonlyMap<string, CallNode>): Pattern[] {
-  const sends = [...tree.values()].filter(({ call }) => isSend(call));
+  const sends = [...tree.values()].filter(({ call }) => isSend(call.method));
   const messages = grouped(sends, ({ call }) => call.retryOf ?? call.id);
   // The turns of a chat are traces of their own, and no loop.
   const siblings = grouped(messages, (attempts) => {
@@ -90,7 +91,7 @@ function chainsOf(sends: CallNode[]): CallNode[][] {
   return sends.map((head) => {
     const chain: CallNode[] = [];
     let node: CallNode | undefined = head;
-    for (; node && !chained.has(node); node = node.children.findLast(({ call }) => isSend(call))) {
+    for (; node && !chained.has(node); node = node.children.findLast(({ call }) => isSend(call.method))) {
       chained.add(node);
       chain.push(node);
     }

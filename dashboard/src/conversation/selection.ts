@@ -1,6 +1,6 @@
 import { useCallback, useMemo } from 'react';
 import type { Moment } from '../../../collector/src/story/moments';
-import { useUrlState } from '../shell/url-state';
+import { useUrlState } from '../ui/url-state';
 import { momentOfCall } from './evidence';
 
 /** A moment; a call; or a row of the waterfall, with the call that it lies in. */

@@ -1,4 +1,4 @@
-import { isSettled } from '../api/protocol';
+import { isSettled, isTerminal } from '../api/protocol';
 import type { Conversation, Task, TaskState } from '../api/types';
 
 export interface TaskRow {
@@ -8,8 +8,6 @@ export interface TaskRow {
   lost: boolean;
   stretches: { state: TaskState; offsetMs: number; durationMs: number }[];
 }
-
-const isPaused = (state: TaskState) => state === 'input-required' || state === 'auth-required';
 
 /** Each state lasts until the next. The last one runs to the conversation's end, unless it ended the task. */
 export function layOutTasks(
@@ -25,7 +23,7 @@ export function layOutTasks(
     stretches: task.states.map(({ state, at }, index) => {
       const offsetMs = offsetOf(at);
       const next = task.states[index + 1];
-      const endMs = next ? offsetOf(next.at) : isSettled(state) && !isPaused(state) ? offsetMs : durationMs;
+      const endMs = next ? offsetOf(next.at) : isTerminal(state) ? offsetMs : durationMs;
       return { state, offsetMs, durationMs: Math.max(0, endMs - offsetMs) };
     }),
   }));

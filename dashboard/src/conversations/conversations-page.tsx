@@ -8,13 +8,13 @@ import { readRange } from '../format/time-range';
 import { ConnectAgent } from '../overview/connect-agent';
 import { CsvLink, ImportButton } from '../sharing/buttons';
 import { paths } from '../shell/paths';
-import { type UrlChanges, useUrlState } from '../shell/url-state';
 import { SearchBox, Select } from '../ui/controls';
 import { FilterToggle, readToggle } from '../ui/filter-toggle';
 import { Loaded, Notice } from '../ui/notice';
 import { Page, Panel } from '../ui/page';
 import { Pager } from '../ui/pager';
 import { RangeSelect } from '../ui/range-select';
+import { type UrlChanges, useUrlState } from '../ui/url-state';
 import { ConversationTable } from './conversation-table';
 import { DurationSelect, readDuration } from './duration-select';
 

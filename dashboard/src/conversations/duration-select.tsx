@@ -1,6 +1,6 @@
 import { formatDuration } from '../format/quantities';
-import { useUrlState } from '../shell/url-state';
 import { Select } from '../ui/controls';
+import { useUrlState } from '../ui/url-state';
 
 interface DurationBounds {
   minDurationMs: number | null;

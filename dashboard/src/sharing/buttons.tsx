@@ -5,7 +5,7 @@ import { apiUrl, type Params } from '../api/client';
 import type { Conversation, CsvList } from '../api/types';
 import { boundsOf, type TimeRange } from '../format/time-range';
 import { paths } from '../shell/paths';
-import { useUrlState } from '../shell/url-state';
+import { useUrlState } from '../ui/url-state';
 
 const ExportDialog = lazy(() => import('./export-dialog'));
 const ImportDialog = lazy(() => import('./import-dialog'));

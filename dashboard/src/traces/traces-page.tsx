@@ -8,7 +8,6 @@ import { readRange } from '../format/time-range';
 import { formatMoment } from '../format/times';
 import { ConnectAgent } from '../overview/connect-agent';
 import { paths } from '../shell/paths';
-import { type UrlChanges, useUrlState } from '../shell/url-state';
 import { AgentNames } from '../ui/agent-name';
 import { ErrorCount } from '../ui/badges';
 import { Age } from '../ui/clock';
@@ -20,6 +19,7 @@ import { Pager } from '../ui/pager';
 import { RangeSelect } from '../ui/range-select';
 import { StackedTable } from '../ui/stacked-table';
 import type { Column } from '../ui/table';
+import { type UrlChanges, useUrlState } from '../ui/url-state';
 
 const columns: Column<TraceSummary>[] = [
   {

@@ -1,7 +1,7 @@
 import { type KeyboardEvent, useCallback, useMemo, useState } from 'react';
 import type { Timeline, TimelineRow } from '../api/types';
 import { plural } from '../format/quantities';
-import { useUrlState } from '../shell/url-state';
+import { useUrlState } from '../ui/url-state';
 import { useVirtualRows } from '../ui/virtual-rows';
 import { Axis, axisStyle } from './axis';
 import { criticalPath } from './critical-path';

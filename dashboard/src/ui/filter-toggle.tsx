@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { useUrlState } from '../shell/url-state';
+import { useUrlState } from './url-state';
 
 /** Null when it is off, so that a request leaves it out. */
 export const readToggle = (search: URLSearchParams, name: string) => search.get(name) === 'true' || null;

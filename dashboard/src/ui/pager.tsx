@@ -1,5 +1,5 @@
 import { ChevronRight, ChevronsLeft } from 'lucide-react';
-import { useUrlState } from '../shell/url-state';
+import { useUrlState } from './url-state';
 import './controls.css';
 import './page.css';
 

@@ -1,7 +1,7 @@
 import { PRESETS, type TimeRange } from '../format/time-range';
 import { formatMoment } from '../format/times';
-import { useUrlState } from '../shell/url-state';
 import { Select } from './controls';
+import { useUrlState } from './url-state';
 
 const presets = Object.entries(PRESETS).map(([value, { label }]) => ({ value, label }));
 

@@ -1,7 +1,7 @@
 import { useId, useState } from 'react';
 import { rangeParams, type TimeRange } from '../../format/time-range';
 import { paths } from '../../shell/paths';
-import { useUrlState } from '../../shell/url-state';
+import { useUrlState } from '../../ui/url-state';
 import { curveOf } from './curves';
 import type { Graph, MapEdge } from './graph';
 import { EdgeLabel, NodeBox } from './parts';
