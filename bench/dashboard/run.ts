@@ -8,6 +8,7 @@ import type { Page } from 'playwright-core';
 import { exportSpans, type PreparedSpan } from '../../test/browser/telemetry.js';
 import { launchBrowser } from '../../test/support/browser.js';
 import { cliPath, launch, tempDir } from '../../test/support/processes.js';
+import { percentile } from '../performance/figures.js';
 import { AGENTS, CALLS, longConversation, longMessage, MESSAGE_BYTES, manyAgents } from './data.js';
 import { timeFrames, timePaints } from './probes.js';
 
@@ -30,9 +31,6 @@ interface Case {
   panes: Record<string, string>;
   prepare?(page: Page): Promise<void>;
 }
-
-const percentile = (values: number[], share: number) =>
-  values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1] ?? Number.NaN;
 
 const browser = await launchBrowser();
 const paints: object[] = [];

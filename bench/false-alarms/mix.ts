@@ -19,7 +19,7 @@ export const KINDS = [
   'review rounds',
 ] as const;
 
-export const VERSIONS = ['0.3', '1.x'] as const;
+const VERSIONS = ['0.3', '1.x'] as const;
 export type Version = (typeof VERSIONS)[number];
 
 export interface Play {

@@ -4,8 +4,10 @@
  */
 import { cpus } from 'node:os';
 import { setTimeout as pause } from 'node:timers/promises';
-import { Command, InvalidArgumentError } from 'commander';
+import { Command } from 'commander';
 import { cliPath, launch, type Running, tempDir } from '../../test/support/processes.js';
+import { get, listAll } from '../support/api.js';
+import { wholeNumber } from '../support/options.js';
 import { LARGEST_SKEW_MS, startFleet } from './fleet.js';
 import { expectedState, KINDS, type Play, planConversations } from './mix.js';
 import { seeded } from './random.js';
@@ -23,11 +25,6 @@ interface Finding {
   summary: string;
 }
 
-const wholeNumber = (least: number) => (text: string) => {
-  if (!/^\d+$/.test(text) || Number(text) < least) throw new InvalidArgumentError(`Give a whole number from ${least}.`);
-  return Number(text);
-};
-
 const { conversations: count, seed } = new Command('bench:false-alarms')
   .option('--conversations <N>', 'how many to play', wholeNumber(1), 2000)
   .option('--seed <N>', 'decides their order and pace, the clock skews and the delays', wholeNumber(0), 1)
@@ -42,24 +39,6 @@ function start(args: string[], env: Record<string, string> = {}): Running {
   const running = launch(process.execPath, args, { env });
   processes.push(running);
   return running;
-}
-
-async function listAll<Item>(url: string): Promise<Item[]> {
-  const items: Item[] = [];
-  for (let cursor: string | null = ''; cursor !== null; ) {
-    const page: { items: Item[]; next: string | null } = await get(
-      cursor ? `${url}&cursor=${encodeURIComponent(cursor)}` : url,
-    );
-    items.push(...page.items);
-    cursor = page.next;
-  }
-  return items;
-}
-
-async function get<Reply>(url: string): Promise<Reply> {
-  const response = await fetch(url);
-  if (!response.ok) throw new Error(`GET ${url}: ${response.status} ${await response.text()}`);
-  return (await response.json()) as Reply;
 }
 
 /** Returns what went wrong. */

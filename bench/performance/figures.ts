@@ -16,7 +16,7 @@ export const rounded = (value: number) =>
 
 export const whole = (value: number) => value.toLocaleString('en-US');
 
-export const withUnit = (value: number, unit: string) => rounded(value) + (Number.isNaN(value) ? '' : unit);
+const withUnit = (value: number, unit: string) => rounded(value) + (Number.isNaN(value) ? '' : unit);
 
 /** The median, and the least and the greatest. */
 export function spread(values: number[]): string {
@@ -37,7 +37,7 @@ export interface Target {
   limit: number;
 }
 
-export function verdictOf({ figure, bound, limit }: Target): string {
+function verdictOf({ figure, bound, limit }: Target): string {
   if (Number.isNaN(figure)) return NOT_RUN;
   return { 'at least': figure >= limit, 'at most': figure <= limit, under: figure < limit }[bound] ? 'met' : 'missed';
 }

@@ -7,6 +7,7 @@ import { cpus, loadavg, tmpdir, totalmem } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { hasClickHouse } from '../../test/support/clickhouse.js';
+import { wholeNumber } from '../support/options.js';
 import { NOT_RUN, printTable, rounded } from './figures.js';
 import { measureGrowth } from './growth.js';
 import { measureIngest } from './ingest.js';
@@ -26,11 +27,6 @@ const SYSTEM_KEYS = Object.keys(SYSTEM_NAMES) as SystemKey[];
 
 /** What arrives while the larger store is queried. */
 const MOST_SPARE_SPANS = 80_000;
-
-const wholeNumber = (least: number) => (text: string) => {
-  if (!/^\d+$/.test(text) || Number(text) < least) throw new InvalidArgumentError(`Give a whole number from ${least}.`);
-  return Number(text);
-};
 
 const someOf = (choices: readonly string[]) => (text: string) => {
   const chosen = text.split(',');

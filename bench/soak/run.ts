@@ -10,6 +10,7 @@ import { setTimeout as pause } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { Command, InvalidArgumentError } from 'commander';
 import { cliPath, freePort, launch, type Running, repoRoot, tempDir } from '../../test/support/processes.js';
+import { get } from '../support/api.js';
 import { type Gauge, judgeFlatness } from './flatness.js';
 import { converse } from './traffic.js';
 
@@ -71,12 +72,6 @@ const sizeOf = (name: string, file: string, noiseBytes: number): Gauge => ({
   read: () => statSync(join(data.path, file)).size,
   noiseBytes,
 });
-
-async function get<Reply>(url: string): Promise<Reply> {
-  const response = await fetch(url);
-  if (!response.ok) throw new Error(`GET ${url}: ${response.status} ${await response.text()}`);
-  return (await response.json()) as Reply;
-}
 
 const inMb = (bytes: number): string => (bytes / MB).toFixed(1);
 
