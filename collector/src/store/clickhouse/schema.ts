@@ -15,7 +15,13 @@ const RETRY_MS = 100;
 const NO_KEEPER = [49, 139, 225];
 
 /** Where the server has them. */
-const QUERY_SETTINGS = { async_insert: 0, optimize_skip_unused_shards: 0, http_write_exception_in_output_format: 0 };
+const QUERY_SETTINGS = {
+  async_insert: 0,
+  optimize_skip_unused_shards: 0,
+  http_write_exception_in_output_format: 0,
+  // It refuses a very long row.
+  input_format_parallel_parsing: 0,
+};
 const TABLE_SETTINGS = {
   fsync_after_insert: 1,
   fsync_part_directory: 1,

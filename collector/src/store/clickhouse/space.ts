@@ -11,7 +11,7 @@ const CONTENT: TableName[] = ['records', 'traces', 'conversations', 'keys', 'tex
 const HISTORY: TableName[] = ['shares', 'rollups', 'findings', 'evidence', 'alerting', 'instances'];
 
 /** Finding the oldest records scans a column, so a larger store removes more at a time. */
-const STEP_SHARE = 0.01;
+const STEP_SHARE = 0.05;
 const MOST_STEP_BYTES = 32 * 1024 * 1024;
 
 type Size = { table: TableName; usedBytes: number; freeBytes: number };
