@@ -105,10 +105,7 @@ async function removeAlerting(db: Database, beforeMs: number): Promise<number> {
 async function removeInstances(db: Database, beforeMs: number): Promise<number> {
   const old = await readInstances(db, db.few('instances', sql`alive = 0 AND heard_ms < ${beforeMs}`));
   if (old.length === 0) return 0;
-  const isOld = isIn(
-    sql`one`,
-    old.map(({ instance }) => instance.instanceId),
-  );
+  const isOld = isIn(sql`one`, old, ({ instance }) => instance.instanceId);
   const needed = new Set(
     await db.values(
       sql`SELECT DISTINCT arrayJoin(arrayFilter(one -> ${isOld}, instance_ids)) FROM ${liveBundles(db, null)}`,
@@ -165,10 +162,7 @@ export async function removeKnowledge(db: Database, beforeMs: number, sparedShel
     kept: KEPT_CLAIMS,
     isUnwanted: ({ value }) => !agents.has(value.name),
   });
-  const isAlias = isIn(
-    sql`key`,
-    surplus.map(({ value }) => aliasNumber(value.alias)),
-  );
+  const isAlias = isIn(sql`key`, surplus, ({ value }) => aliasNumber(value.alias));
   const used = new Set(await db.values<number>(sql`SELECT DISTINCT key FROM ${db.current('keys', isAlias)}`));
 
   const hasImports = imports.length > 0;

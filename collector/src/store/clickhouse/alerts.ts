@@ -41,10 +41,7 @@ function alertRow(alert: Alert): { id: string } {
 /** Each keeps its place in the order of first saving. */
 async function save(db: Database, sort: Sort, rows: { id: string }[]): Promise<void> {
   if (rows.length === 0) return;
-  const byKey = sql`sort = ${sort} AND ${isIn(
-    sql`id`,
-    rows.map(({ id }) => id),
-  )}`;
+  const byKey = sql`sort = ${sort} AND ${isIn(sql`id`, rows, ({ id }) => id)}`;
   const known = await db.select<{ id: string; ordinal: number }>(
     sql`SELECT id, ordinal FROM ${db.current('alerting', byKey)}`,
   );

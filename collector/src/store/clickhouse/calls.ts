@@ -27,10 +27,7 @@ export async function findLatestSends(
   { callers, ...range }: Parameters<AlertStore['findLatestSends']>[0],
   limit: number,
 ): ReturnType<AlertStore['findLatestSends']> {
-  const isCaller = isIn(
-    sql`caller`,
-    callers.map((caller) => caller ?? ''),
-  );
+  const isCaller = isIn(sql`caller`, callers, (caller) => caller ?? '');
   const rows = await db.select<{ start_ms: number; failed: number }>(
     sql`SELECT start_ms, failed FROM ${db.current('calls', inRange(range), sql`is_live_send = 1`, isCaller)}
       ORDER BY start_ms DESC LIMIT ${limit}`,

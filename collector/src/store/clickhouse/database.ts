@@ -80,10 +80,7 @@ export class Database extends Connection {
           order,
           order.map((column) => edge[column] as number),
         )}`;
-      const keys = isIn(
-        key,
-        proposed.map((row) => row.proposed),
-      );
+      const keys = isIn(key, proposed, (row) => row.proposed);
       const rows = await this.select<Row>(
         sql`SELECT ${columns}, ${list(position)} FROM ${this.current(table, keys, where, inReach)} ${sorted} LIMIT ${limit}`,
       );

@@ -22,11 +22,7 @@ export async function saveEntries(db: Database, entries: Entry[]): Promise<void>
     ...{ sort, shelf, key: toKey(key), changed_ms: changedMs },
     ...{ value: JSON.stringify(value) ?? '', gone: Number(value === undefined) },
   }));
-  const among = (column: Sql, field: 'sort' | 'shelf' | 'key'): Sql =>
-    isIn(
-      column,
-      rows.map((row) => row[field]),
-    );
+  const among = (column: Sql, field: 'sort' | 'shelf' | 'key'): Sql => isIn(column, rows, (row) => row[field]);
   const [latest = 0] = await db.values<number>(
     sql`SELECT max(version) FROM ${db.table('entries')}
       WHERE ${all(among(sql`sort`, 'sort'), among(sql`shelf`, 'shelf'), among(sql`key`, 'key'))}`,

@@ -25,11 +25,7 @@ const COLUMNS = sql`finding, id, trace_id, ordinal, removed, caller, callee, los
 /** No trace id begins like this. */
 const FINDING = '#';
 
-export const underFindings = (ids: string[]): Sql =>
-  isIn(
-    sql`under`,
-    ids.map((id) => FINDING + id),
-  );
+export const underFindings = (ids: string[]): Sql => isIn(sql`under`, ids, (id) => FINDING + id);
 /** `ids` is a subquery with the column `id`, on the shard's own findings. */
 export const underFindingsOf = (ids: Sql): Sql => sql`under IN (SELECT concat(${FINDING}, id) FROM (${ids}))`;
 export const underTraces = (ids: string[]): Sql => isIn(sql`under`, ids);

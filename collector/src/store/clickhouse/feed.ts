@@ -100,14 +100,8 @@ export class FeedReader {
 
 const isAmong = (rows: Row[]): Sql =>
   all(
-    isIn(
-      sql`stamp`,
-      rows.map(({ stamp }) => stamp),
-    ),
-    isIn(
-      sql`id`,
-      rows.map(({ id }) => id),
-    ),
+    isIn(sql`stamp`, rows, ({ stamp }) => stamp),
+    isIn(sql`id`, rows, ({ id }) => id),
   );
 
 /** Two collectors that were given a span at the same moment have both counted it. An empty bundle takes that back. */

@@ -23,15 +23,7 @@ const IS_LISTED = sql`is_note = 0 AND status != 'withdrawn'`;
 
 async function isMuted(db: Database): Promise<Sql> {
   const byKind = [...groupBy(await getMutes(db), ({ kind }) => kind)];
-  return any(
-    byKind.map(
-      ([kind, own]) =>
-        sql`kind = ${kind} AND ${isIn(
-          sql`agent`,
-          own.map(({ agent }) => agent),
-        )}`,
-    ),
-  );
+  return any(byKind.map(([kind, own]) => sql`kind = ${kind} AND ${isIn(sql`agent`, own, ({ agent }) => agent)}`));
 }
 
 const isShown = async (db: Database): Promise<Sql> => sql`${IS_LISTED} AND NOT ${await isMuted(db)}`;
@@ -104,10 +96,7 @@ export async function findFindings(
       'findings',
       null,
       matches,
-      isIn(
-        member,
-        items.map((group) => group.member),
-      ),
+      isIn(member, items, (group) => group.member),
     )}
       ORDER BY raised_ms DESC, ordinal DESC LIMIT ${EXAMPLES} BY ${member}, status`,
   );

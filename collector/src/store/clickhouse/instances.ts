@@ -46,10 +46,7 @@ const byId = (db: Database, ids: string[]): Promise<Kept[]> =>
 
 export async function saveHeartbeats(db: Database, heartbeats: Heartbeat[], arrivedMs: number): Promise<void> {
   if (heartbeats.length === 0) return;
-  const ids = isIn(
-    sql`id`,
-    heartbeats.map(({ instanceId }) => instanceId),
-  );
+  const ids = isIn(sql`id`, heartbeats, ({ instanceId }) => instanceId);
   // With those that are removed, since the new row has to outrank that one too. On a cluster, ClickHouse 18 fails
   // without a WHERE.
   const stored = await readInstances(db, sql`${db.table('instances')} FINAL PREWHERE ${ids} WHERE gone <= 1`);

@@ -25,14 +25,8 @@ export async function saveLooseLogs(db: Database, logs: Arrived<LogRecord>[]): P
   });
   if (rows.length === 0) return;
   const isOne = all(
-    isIn(
-      sql`time_ms`,
-      rows.map((row) => row.time_ms),
-    ),
-    isIn(
-      sql`digest`,
-      rows.map((row) => row.digest),
-    ),
+    isIn(sql`time_ms`, rows, (row) => row.time_ms),
+    isIn(sql`digest`, rows, (row) => row.digest),
   );
   const known = new Set(
     await db.values(sql`SELECT digest FROM ${db.table('logs')} WHERE ${isOne} AND ${await isKept(db, 'logs')}`),
@@ -90,10 +84,7 @@ async function findInTraces(db: Database, traceId: string | undefined, isEarlier
   const bundles = bundlesOf(
     db,
     places.map((place) => place.trace_id),
-    isIn(
-      sql`id`,
-      places.map(({ id }) => id),
-    ),
+    isIn(sql`id`, places, ({ id }) => id),
   );
   return (await db.select<BundleRow>(sql`SELECT ${BUNDLE_COLUMNS} FROM ${bundles}`)).flatMap((row) =>
     fromBundle(row).logs.flatMap((log, index) =>
@@ -109,13 +100,7 @@ async function findLoose(db: Database, isEarlier: Sql, newest: Sql): Promise<Lis
   if (places.length === 0) return [];
   const rows = await db.select<{ id: number; digest: string; payload: string }>(
     sql`SELECT id, digest, payload FROM ${db.table('logs')}
-      PREWHERE ${isIn(
-        sql`time_ms`,
-        places.map((place) => place.time_ms),
-      )} AND ${isIn(
-        sql`id`,
-        places.map(({ id }) => id),
-      )}`,
+      PREWHERE ${isIn(sql`time_ms`, places, (place) => place.time_ms)} AND ${isIn(sql`id`, places, ({ id }) => id)}`,
   );
   return rows.map(({ id, digest, payload }) => ({ id, digest, log: parse(payload) }));
 }
@@ -123,14 +108,8 @@ async function findLoose(db: Database, isEarlier: Sql, newest: Sql): Promise<Lis
 /** Two collectors may have stored the same record at once. The copy with the lower id is the one that is listed. */
 async function findRepeats(db: Database, listed: Listed[]): Promise<Set<Listed>> {
   if (listed.length === 0) return new Set();
-  const isOne = isIn(
-    sql`digest`,
-    listed.map(({ digest }) => digest),
-  );
-  const times = isIn(
-    sql`time_ms`,
-    listed.map(({ log }) => whole(toMs(log.timeNano))),
-  );
+  const isOne = isIn(sql`digest`, listed, ({ digest }) => digest);
+  const times = isIn(sql`time_ms`, listed, ({ log }) => whole(toMs(log.timeNano)));
   const bundles = bundlesOf(
     db,
     listed.flatMap(({ log }) => log.traceId ?? []),

@@ -52,14 +52,8 @@ export async function findMetrics(
   );
   if (items.length === 0) return { items: [], next };
   const isListed = all(
-    isIn(
-      sql`name`,
-      items.map((row) => row.name),
-    ),
-    isIn(
-      sql`series`,
-      items.map((row) => row.series),
-    ),
+    isIn(sql`name`, items, (row) => row.name),
+    isIn(sql`series`, items, (row) => row.series),
     inRange,
   );
   const [descriptions, latest] = await Promise.all([

@@ -131,10 +131,7 @@ function purgeGone(db: Database, table: TableName): Promise<void> {
 }
 
 const isOurs = (db: Database): Sql =>
-  sql`database = ${db.database} AND ${isIn(
-    sql`table`,
-    TABLE_NAMES.map((table) => db.localName(table)),
-  )}`;
+  sql`database = ${db.database} AND ${isIn(sql`table`, TABLE_NAMES, (table) => db.localName(table))}`;
 
 async function until(isDone: () => Promise<boolean>): Promise<void> {
   const deadlineMs = performance.now() + PATIENCE_MS;

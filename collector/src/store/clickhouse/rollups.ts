@@ -39,14 +39,8 @@ export async function sumShares(
   where?: Sql,
 ): Promise<(place: Omit<Touch, 'arrivedMs'>) => Bucket> {
   const byKey = all(
-    isIn(
-      sql`start_ms`,
-      places.map(({ startMs }) => startMs),
-    ),
-    isIn(
-      sql`series`,
-      places.map(({ series }) => series),
-    ),
+    isIn(sql`start_ms`, places, ({ startMs }) => startMs),
+    isIn(sql`series`, places, ({ series }) => series),
   );
   const rows = await db.select<{
     start_ms: number;

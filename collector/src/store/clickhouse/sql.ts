@@ -40,8 +40,10 @@ export function list(values: Iterable<Literal | Sql>, separator = sql`, `): Sql 
   return new Sql(Array.from(values, write).join(separator.text));
 }
 
-export function isIn(column: Sql, values: Iterable<Literal>): Sql {
-  const distinct = new Set(values);
+export function isIn(column: Sql, values: Iterable<Literal>): Sql;
+export function isIn<Item>(column: Sql, items: Iterable<Item>, toValue: (item: Item) => Literal): Sql;
+export function isIn<Item>(column: Sql, items: Iterable<Item>, toValue = (item: Item) => item as Literal): Sql {
+  const distinct = new Set(Array.from(items, toValue));
   return distinct.size === 0 ? sql`0` : sql`${column} IN (${list(distinct)})`;
 }
 
