@@ -224,3 +224,13 @@ test('under load a fault is still found among healthy calls, and a later success
   await world.beats(1, () => world.send(healthy(billing)));
   expect(await statuses()).toEqual([['task-failed', 'resolved']]);
 });
+
+test('turns of one conversation that all waited in vain for their other sides are derived only a few times', async () => {
+  const world = openWorld();
+  const turn = (at) => call({ from: user, to: booking, at, contextId: 'chat', seenBy: 'client' }).spans;
+  await world.beats(1, () => world.send(Array.from({ length: 1600 }, (_, at) => turn(at)).flat()));
+  await world.beats(5);
+  expect(await world.backlog()).toBe(0);
+  // In steps of one size it would be over eight times each.
+  expect(world.derived().length / 1600).toBeLessThan(4);
+});

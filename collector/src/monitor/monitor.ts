@@ -201,10 +201,14 @@ export class Monitor {
 
   async #catchUp(state: State, putOff: string[]): Promise<string[]> {
     const replaced: string[] = [];
-    for (let from = 0; from < putOff.length; from += TRACES_PER_STEP) {
+    for (let from = 0, size = TRACES_PER_STEP; from < putOff.length; ) {
       // Some were derived along with earlier ones.
-      const left = putOff.slice(from, from + TRACES_PER_STEP).filter(state.pacing.isPutOff);
-      for (const id of await this.#quarantine.sift(left, (ids) => this.#update(state, ids))) replaced.push(id);
+      const left = putOff.slice(from, from + size).filter(state.pacing.isPutOff);
+      const derived = await this.#quarantine.sift(left, (ids) => this.#update(state, ids));
+      for (const id of derived) replaced.push(id);
+      from += size;
+      // If they are all of one conversation, steps of one size would derive it again and again.
+      size = Math.max(TRACES_PER_STEP, derived.length - left.length);
       await this.#acquit(state);
     }
     // Any that are left were set aside or removed.
