@@ -1,4 +1,4 @@
-import { expect, test, vi } from 'vitest';
+import { expect, type TestContext, test, vi } from 'vitest';
 import { openStage } from '../scenarios/stage/index.js';
 import { startCollector } from '../support/collector.js';
 import { heartbeatExport, post, progressExport, spansExport } from '../support/otlp-json.js';
@@ -59,10 +59,9 @@ test.concurrent('tail tells each call once, filters, and catches up after a rest
   expect(all.printed.stdout + filtered.printed.stdout).not.toMatch(ACTIVE);
 });
 
-test.concurrent('check waits for a hang to be diagnosed, and does not pass one that it has no time for', async ({
-  onTestFinished,
-}) => {
-  const collector = await startCollector({ args: ['--stall-after', '6s'] });
+/** What `check --wait` makes of a task that has just begun to hang. */
+async function checkHang(stallAfter: string, wait: string, { onTestFinished }: TestContext) {
+  const collector = await startCollector({ args: ['--stall-after', stallAfter] });
   const stage = openStage(collector, '1.x', 'gate');
   onTestFinished(async () => {
     await stage.close();
@@ -74,14 +73,22 @@ test.concurrent('check waits for a hang to be diagnosed, and does not pass one t
       return never();
     },
   });
-  const check = (wait: string) => a2ascope(['check', '--json', '--endpoint', collector.url, '--wait', wait]);
   await stage.user(async ({ connect, params }) => (await connect(params.url)).send('Wake up', { wait: false }), {
     url,
   });
-  const [hasty, patient] = await Promise.all([check('0'), check('50s')]);
-  expect(hasty.json().checks).toContainEqual(expect.objectContaining({ name: 'telemetry', outcome: 'unchecked' }));
+  return a2ascope(['check', '--json', '--endpoint', collector.url, '--wait', wait]);
+}
+
+test.concurrent('check waits for a hang to be diagnosed', async (context) => {
+  const patient = await checkHang('6s', '50s', context);
   expect(patient.json()).toMatchObject({ exitCode: 1, findings: [{ kind: 'task-stuck', agent: 'sleeper.gate' }] });
-  expect([hasty.code, patient.code]).toEqual([2, 1]);
+  expect(patient.code).toBe(1);
+});
+
+test.concurrent('check does not pass a hang that it has no time for', async (context) => {
+  const hasty = await checkHang('1h', '0', context);
+  expect(hasty.json().checks).toContainEqual(expect.objectContaining({ name: 'telemetry', outcome: 'unchecked' }));
+  expect(hasty.code).toBe(2);
 });
 
 test.concurrent('doctor names what keeps traffic from showing', async ({ onTestFinished }) => {
