@@ -29,6 +29,8 @@ export default defineConfig({
     assetsInlineLimit: 0,
     // One sheet, so that a page looks the same whichever was opened before it.
     cssCodeSplit: false,
+    // The entry is about 640 kB, and is sent as 190 kB. Warn of growth, and not at every first start.
+    chunkSizeWarningLimit: 700,
   },
   server: { proxy: { '/api/v1': process.env.A2ASCOPE_ENDPOINT ?? 'http://127.0.0.1:4318' } },
 });
