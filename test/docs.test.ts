@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Ajv } from 'ajv';
 import { expect, test } from 'vitest';
@@ -14,18 +14,21 @@ import { RULES } from '../collector/src/findings/catalogue.js';
 import { KINDS, LIVE_KINDS } from '../collector/src/findings/finding.js';
 import { parseDuration } from '../collector/src/model/durations.js';
 import { repoRoot } from './support/processes.js';
+import { readRepoFile } from './support/repo-file.js';
 
-const read = (path: string) => readFileSync(join(repoRoot, path), 'utf8');
 const list = (folder: string, ending: string) =>
   readdirSync(join(repoRoot, folder)).flatMap((name) => (name.endsWith(ending) ? `${folder}/${name}` : []));
 const sections = new Map(
-  [...read('docs/findings.md').matchAll(/^### `(\S+)`\n([\s\S]*?)(?=^##)/gm)].map(([, kind, text]) => [kind, text]),
+  [...readRepoFile('docs/findings.md').matchAll(/^### `(\S+)`\n([\s\S]*?)(?=^##)/gm)].map(([, kind, text]) => [
+    kind,
+    text,
+  ]),
 );
 
 test('every kind of finding has a rule, an explanation and a scenario', () => {
   expect([...LIVE_KINDS, ...RULES.map(({ kind }) => kind)].sort()).toEqual(KINDS.toSorted());
   expect([...sections.keys()].sort()).toEqual(KINDS.toSorted());
-  const scenarios = list('test/scenarios', '.test.ts').map(read).join();
+  const scenarios = list('test/scenarios', '.test.ts').map(readRepoFile).join();
   expect(KINDS.filter((kind) => !scenarios.includes(`'${kind}'`))).toEqual([]);
 });
 
@@ -44,7 +47,9 @@ test('every flag of serve, default rule, and type and key of a rule is documente
   expect(
     SERVE_SETTINGS.filter(
       (name) =>
-        !read('docs/collector.md').includes(`| \`${SETTINGS[name].hasNoFlag ? variableOf(name) : `--${name}`}\` |`),
+        !readRepoFile('docs/collector.md').includes(
+          `| \`${SETTINGS[name].hasNoFlag ? variableOf(name) : `--${name}`}\` |`,
+        ),
     ),
   ).toEqual([]);
   const names = [
@@ -52,16 +57,18 @@ test('every flag of serve, default rule, and type and key of a rule is documente
     ...RuleSpec.properties.type.enum,
     ...Object.keys(RuleSpec.properties),
   ];
-  expect(names.filter((name) => name !== 'name' && !read('docs/alerts.md').includes(`\`${name}`))).toEqual([]);
+  expect(names.filter((name) => name !== 'name' && !readRepoFile('docs/alerts.md').includes(`\`${name}`))).toEqual([]);
 });
 
 test('the JSON Schema is current: `npm run schema` writes it', () => {
-  expect(JSON.parse(read('docs/a2ascope.schema.json'))).toEqual(JSON.parse(JSON.stringify(configurationSchema())));
+  expect(JSON.parse(readRepoFile('docs/a2ascope.schema.json'))).toEqual(
+    JSON.parse(JSON.stringify(configurationSchema())),
+  );
 });
 
 test('each a2ascope.yaml in the docs is accepted by the collector and by the schema', () => {
   const examples = list('docs', '.md').flatMap((path) =>
-    [...read(path).matchAll(/```yaml\n([\s\S]*?)```/g)].map(([, text]) => text),
+    [...readRepoFile(path).matchAll(/```yaml\n([\s\S]*?)```/g)].map(([, text]) => text),
   );
   const ours = examples.filter((text) => /^(rules|channels|thresholds|prices):/m.test(text));
   expect(ours.length).toBeGreaterThan(2);
@@ -80,9 +87,9 @@ test('each a2ascope.yaml in the docs is accepted by the collector and by the sch
 
 test('the README lists every page, and no link between pages is broken', () => {
   const pages = list('docs', '.md');
-  expect(pages.filter((page) => !read('README.md').includes(`(${page})`))).toEqual([]);
+  expect(pages.filter((page) => !readRepoFile('README.md').includes(`(${page})`))).toEqual([]);
   const links = ['README.md', ...pages].flatMap((page) =>
-    [...read(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, target]) => join(dirname(page), target)),
+    [...readRepoFile(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, target]) => join(dirname(page), target)),
   );
   expect(links.filter((target) => !existsSync(join(repoRoot, target)))).toEqual([]);
 });

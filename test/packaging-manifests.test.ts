@@ -1,19 +1,19 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { repoRoot } from './support/processes.js';
+import { readRepoFile } from './support/repo-file.js';
 
-const read = (path: string) => readFileSync(join(repoRoot, path), 'utf8');
-const root = JSON.parse(read('package.json'));
-const sdk = JSON.parse(read('sdk/package.json'));
+const root = JSON.parse(readRepoFile('package.json'));
+const sdk = JSON.parse(readRepoFile('sdk/package.json'));
 
 /** The packages that a folder's source imports, leaving out its tests. */
 function importedBy(folder: string): string[] {
   const specifiers = readdirSync(join(repoRoot, folder), { recursive: true, encoding: 'utf8' })
     .filter((file) => /\.[cm]?ts$/.test(file) && !file.endsWith('.test.ts'))
     .flatMap((file) => [
-      ...read(join(folder, file)).matchAll(
+      ...readRepoFile(join(folder, file)).matchAll(
         /(?:^(?:import|export|\}).*\bfrom |^import |\b(?:import|require)\()'([^']+)'/gm,
       ),
     ])
@@ -30,7 +30,7 @@ it("the SDK's manifest is in step with the root's", () => {
   expect(root.dependencies).toMatchObject(sdk.dependencies);
   for (const key of ['version', 'engines', 'license']) expect(sdk[key]).toEqual(root[key]);
   expect(JSON.stringify(root.exports).replaceAll('./sdk/', './')).toBe(JSON.stringify(sdk.exports));
-  expect(read('sdk/LICENSE')).toBe(read('LICENSE'));
+  expect(readRepoFile('sdk/LICENSE')).toBe(readRepoFile('LICENSE'));
 });
 
 it.each(['collector/src', 'examples/src'])('%s imports no development dependency', (folder) => {
@@ -38,8 +38,8 @@ it.each(['collector/src', 'examples/src'])('%s imports no development dependency
 });
 
 it('the lock file matches the manifest, and names no registry', () => {
-  const { packages } = JSON.parse(read('package-lock.json'));
+  const { packages } = JSON.parse(readRepoFile('package-lock.json'));
   expect(packages[''].dependencies).toEqual(root.dependencies);
   expect(packages[''].devDependencies).toEqual(root.devDependencies);
-  expect(read('package-lock.json')).not.toContain('"resolved"');
+  expect(readRepoFile('package-lock.json')).not.toContain('"resolved"');
 });

@@ -1,23 +1,14 @@
 /** Samples to medians, and medians to verdicts and Markdown. */
+
+import { median, tableOf } from '../performance/figures.js';
 import type { Setup } from './setups.js';
 
-export function median(values: number[]): number {
-  const sorted = values.toSorted((a, b) => a - b);
-  const middle = (sorted.length - 1) / 2;
-  return (Number(sorted[Math.floor(middle)]) + Number(sorted[Math.ceil(middle)])) / 2;
-}
-
 /** The median, with the least and the greatest. */
-export function spread(values: number[], digits: number): string {
+function spread(values: number[], digits: number): string {
   const [middle, least, most] = [median(values), Math.min(...values), Math.max(...values)].map((value) =>
     value.toFixed(digits),
   );
   return values.length > 1 ? `${middle} (${least} to ${most})` : String(middle);
-}
-
-export function table(head: string[], rows: string[][]): string {
-  const line = (cells: string[]) => `| ${cells.join(' | ')} |`;
-  return [line(head), `|${'---|'.repeat(head.length)}`, ...rows.map(line)].join('\n');
 }
 
 /** One figure, with a sample from each round for each setup. */
@@ -76,7 +67,7 @@ export function render(title: string, setups: Setup[], rows: Row[]): string {
     if (row.target === undefined) return '';
     return `${row.target === 'stock' ? 'at most stock' : `under ${row.target}`}: ${isMet(row) ? 'met' : '**missed**'}`;
   };
-  return table(
+  return tableOf(
     [title, ...shown.map(({ label }) => label), 'Target'],
     rows.map((row) => [row.figure.name, ...shown.map((setup) => row.figure.cell(setup)), verdict(row)]),
   );

@@ -1,5 +1,7 @@
 /** The measurements. In each, the setups take turns, and every round begins with another. */
-import { Figure, median, type Row } from './figures.js';
+
+import { median } from '../performance/figures.js';
+import { Figure, type Row } from './figures.js';
 import { Member } from './fleet.js';
 import { type Language, PROXY, type Setup } from './setups.js';
 import { CHUNKS, type Kind, type Timing, User } from './traffic.js';

@@ -24,9 +24,13 @@ export function spread(values: number[]): string {
   return rounded(median(values)) + (values.length > 1 && least !== greatest ? ` (${least}–${greatest})` : '');
 }
 
-export function printTable(head: string[], rows: string[][]): void {
+export function tableOf(head: string[], rows: string[][]): string {
   const line = (cells: string[]) => `| ${cells.join(' | ')} |`;
-  console.log([line(head), `|${'---|'.repeat(head.length)}`, ...rows.map(line), ''].join('\n'));
+  return [line(head), `|${'---|'.repeat(head.length)}`, ...rows.map(line)].join('\n');
+}
+
+export function printTable(head: string[], rows: string[][]): void {
+  console.log(`${tableOf(head, rows)}\n`);
 }
 
 export interface Target {

@@ -1,21 +1,21 @@
 // Each way to install the Python SDK, into an environment that has nothing else. These tests need PyPI, for the build.
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { hasPython, installerEnvironment, layout, uvVariables } from '../../scripts/python-environments.js';
 import { type Collector, startCollector } from '../support/collector.js';
 import { snapshotRepository, succeed } from '../support/installs.js';
-import { repoRoot, tempDir } from '../support/processes.js';
+import { tempDir } from '../support/processes.js';
 import { hasProgram } from '../support/programs.js';
+import { readRepoFile } from '../support/repo-file.js';
 
-const read = (path: string) => readFileSync(join(repoRoot, path), 'utf8');
-const { version, license } = JSON.parse(read('package.json'));
+const { version, license } = JSON.parse(readRepoFile('package.json'));
 
 it("the Python SDK's manifest is in step with the root's", () => {
-  expect(read('sdk/python/pyproject.toml')).toContain(`\nversion = "${version}"\n`);
-  expect(read('sdk/python/pyproject.toml')).toContain(`\nlicense = "${license}"\n`);
-  expect(read('sdk/python/LICENSE')).toBe(read('LICENSE'));
+  expect(readRepoFile('sdk/python/pyproject.toml')).toContain(`\nversion = "${version}"\n`);
+  expect(readRepoFile('sdk/python/pyproject.toml')).toContain(`\nlicense = "${license}"\n`);
+  expect(readRepoFile('sdk/python/LICENSE')).toBe(readRepoFile('LICENSE'));
 });
 
 it("uv is given pip's index settings, of which the environment's win", () => {

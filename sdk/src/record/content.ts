@@ -11,7 +11,7 @@ import { copyPayload } from './payload-copy.js';
 import { rememberingRecentTexts } from './recent-texts.js';
 import { createRedactor, type Redactor } from './redact.js';
 
-export const DEFAULT_MAX_CONTENT_BYTES = 32 * 1024;
+const DEFAULT_MAX_CONTENT_BYTES = 32 * 1024;
 /** A whole body may hold this many parts of the greatest size, and is never held to less than `MIN_BODY_BYTES`. */
 const PARTS_PER_BODY = 8;
 const MIN_BODY_BYTES = 64 * 1024;
