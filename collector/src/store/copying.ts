@@ -13,7 +13,7 @@ export interface Bookmark {
   done: number;
 }
 
-export const BOOKMARKS: Shelf<Bookmark> = { name: 'copy' };
+const BOOKMARKS: Shelf<Bookmark> = { name: 'copy' };
 
 export async function readBookmark(store: FindingStore): Promise<Bookmark | undefined> {
   return (await readShelf(store, BOOKMARKS)).get('bookmark');

@@ -16,7 +16,7 @@ interface Kept {
   ordinal: number;
 }
 
-export async function readFindings(db: Database, rows: Sql): Promise<Kept[]> {
+async function readFindings(db: Database, rows: Sql): Promise<Kept[]> {
   const found = await db.select<{ value: string; ordinal: number }>(
     sql`SELECT value, ordinal FROM ${rows} ORDER BY ordinal`,
   );
@@ -60,7 +60,7 @@ export async function getMutes(db: Database): ReturnType<FindingStore['getMutes'
   return [...new Map(mutes).values()];
 }
 
-export async function withEvidence(db: Database, kept: Kept[], pieces: Piece[]): Promise<StoredFinding[]> {
+async function withEvidence(db: Database, kept: Kept[], pieces: Piece[]): Promise<StoredFinding[]> {
   if (kept.length === 0) return [];
   const [evidence, mutes] = await Promise.all([toEvidence(db, pieces), getMutes(db)]);
   const muted = new Set(mutes.map(({ kind, agent }) => keyOf(kind, agent)));

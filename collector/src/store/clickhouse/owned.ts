@@ -8,7 +8,7 @@ import { digestOf, numberOf } from './database.js';
 import { shareColumns, sharesOf } from './shares.js';
 import { micros, whole } from './sql.js';
 
-export const OWNED_TABLES = ['conversations', 'keys', 'texts', 'calls', 'shares'] as const;
+const OWNED_TABLES = ['conversations', 'keys', 'texts', 'calls', 'shares'] as const;
 
 /** The table, and the values of its key. */
 export type Place = [(typeof OWNED_TABLES)[number], ...(string | number)[]];

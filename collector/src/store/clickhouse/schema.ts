@@ -6,7 +6,7 @@ import { ClickHouseFault, EXISTING, MISSING, wrongSetUp } from './errors.js';
 import { isIn, list, name, Sql, sql } from './sql.js';
 import { TABLE_NAMES, TABLES, type Table } from './tables.js';
 
-export const FORMAT = 1;
+const FORMAT = 1;
 
 const GRANULARITY = 256;
 const ATTEMPTS = 50;
@@ -99,12 +99,7 @@ async function readFormat(connection: Connection): Promise<number> {
   return format;
 }
 
-export async function createTable(
-  connection: Connection,
-  table: string,
-  shape: Table,
-  settings?: Sql[],
-): Promise<void> {
+async function createTable(connection: Connection, table: string, shape: Table, settings?: Sql[]): Promise<void> {
   const { database, cluster } = connection;
   const columns = list(Object.entries(shape.columns).map(([column, type]) => sql`${name(column)} ${new Sql(type)}`));
   const partition = shape.partitionBy ? sql`PARTITION BY ${new Sql(shape.partitionBy)}` : sql``;

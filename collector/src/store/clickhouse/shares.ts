@@ -7,7 +7,7 @@ import { emptyTally, type Tally, tallyOf, type UsageRollup } from '../../model/t
 import type { DerivedTrace, Rollup } from '../store.js';
 import { whole } from './sql.js';
 
-export const [NARROWEST_MS] = BUCKET_WIDTHS_MS;
+const [NARROWEST_MS] = BUCKET_WIDTHS_MS;
 
 /** For usage, the callee is the agent that spent it. It is stored as JSON. */
 export type Series =
