@@ -14,8 +14,7 @@ export async function setPinned({ store }: Desk, traceId: string, pinned: boolea
 /** It also takes one that is gone: findings still quote one that expired, and a crash may have cut a deletion short. */
 export async function deleteConversation(desk: Desk, traceId: string): Promise<Outcome<Api.Deletion>> {
   const { store, monitor, alerting, retention } = desk;
-  // Alerting would write back the words that it holds in memory.
-  const deleted = await alerting.whileStopped(async () => {
+  const remove = async () => {
     const id = traceId.toLowerCase();
     const conversation = (await store.getConversationTraces(id)) ?? (await store.getRemoval(id));
     if (!conversation) return null;
@@ -24,7 +23,9 @@ export async function deleteConversation(desk: Desk, traceId: string): Promise<O
     await unquote(store, conversation.traceIds);
     monitor.startAfresh();
     return conversation;
-  });
+  };
+  // Alerting and the monitor would write back the words that they hold in memory.
+  const deleted = await alerting.whileStopped(() => monitor.whileStopped(remove));
   if (!deleted) return UNKNOWN;
   const { id, traceIds } = deleted;
   return { result: { id, traceIds, erased: await retention.erase() }, traceIds };

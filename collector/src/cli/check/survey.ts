@@ -107,8 +107,12 @@ class Watch {
     const up = new Set(
       agents.flatMap(({ name, instances }) => (instances.some(({ state }) => state === 'running') ? name : [])),
     );
-    const running = (await readConversations(this.#client, active)).filter((one) => isUnderWay(one, up));
+    const details = await readConversations(this.#client, active);
+    const running = details.filter((one) => isUnderWay(one, up));
     if (running.length > 0) return `${plural(running.length, 'conversation')} to end`;
+    // A conversation's row may be behind its detail.
+    if (backlog > 0 && details.some(({ status }) => status !== 'active'))
+      return `the collector to read ${plural(backlog, 'record')}`;
     const undecided = judging + backlog > 0 ? await this.#countUndecided(summaries) : 0;
     return undecided > 0 ? `the verdict on ${plural(undecided, 'conversation')}` : undefined;
   }
