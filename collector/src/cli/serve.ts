@@ -43,7 +43,6 @@ export async function serve(load: () => Loaded, companion?: Companion): Promise<
   const where = clickHouse ? describeClickHouse(clickHouse) : place.dataFolder;
   if (role === 'ingest' && !clickHouse)
     throw new UsageError('--role ingest needs --clickhouse: a SQLite store has one collector, which does everything');
-  if (role === 'ingest' && companion) throw new UsageError('The demo needs the dashboard, and so --role all');
   const starting = toBackendSettings(loaded, place, '');
   const gate = new Gate(console.log);
   gate.configure(readAccess(loaded.settings, host));

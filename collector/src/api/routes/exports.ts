@@ -51,10 +51,11 @@ export const exportRoutes: FastifyPluginAsyncTypebox<{ backend: Backend }> = asy
   );
 
   const csv = <Filters extends object>(list: CsvList, filters: Filters) =>
-    schema(`The ${list} that match, as CSV`, Type.Unknown(), {
-      querystring: Type.Object({ ...filters, ...csvQuery }),
-      produces: ['text/csv'],
-    });
+    schema(
+      `The ${list} that match, as CSV`,
+      { content: { 'text/csv': { schema: Type.Unknown() } } },
+      { querystring: Type.Object({ ...filters, ...csvQuery }) },
+    );
   const filtersOf = <Query extends { limit: unknown; cursor: unknown }>({ limit: _, cursor: __, ...filters }: Query) =>
     filters;
 

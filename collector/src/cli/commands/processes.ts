@@ -17,8 +17,15 @@ export function addProcessCommands(program: Command): void {
     program,
     'demo',
     { description: 'serve, with a fleet of real agents and live traffic', example: 'demo --port 5000' },
-    SERVE_SETTINGS,
-    async (load) => (await import('../serve.js')).serve(load, (await import('../demo.js')).startFleet),
+    SERVE_SETTINGS.filter((name) => name !== 'role'),
+    async (load) => {
+      const [{ serve }, { startFleet }] = await Promise.all([import('../serve.js'), import('../demo.js')]);
+      const loadAsFull = () => {
+        const { settings, configuration } = load();
+        return { configuration, settings: { ...settings, role: 'all' as const } };
+      };
+      await serve(loadAsFull, startFleet);
+    },
   );
 
   addCommand(
