@@ -3,7 +3,8 @@ import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 /** These take minutes. Begun late, one would run on alone at the end. */
-const SLOW = /(test\/packaging|python\/sdk|browser\/everywhere|frameworks\/strands)\.test\.ts$/;
+const SLOW =
+  /(test\/packaging|python\/sdk|browser\/everywhere|frameworks\/strands|store\/conformance)\.test\.ts$|\.slow\.ts$/;
 
 class SlowFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {

@@ -1,12 +1,15 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, type TestContext, test } from 'vitest';
 import { conversation, deliver } from '../../bench/reliability/traffic.js';
 import { LOST_AFTER_MS } from '../../collector/src/model/instances.js';
+import { LIMITS } from '../../collector/src/model/limits.js';
+import { openClickHouseStore } from '../../collector/src/store/clickhouse/store.js';
+import { type News, NO_NEWS, Register } from '../../collector/src/threads/shared/register.js';
 import { expectUnavailable, talk } from '../reliability/staging.js';
 import { type ClickHouse, hasClickHouse, startClickHouse } from '../support/clickhouse.js';
 import { startCollector } from '../support/collector.js';
-import { heartbeatExport, post, spansExport } from '../support/otlp-json.js';
+import { heartbeatExport, pairs, post, spansExport } from '../support/otlp-json.js';
 import { startPager } from '../support/pager.js';
 import { cliPath, launch, tempDir } from '../support/processes.js';
 
@@ -98,6 +101,51 @@ describe.runIf(hasClickHouse()).concurrent('collectors on ClickHouse', () => {
     ];
     expect(said.join()).toContain(`Its data is in ClickHouse at ${url}\n`);
     expect(said.join()).not.toContain('tr0ub4dor');
+  });
+
+  /** Takes a collector's place in the register, and says what the test wants. */
+  async function standIn({ onTestFinished }: TestContext, database: string, role, news: Partial<News>) {
+    const settings = { user: 'scope', password: PASSWORD, ca: readFileSync(server.caFile, 'utf8') };
+    const store = await openClickHouseStore({ url: `${server.url}/${database}`, ...settings });
+    const register = new Register(role, {
+      store: async () => store,
+      news: () => ({ ...NO_NEWS, ...news }),
+      exchanged() {},
+    });
+    onTestFinished(() => register.leave().then(store.close));
+    await register.start();
+    return register;
+  }
+
+  test('an ingest collector keeps to the backlog and the limits, and tells whom it refused', LONG, async (context) => {
+    const { expect } = context;
+    const news = { backlog: 0 };
+    const { peers, note } = await standIn(context, 'behind', 'all', news);
+    const { url } = await collectorFor(context, server.environment('behind'), '--role', 'ingest');
+    news.backlog = 250_000;
+    await expect.poll(async () => (await post(url, talk('eager'))).status).toBe(429);
+    await expect.poll(() => [peers.excuses(note).excused, peers.refusing]).toEqual([['eager-1'], ['eager']]);
+    expect((await post(url, heartbeatExport({ name: 'eager' }, 0))).status).toBe(200);
+
+    news.backlog = 0;
+    await deliver(url, talk());
+    const logRecords = Array.from({ length: LIMITS.agents }, (_, index) => ({
+      attributes: pairs({ 'a2ascope.agent.name': `agent-${index}` }),
+    }));
+    const reply = await post(url, { signal: 'logs', body: { resourceLogs: [{ scopeLogs: [{ logRecords }] }] } });
+    expect((await reply.json()).partialSuccess.errorMessage).toContain('it names a new agent');
+  });
+
+  test('the monitor excuses whom an ingest collector is holding up, and nobody else', LONG, async (context) => {
+    const { expect } = context;
+    await standIn(context, 'excuses', 'ingest', { excused: ['held-1'], refusing: ['held'] });
+    const { url, get } = await collectorFor(context, server.environment('excuses'));
+    await deliver(url, spansExport(conversation('user', 'held', Date.now())));
+    for (const name of ['held', 'mute']) await deliver(url, heartbeatExport({ name }, 0));
+    const blamed = async () => (await get('/findings')).items.map(({ agent }) => agent);
+    await expect.poll(blamed, { timeout: 90_000 }).toEqual(['mute']);
+    expect((await get('/agents/held')).instances).toMatchObject([{ state: 'running' }]);
+    expect((await get('/status')).refusing).toEqual(['held']);
   });
 
   test('a set-up that cannot work ends with the reason', LONG, async (context) => {

@@ -69,9 +69,13 @@ export async function startCluster({ args = [] }: { args?: string[] } = {}) {
     const balancer = await startBalancer(ingests.map(({ url }) => url));
     undo.push(balancer.remove, balancer.kill);
     const shards = clickHouse.servers;
+    // Each look is several distributed queries.
+    const caughtUp = () =>
+      vi.waitUntil(async () => (await full.get('/status')).backlog === 0, { timeout: 90_000, interval: 250 });
     return {
       ...full,
       ingestUrl: balancer.url,
+      caughtUp,
       stop,
       full,
       ingests,

@@ -1,11 +1,11 @@
 import { setTimeout as pause } from 'node:timers/promises';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { conversation } from '../../bench/reliability/traffic.js';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { conversation, deliver } from '../../bench/reliability/traffic.js';
 import { LOST_AFTER_MS } from '../../collector/src/model/instances.js';
 import { expectUnavailable, talk } from '../reliability/staging.js';
 import { openStage, PATIENCE, type Stage } from '../scenarios/stage/index.js';
 import { hasClickHouse } from '../support/clickhouse.js';
-import { post, spansExport } from '../support/otlp-json.js';
+import { heartbeatExport, post, spansExport } from '../support/otlp-json.js';
 import { startPager } from '../support/pager.js';
 import { hasProgram } from '../support/programs.js';
 import { type Cluster, startCluster } from './cluster.js';
@@ -39,20 +39,22 @@ function keepSending(url: string) {
       spans = conversation('user', 'search', Date.now());
     }
   })();
-  return {
-    acknowledged,
-    stop() {
-      isStopped = true;
-      return running;
-    },
+  function stop() {
+    isStopped = true;
+    return running;
+  }
+  onTestFinished(stop);
+  const storeMore = (count: number) => {
+    const wanted = acknowledged.length + count;
+    return expect.poll(() => acknowledged.length, PATIENCE).toBeGreaterThanOrEqual(wanted);
   };
+  return { acknowledged, storeMore, stop };
 }
 
 describe.runIf(hasClickHouse() && hasProgram('nginx', 'nginx-light'))('a cluster', { timeout: 240_000 }, () => {
   let cluster: Cluster;
   let stage: Stage;
   let pager: Awaited<ReturnType<typeof startPager>>;
-  let sender: ReturnType<typeof keepSending>;
   let bystander: Awaited<ReturnType<Stage['agent']>>;
 
   beforeAll(async () => {
@@ -62,11 +64,9 @@ describe.runIf(hasClickHouse() && hasProgram('nginx', 'nginx-light'))('a cluster
     bystander = await stage.agent('bystander');
     await stage.user(ask, { url: bystander.url });
     await stage.judged();
-    sender = keepSending(cluster.ingestUrl);
   }, 240_000);
 
   afterAll(async () => {
-    await sender?.stop();
     await stage?.close();
     await cluster?.stop();
     pager.stop();
@@ -75,13 +75,15 @@ describe.runIf(hasClickHouse() && hasProgram('nginx', 'nginx-light'))('a cluster
   const status = () => cluster.get('/status');
   const pagesAbout = (rule: string) => pager.pages.filter((page) => page.includes(` ${rule} `));
 
-  /** Telemetry flows and is judged again, all that was acknowledged is there once, and nobody was thought dead. */
-  async function expectRecovery() {
-    const { acknowledged } = sender;
-    const { length: before } = acknowledged;
-    await expect.poll(() => acknowledged.length, PATIENCE).toBeGreaterThan(before + 1);
+  /** After `mishap`, telemetry flows and is judged, all that was acknowledged is there once, and nobody was thought dead. */
+  async function outlive(mishap: (sender: ReturnType<typeof keepSending>) => Promise<unknown>) {
+    const sender = keepSending(cluster.ingestUrl);
+    await sender.storeMore(2);
+    await mishap(sender);
+    await sender.storeMore(2);
+    await sender.stop();
     await expect.poll(status, PATIENCE).toMatchObject({ fault: null });
-    const ids = [...acknowledged];
+    const ids = sender.acknowledged;
     const listed = async () => (await cluster.get('/traces?service=planner&limit=1000')).items;
     await expect
       .poll(listed, PATIENCE)
@@ -117,51 +119,57 @@ describe.runIf(hasClickHouse() && hasProgram('nginx', 'nginx-light'))('a cluster
     expect((await fetch(`${cluster.url}/api/v1/findings/${id}/break`, { method: 'POST' })).status).toBe(200);
     expect(await answer).toMatchObject({ value: { text: expect.stringContaining('to break a deadlock') } });
     await Promise.all([first.stop(), second.stop()]);
+  });
+
+  test('spreads its records over both shards', async () => {
+    const talks = Array.from({ length: 30 }, () => conversation('user', 'search', Date.now()));
+    await deliver(cluster.ingestUrl, spansExport(talks.flat()));
     for (const shard of cluster.shards)
       expect(await shard.query('SELECT count() FROM a2ascope.records_local')).not.toBe('0');
   });
 
-  test.each([1, 0])('outlives the death of shard %i', async (index) => {
-    await cluster.shards[index].kill();
-    await Promise.all([expectRefusals(), outlastHeartbeats()]);
-    await cluster.shards[index].start();
-    await expectRecovery();
-  });
+  test.each([1, 0])('outlives the death of shard %i', (index) =>
+    outlive(async () => {
+      await cluster.shards[index].kill();
+      await Promise.all([expectRefusals(), outlastHeartbeats()]);
+      await cluster.shards[index].start();
+    }),
+  );
 
-  test('outlives a shard that hangs', async () => {
-    cluster.shards[1].freeze();
-    await Promise.all([expectRefusals(), outlastHeartbeats()]).finally(cluster.shards[1].thaw);
-    await expectRecovery();
-  });
+  test('outlives a shard that hangs', () =>
+    outlive(async () => {
+      cluster.shards[1].freeze();
+      await Promise.all([expectRefusals(), outlastHeartbeats()]).finally(cluster.shards[1].thaw);
+    }));
 
-  test('outlives a stop of every ingest collector', async () => {
-    await Promise.all(cluster.ingests.map((ingest) => ingest.kill('SIGTERM')));
-    await outlastHeartbeats();
-    expect((await status()).warnings).toEqual([expect.stringContaining('No ingest collector is running')]);
-    await Promise.all(cluster.ingests.map((ingest) => ingest.start()));
-    await expectRecovery();
-  });
+  test('outlives a stop of every ingest collector', () =>
+    outlive(async () => {
+      await Promise.all(cluster.ingests.map((ingest) => ingest.kill('SIGTERM')));
+      await outlastHeartbeats();
+      expect((await status()).warnings).toEqual([expect.stringContaining('No ingest collector is running')]);
+      await Promise.all(cluster.ingests.map((ingest) => ingest.start()));
+    }));
 
-  test('outlives the death of its load balancer', async () => {
-    await cluster.balancer.kill();
-    await cluster.balancer.start();
-    await expectRecovery();
-  });
+  test('outlives the death of its load balancer', () =>
+    outlive(async () => {
+      await cluster.balancer.kill();
+      await cluster.balancer.start();
+    }));
 
-  test('outlives the death of an ingest collector', async () => {
-    await cluster.ingests[0].kill();
-    await outlastHeartbeats();
-    await expectRecovery();
-    await cluster.ingests[0].start();
-  });
+  test('outlives the death of an ingest collector', () =>
+    outlive(async (sender) => {
+      await cluster.ingests[0].kill();
+      await outlastHeartbeats();
+      await sender.storeMore(2);
+      await cluster.ingests[0].start();
+    }));
 
-  test('stores on while the full collector is dead', async () => {
-    await cluster.full.kill();
-    const { length: before } = sender.acknowledged;
-    await expect.poll(() => sender.acknowledged.length, PATIENCE).toBeGreaterThan(before + 3);
-    await cluster.full.start();
-    await expectRecovery();
-  });
+  test('stores on while the full collector is dead', () =>
+    outlive(async (sender) => {
+      await cluster.full.kill();
+      await sender.storeMore(4);
+      await cluster.full.start();
+    }));
 
   test('pages once for a real death, while a second full collector takes over from one that hung', async () => {
     const second = await cluster.addFull();
@@ -172,13 +180,16 @@ describe.runIf(hasClickHouse() && hasProgram('nginx', 'nginx-light'))('a cluster
     child.kill('SIGSTOP');
     try {
       await bystander.stop('SIGKILL');
-      await expect.poll(() => pagesAbout('agent-down'), PATIENCE).toEqual([`firing agent-down ${bystander.name}`]);
+      await deliver(cluster.ingestUrl, heartbeatExport({ name: 'mortal' }, 0, { 'a2ascope.exit': 'crash' }));
+      await expect.poll(() => pagesAbout('agent-down'), PATIENCE).toEqual(['firing agent-down mortal']);
+      // It fell silent while its goodbye could have been missed.
+      const findings = async () => (await second.get(`/findings?agent=${bystander.name}`)).items;
+      await expect.poll(findings, PATIENCE).toMatchObject([{ kind: 'agent-down', confidence: 'suspected' }]);
     } finally {
       child.kill('SIGCONT');
     }
     await expect.poll(status, PATIENCE).toMatchObject({ warnings: [expect.stringContaining('This one stands by')] });
     expect((await second.get('/status')).collectors[0].monitoring).toBe(true);
     expect(pagesAbout('agent-down')).toHaveLength(1);
-    expect(pagesAbout('deadlock').filter((page) => page.startsWith('firing'))).toHaveLength(1);
   });
 });

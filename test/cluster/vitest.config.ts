@@ -1,11 +1,16 @@
 import { defineConfig } from 'vitest/config';
 import base from '../../vitest.config.js';
 
-/** The scenarios on a sharded store behind a load balancer, and the death of each part of that. */
+/** The store's suite on two shards, the scenarios behind a load balancer, and the death of each part in turn. */
 export default defineConfig({
   test: {
     ...base.test,
-    include: ['test/cluster/*.slow.ts', 'test/scenarios/*.test.ts'],
-    env: { SCENARIO_CLUSTER: 'true' },
+    include: [
+      'test/cluster/*.slow.ts',
+      'test/scenarios/*.test.ts',
+      'test/store/conformance.test.ts',
+      'test/store/clickhouse/statements.test.ts',
+    ],
+    env: { SCENARIO_CLUSTER: 'true', A2ASCOPE_TEST_CLICKHOUSE: 'cluster' },
   },
 });
