@@ -8,7 +8,7 @@ import type { Page } from 'playwright-core';
 import { exportSpans, type PreparedSpan } from '../../test/browser/telemetry.js';
 import { launchBrowser } from '../../test/support/browser.js';
 import { cliPath, launch, tempDir } from '../../test/support/processes.js';
-import { percentile } from '../performance/figures.js';
+import { percentile } from '../support/figures.js';
 import { AGENTS, CALLS, longConversation, longMessage, MESSAGE_BYTES, manyAgents } from './data.js';
 import { timeFrames, timePaints } from './probes.js';
 

@@ -1,6 +1,6 @@
 /** Samples to medians, and medians to verdicts and Markdown. */
 
-import { median, tableOf } from '../performance/figures.js';
+import { median, tableOf } from '../support/figures.js';
 import type { Setup } from './setups.js';
 
 /** The median, with the least and the greatest. */

@@ -1,6 +1,6 @@
 /** The measurements. In each, the setups take turns, and every round begins with another. */
 
-import { median } from '../performance/figures.js';
+import { median } from '../support/figures.js';
 import { Figure, type Row } from './figures.js';
 import { Member } from './fleet.js';
 import { type Language, PROXY, type Setup } from './setups.js';

@@ -1,7 +1,16 @@
 /** a2ascope as its store grows tenfold: its ingest rate and its queries, beside the others', then a start and a rest. */
 
 import { setTimeout as pause } from 'node:timers/promises';
-import { median, percentile, printTable, printTargets, rounded, spread, type Target, whole } from './figures.js';
+import {
+  median,
+  percentile,
+  printTable,
+  printTargets,
+  rounded,
+  spread,
+  type Target,
+  whole,
+} from '../support/figures.js';
 import { type Latencies, QUERIES, timeQueries } from './latency.js';
 import { type Plan, SYSTEM_NAMES, type SystemKey } from './plan.js';
 import { send } from './send.js';

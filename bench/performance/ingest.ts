@@ -1,6 +1,6 @@
 /** Every system takes the same requests into an empty store, round after round. */
 
-import { median, NOT_RUN, printTable, printTargets, rounded, spread, type Target, whole } from './figures.js';
+import { median, NOT_RUN, printTable, printTargets, rounded, spread, type Target, whole } from '../support/figures.js';
 import { type Plan, SYSTEM_NAMES, type SystemKey } from './plan.js';
 import { Session, type Stretch } from './session.js';
 import type { System } from './systems/system.js';

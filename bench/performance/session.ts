@@ -2,7 +2,7 @@
 
 import { setTimeout as pause } from 'node:timers/promises';
 import { tempDir } from '../../test/support/processes.js';
-import { sum } from './figures.js';
+import { sum } from '../support/figures.js';
 import { type Sent, send } from './send.js';
 import type { Server, System } from './systems/system.js';
 import type { OtlpRequest, Sample } from './traffic.js';

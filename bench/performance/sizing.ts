@@ -1,6 +1,6 @@
 /** What one collector carries of traffic as the SDK sends it: JSON, with progress records, heartbeats and metrics. */
 
-import { median, printTable, rounded, spread } from './figures.js';
+import { median, printTable, rounded, spread } from '../support/figures.js';
 import { type Round, runRound } from './ingest.js';
 import type { Plan } from './plan.js';
 

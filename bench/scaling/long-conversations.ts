@@ -2,12 +2,12 @@
 
 import { setTimeout as pause } from 'node:timers/promises';
 import { tempDir } from '../../test/support/processes.js';
-import { printTable, rounded, type Target, whole } from '../performance/figures.js';
 import { stopwatch } from '../performance/session.js';
 import { a2ascope } from '../performance/systems/a2ascope.js';
 import { fetchJson, type Server } from '../performance/systems/system.js';
 import { cpuSeconds } from '../performance/usage.js';
 import { deliver } from '../reliability/traffic.js';
+import { printTable, rounded, type Target, whole } from '../support/figures.js';
 import { SHAPES, type Shape } from './shapes.js';
 
 const [PIECES, PIECE_MS, GROWTH] = [10, 80, 10];

@@ -2,13 +2,13 @@
 
 import { join } from 'node:path';
 import { tempDir } from '../../test/support/processes.js';
-import { median, printTable, spread, type Target, whole } from '../performance/figures.js';
 import { QUERIES, timeQueries } from '../performance/latency.js';
 import { Session, stopwatch } from '../performance/session.js';
 import { a2ascope } from '../performance/systems/a2ascope.js';
 import { fetchJson, waitUntil } from '../performance/systems/system.js';
 import { traffic } from '../performance/traffic.js';
 import { writeRequests } from '../performance/traffic-file.js';
+import { median, printTable, spread, type Target, whole } from '../support/figures.js';
 import { OpenFleet } from './open-fleet.js';
 
 const [FEW, MANY] = [1000, 10_000];

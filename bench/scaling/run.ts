@@ -3,7 +3,7 @@
 
 import { cpus, loadavg } from 'node:os';
 import { parseArgs } from 'node:util';
-import { printTargets } from '../performance/figures.js';
+import { printTargets } from '../support/figures.js';
 import { measureLongConversations } from './long-conversations.js';
 import { measureOpenCalls } from './open-calls.js';
 

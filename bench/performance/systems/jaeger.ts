@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { freePort } from '../../../test/support/processes.js';
-import { sum } from '../figures.js';
+import { sum } from '../../support/figures.js';
 import { FRONT_ENDS } from '../traffic-fleet.js';
 import { diskBytes } from '../usage.js';
 import { fetchJson, type Question, queryString, type System, startProgram } from './system.js';
