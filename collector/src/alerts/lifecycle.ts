@@ -10,7 +10,7 @@ import type { Rule } from './rules.js';
 /** An alert that fires again this soon after it resolved is flapping, and must then be clear for as long to resolve. */
 export const FLAPPING_MS = 5 * 60_000;
 
-export function fingerprintOf(labels: Labels): string {
+function fingerprintOf(labels: Labels): string {
   return idOf(...Object.entries(labels).sort().flat());
 }
 

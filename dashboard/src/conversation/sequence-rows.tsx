@@ -2,6 +2,7 @@ import { ChevronsDownUp, ChevronsUpDown, CircleX, Package, Rss, Search } from 'l
 import { type CSSProperties, memo, useMemo } from 'react';
 import type { Moment } from '../../../collector/src/story/moments';
 import { captionOf, isFailed, routineLabel } from '../../../collector/src/story/wording';
+import { isStreaming } from '../api/protocol';
 import { EvidenceMark } from '../findings/evidence-links';
 import { formatCount } from '../format/quantities';
 import { formatOffset } from '../format/times';
@@ -73,7 +74,7 @@ function Label({ moment }: { moment: Moment }) {
   return (
     <>
       {moment.kind === 'artifact' && <Package aria-label="Artifact" />}
-      {moment.kind === 'request' && isStream(moment) && <Rss aria-label="Stream" />}
+      {moment.kind === 'request' && isStreaming(moment.call?.method) && <Rss aria-label="Stream" />}
       <RequestMarks moment={moment} />
       {/* A row has room for one state. */}
       <Outcome moment={{ ...moment, states: moment.states.slice(-1) }} />
@@ -85,10 +86,6 @@ function Label({ moment }: { moment: Moment }) {
       )}
     </>
   );
-}
-
-function isStream({ call }: Moment): boolean {
-  return call?.method === 'SendStreamingMessage' || call?.method === 'SubscribeToTask';
 }
 
 export function FrameTitle({ row: { pattern, firstLane }, top }: { row: Frame; top: number }) {

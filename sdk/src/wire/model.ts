@@ -52,6 +52,10 @@ export function isSend(method: string): boolean {
   return method === 'SendMessage' || method === 'SendStreamingMessage';
 }
 
+export function isStreaming(method: unknown): boolean {
+  return method === 'SendStreamingMessage' || method === 'SubscribeToTask';
+}
+
 export function isCardFetch(method: string): boolean {
   return method === 'GetAgentCard' || method === 'GetExtendedAgentCard';
 }

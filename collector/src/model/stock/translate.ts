@@ -1,6 +1,6 @@
 /** Reads ordinary OpenTelemetry as the calls that it shows. docs/stock-opentelemetry.md states the rules. */
 
-import type { Method } from '#sdk/wire/model';
+import { isStreaming, type Method } from '#sdk/wire/model';
 import { findRoute, findRpcMethod } from '#sdk/wire/operations';
 import { Attr } from '#sdk/wire/telemetry';
 import { groupBy } from '../collections.js';
@@ -99,8 +99,7 @@ function findSigns(trace: Trace, stock: Observation[]): Map<Observation, Sign> {
   const siblings = groupBy(requests, ({ parentSpanId }) => parentSpanId ?? undefined);
   const paired = new Set<Observation>();
   for (const { method, operation } of operations) {
-    if (operation.spanKind !== 'client' || (method !== 'SendStreamingMessage' && method !== 'SubscribeToTask'))
-      continue;
+    if (operation.spanKind !== 'client' || !isStreaming(method)) continue;
     const next = siblings
       .get(operation.parentSpanId ?? '')
       ?.find((span) => span.startMs >= operation.startMs && !paired.has(span));
@@ -182,6 +181,6 @@ function asSide(span: Observation, { method, operation }: Sign): void {
 function lastAsLongAs(client: Observation | undefined, server: Observation): void {
   if (client?.role !== 'client' || Attr.kind in client.attributes || client.failed || !isHttp(client, 'client')) return;
   const method = client.attributes[Attr.method];
-  if ((method !== 'SendStreamingMessage' && method !== 'SubscribeToTask') || server.endMs === null) return;
+  if (!isStreaming(method) || server.endMs === null) return;
   client.endMs = Math.max(client.endMs ?? 0, client.startMs + server.endMs - server.startMs);
 }

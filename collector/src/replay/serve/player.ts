@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { decodeErrorBody, isA2AReason } from '#sdk/wire/errors';
 import { isObject } from '#sdk/wire/json';
-import { isSend, isSettled, isTerminal } from '#sdk/wire/model';
+import { isSend, isSettled, isStreaming, isTerminal } from '#sdk/wire/model';
 import type { A2ARequest } from '#sdk/wire/request';
 import type { Step } from '../../api/schemas/conversations.js';
 import { textOfParts } from '../../format/parts.js';
@@ -187,7 +187,7 @@ function composeSend(request: A2ARequest, playing: Playing): Reply {
 
 /** With `news`, it hangs unless that settles the task. */
 function composed({ method, binding }: A2ARequest, results: object[], news: Step[] = []): Reply {
-  const isStream = method === 'SendStreamingMessage' || method === 'SubscribeToTask';
+  const isStream = isStreaming(method);
   const state = stateAfter(news);
   const hangs = state !== undefined && !isSettled(state);
   const tookMs = Date.parse(news.at(-1)?.at ?? '') - Date.parse(news[0]?.at ?? '') || 0;

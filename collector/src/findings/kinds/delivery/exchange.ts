@@ -2,7 +2,7 @@
 
 import { type HeaderMap, header } from '#sdk/wire/http';
 import { isObject, parseJson } from '#sdk/wire/json';
-import type { Item, TaskState } from '#sdk/wire/model';
+import { type Item, isStreaming, type TaskState } from '#sdk/wire/model';
 import { decodeItem, decodeState } from '#sdk/wire/payload';
 import { Attr } from '#sdk/wire/telemetry';
 import type { Call } from '../../../model/calls.js';
@@ -16,7 +16,7 @@ import type { Scene } from '../../rule.js';
 import { exchangeAround } from '../tasks/spans.js';
 
 export function isStream({ method }: Call): boolean {
-  return method === 'SendStreamingMessage' || method === 'SubscribeToTask';
+  return isStreaming(method);
 }
 
 export function headersOf(side: Observation | undefined, attribute: string): HeaderMap | undefined {

@@ -125,7 +125,7 @@ const CONNECTION_FAILURES: [Obstacle, type: RegExp, message?: RegExp][] = [
 ];
 
 /** What kept a call from reaching an agent. Undefined if it did reach one, or if its caller called it off. */
-export function obstacleOf(call: Call): Obstacle | undefined {
+function obstacleOf(call: Call): Obstacle | undefined {
   const { client, error, httpStatus, method } = call;
   if (method === 'PushNotification') return undefined;
   if (client && isRedirect(call)) return 'path';
