@@ -140,7 +140,7 @@ function prepareForWriting(connection: Sqlite.Database, migrations: readonly Mig
   connection.pragma('journal_mode = WAL');
   connection.pragma('synchronous = FULL');
   connection.pragma('journal_size_limit = 67108864');
-  connection.pragma('cache_size = -32768');
+  connection.pragma('cache_size = -16384');
   // Or the journal of a single statement would spill into a file.
   connection.pragma('temp_store = MEMORY');
   // Always, since a page that moves or splits today would keep a copy of what is deleted tomorrow.

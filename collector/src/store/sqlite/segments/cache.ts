@@ -4,8 +4,8 @@ import type { Database } from '../database.js';
 import type { SegmentRecord } from './layout.js';
 import type { Place } from './packing.js';
 
-const CACHED_CHARACTERS = 12 * 1024 * 1024;
-const CACHED_IDS = 300_000;
+const CACHED_CHARACTERS = 8 * 1024 * 1024;
+const CACHED_IDS = 100_000;
 
 /** What a trace's segments hold, by which a repeat is told. */
 export interface Contents {
@@ -35,7 +35,7 @@ export function cacheOf(database: Database): Cache {
     contents: new LRUCache({
       maxSize: CACHED_IDS,
       sizeCalculation: ({ spans, progress, bodies }) =>
-        Math.min(20 + spans.size + progress.size + bodies.size, CACHED_IDS),
+        Math.min(30 + spans.size + progress.size + bodies.size, CACHED_IDS / 2),
     }),
     records: new LRUCache({ maxSize: CACHED_CHARACTERS }),
   };
