@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 import base from '../../vitest.config.js';
 
@@ -11,6 +12,9 @@ export default defineConfig({
       'test/store/conformance.test.ts',
       'test/store/clickhouse/statements.test.ts',
     ],
+    // Each file has six processes of its own, besides its agents.
+    maxWorkers: availableParallelism(),
+    maxConcurrency: 3,
     env: { SCENARIO_CLUSTER: 'true', A2ASCOPE_TEST_CLICKHOUSE: 'cluster' },
   },
 });

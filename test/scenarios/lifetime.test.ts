@@ -79,34 +79,39 @@ scenario('a clean stop, a rolling restart and an event loop that is blocked for 
   expect(await stage.findings('withdrawn')).toEqual([]);
 });
 
-test.concurrent('a restart of the collector takes no agent for dead, and keeps a deadlock that it had found', {
-  timeout: 180_000,
-}, async () => {
-  const folder = tempDir();
-  const options = { data: folder.path, port: await freePort() };
-  let collector = await startCollector(options);
-  const stage = openStage(collector, '1.x', 'restart');
-  try {
-    const selfish = await stage.agent('selfish', {
-      env: { A2ASCOPE_BREAK_DEADLOCKS: '1' },
-      execute: (turn) => {
-        turn.memo.lock ??= turn.createLock();
-        return turn.memo.lock(async () => {
-          turn.state('working');
-          return turn.text === 'go' ? (await (await turn.connect(turn.url)).send('check')).text : 'Done';
-        });
-      },
-    });
-    const answer = stage.user(ask, { url: selfish.url });
-    const [{ id }] = await stage.expectFindings([{ kind: 'deadlock', status: 'open', intervention: null }]);
-    await collector.stop('SIGKILL');
-    await selfish.running.waitFor(/is not taking telemetry/);
-    collector = await startCollector({ ...options, args: ['--break-deadlocks'] });
-    expect(await answer).toMatchObject({ value: { state: 'failed' } });
-    await stage.expectFindings([{ id, kind: 'deadlock', status: 'resolved', intervention: { by: 'policy' } }]);
-  } finally {
-    await stage.close();
-    await collector.stop();
-    folder.remove();
-  }
-});
+// A cluster's restarts are in test/cluster.
+test.skipIf(process.env.SCENARIO_CLUSTER).concurrent(
+  'a restart of the collector takes no agent for dead, and keeps a deadlock that it had found',
+  {
+    timeout: 180_000,
+  },
+  async () => {
+    const folder = tempDir();
+    const options = { data: folder.path, port: await freePort() };
+    let collector = await startCollector(options);
+    const stage = openStage(collector, '1.x', 'restart');
+    try {
+      const selfish = await stage.agent('selfish', {
+        env: { A2ASCOPE_BREAK_DEADLOCKS: '1' },
+        execute: (turn) => {
+          turn.memo.lock ??= turn.createLock();
+          return turn.memo.lock(async () => {
+            turn.state('working');
+            return turn.text === 'go' ? (await (await turn.connect(turn.url)).send('check')).text : 'Done';
+          });
+        },
+      });
+      const answer = stage.user(ask, { url: selfish.url });
+      const [{ id }] = await stage.expectFindings([{ kind: 'deadlock', status: 'open', intervention: null }]);
+      await collector.stop('SIGKILL');
+      await selfish.running.waitFor(/is not taking telemetry/);
+      collector = await startCollector({ ...options, args: ['--break-deadlocks'] });
+      expect(await answer).toMatchObject({ value: { state: 'failed' } });
+      await stage.expectFindings([{ id, kind: 'deadlock', status: 'resolved', intervention: { by: 'policy' } }]);
+    } finally {
+      await stage.close();
+      await collector.stop();
+      folder.remove();
+    }
+  },
+);
