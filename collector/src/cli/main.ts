@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { ClientError } from '../client/client.js';
-import { inert, inertLine } from '../terminal/inert.js';
+import { inert, inertLine } from '../format/inert.js';
 import { addAssistingCommands, COULD_NOT_CHECK } from './commands/assisting.js';
 import { addInspectingCommands } from './commands/inspecting.js';
 import { addProcessCommands } from './commands/processes.js';

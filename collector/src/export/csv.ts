@@ -4,7 +4,7 @@ import type { Agent } from '../api/schemas/agents.js';
 import type { ConversationSummary } from '../api/schemas/conversations.js';
 import type { FindingGroup } from '../api/schemas/findings.js';
 import type { Usage } from '../api/schemas/usage.js';
-import { inertLine } from '../terminal/inert.js';
+import { inertLine } from '../format/inert.js';
 import { findingWithoutContent } from './without-content/conversation.js';
 
 type Cell = string | number | boolean | null;

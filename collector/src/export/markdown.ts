@@ -3,6 +3,7 @@
 import type { Conversation } from '../api/schemas/conversations.js';
 import type { Finding } from '../api/schemas/findings.js';
 import { causesOf } from '../format/causes.js';
+import { inert, inertLine } from '../format/inert.js';
 import { textOfParts } from '../format/parts.js';
 import { formatDuration, plural } from '../format/quantities.js';
 import { formatCost, formatTokens } from '../format/usage.js';
@@ -10,7 +11,6 @@ import { largest } from '../model/collections.js';
 import { mermaidOf } from '../story/mermaid.js';
 import { type Moment, momentsOf } from '../story/moments.js';
 import { operationOf, outsiderOf, replyError, routineLabel } from '../story/wording.js';
-import { inert, inertLine } from '../terminal/inert.js';
 
 export function markdownOf(conversation: Conversation): string {
   const { id, status, startedAt, durationMs, agents, callCount, usage, findings, replayOf } = conversation;

@@ -3,12 +3,12 @@
 import { setImmediate } from 'node:timers/promises';
 import type { ConversationFile } from '../api/schemas/sharing.js';
 import { fromTime, importFinding } from '../export/findings.js';
+import { sizeOf } from '../model/batches.js';
 import { unique } from '../model/collections.js';
 import { readHeartbeat } from '../model/instances.js';
 import type { Batch } from '../model/records.js';
 import { endingAlias, IMPORTED_CARDS, IMPORTED_ENDINGS } from '../store/history.js';
 import type { Snapshot, Store } from '../store/store.js';
-import { sizeOf } from './pieces.js';
 
 export interface Archived {
   traceIds: string[];

@@ -2,10 +2,11 @@ import { Value } from 'typebox/value';
 import { FILE_VERSION } from '../api/schemas/formats.js';
 import { KINDS } from '../api/schemas/kinds.js';
 import { ConversationFile } from '../api/schemas/sharing.js';
+import { addBatch, emptyBatch } from '../model/batches.js';
 import { readBatch } from '../otlp/decode.js';
 import { type Fields, InvalidData } from '../otlp/fields.js';
 import { redactValue } from '../otlp/redact.js';
-import { addBatch, emptyBatch, type Piece, problem } from './pieces.js';
+import { type Piece, problem } from './pieces.js';
 
 /** An export is taken whole or not at all: part of one would not show what its sender saw. */
 export function* readConversationFile(document: Fields): Generator<Piece> {

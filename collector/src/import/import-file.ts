@@ -1,11 +1,12 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import type { ImportReport } from '../api/schemas/sharing.js';
+import { addBatch, emptyBatch, sizeOf } from '../model/batches.js';
 import { unique } from '../model/collections.js';
 import { fitTraces } from '../monitor/admission.js';
 import type { Monitor } from '../monitor/monitor.js';
 import type { Store } from '../store/store.js';
 import { type Archived, archiveConversation, archiveRecords } from './archive.js';
-import { addBatch, emptyBatch, type Piece, sizeOf } from './pieces.js';
+import type { Piece } from './pieces.js';
 import { readFile } from './read-file.js';
 
 /** A file from which nothing could be taken is refused. */

@@ -2,13 +2,13 @@
 
 import { isObject, parseJson } from '#sdk/wire/json';
 import { Attr } from '#sdk/wire/telemetry';
+import { emptyBatch } from '../model/batches.js';
 import { memoise } from '../model/collections.js';
 import { type Attributes, asText, type Batch, SPAN_KINDS, type SpanRecord, type Value } from '../model/records.js';
 import { cutBatch } from '../otlp/cut.js';
 import { enumerated, type Fields, InvalidData, list, object, optionalId, requiredId, text } from '../otlp/fields.js';
 import { redactBatch } from '../otlp/redact.js';
 import type { Refusals } from '../otlp/reply.js';
-import { emptyBatch } from './pieces.js';
 
 /** Jaeger has no arrays, and writes them as JSON text. */
 const ARRAYS: string[] = [Attr.referenceTaskIds, Attr.within];

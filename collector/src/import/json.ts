@@ -2,6 +2,7 @@
 
 import { isObject } from '#sdk/wire/json';
 import { FILE_FORMAT } from '../api/schemas/formats.js';
+import { addBatch, emptyBatch, sizeOf } from '../model/batches.js';
 import type { Batch } from '../model/records.js';
 import { NESTING, readBatch } from '../otlp/decode.js';
 import { type Fields, InvalidData } from '../otlp/fields.js';
@@ -12,7 +13,7 @@ import { readConversationFile } from './conversation-file.js';
 import { HarReader } from './har.js';
 import { isJaegerTrace, readJaegerTrace } from './jaeger.js';
 import { JsonScanner, type Scanned } from './json-scanner.js';
-import { addBatch, emptyBatch, type Format, type Piece, problem, sizeOf } from './pieces.js';
+import { type Format, type Piece, problem } from './pieces.js';
 
 export const KNOWN_FORMATS = 'an a2ascope export, OTLP, a Jaeger download or a HAR file';
 

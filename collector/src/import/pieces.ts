@@ -25,13 +25,3 @@ export function problem(message: string, count = 1): Problem {
 export const MAX_PIECE_BYTES = 256 * 1024 * 1024;
 
 export const TOO_LARGE = `one part of the file is over ${MAX_PIECE_BYTES / 1024 / 1024} MiB`;
-
-export const emptyBatch = (): Batch => ({ spans: [], logs: [], metrics: [] });
-
-export const sizeOf = ({ spans, logs, metrics }: Batch): number => spans.length + logs.length + metrics.length;
-
-export function addBatch(to: Batch, { spans, logs, metrics }: Batch): void {
-  for (const span of spans) to.spans.push(span);
-  for (const log of logs) to.logs.push(log);
-  for (const metric of metrics) to.metrics.push(metric);
-}

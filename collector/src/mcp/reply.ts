@@ -2,7 +2,7 @@
 
 import { randomBytes } from 'node:crypto';
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
-import { inertJson } from '../terminal/inert.js';
+import { inertJson } from '../format/inert.js';
 
 /** Of any one text, unless a tool pages it. */
 export const LONGEST_TEXT = 4000;

@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from 'node:util';
 import fc from 'fast-check';
 import stringWidth from 'string-width';
 import { expect, test } from 'vitest';
-import { inertJson } from './inert.js';
+import { inertJson } from '../format/inert.js';
 import { Screen } from './screen.js';
 import { bold, red, render, truncate } from './text.js';
 

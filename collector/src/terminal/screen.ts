@@ -1,5 +1,5 @@
 import wrapAnsi from 'wrap-ansi';
-import { inertJson } from './inert.js';
+import { inertJson } from '../format/inert.js';
 import { dim, pad, render, type Text, truncate, widthOf } from './text.js';
 
 export interface Stream {

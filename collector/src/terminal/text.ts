@@ -2,7 +2,7 @@
 
 import { styleText } from 'node:util';
 import stringWidth from 'string-width';
-import { inertLine } from './inert.js';
+import { inertLine } from '../format/inert.js';
 
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan' | 'inverse';
 

@@ -1,6 +1,6 @@
 /** Stores the requests that are waiting with one commit, which costs much the same however little it holds. */
 
-import type { Batch } from '../model/records.js';
+import { sizeOf } from '../model/batches.js';
 import type { Admitted } from '../monitor/admission.js';
 import { isStoreFault } from '../store/faults.js';
 
@@ -12,8 +12,6 @@ interface Waiting {
   decoded: Admitted;
   settle(result: Promise<Admitted> | Admitted): void;
 }
-
-export const sizeOf = ({ spans, logs, metrics }: Batch): number => spans.length + logs.length + metrics.length;
 
 export class Gatherer {
   readonly #keep: (decoded: Admitted) => Promise<Admitted>;

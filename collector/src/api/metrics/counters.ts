@@ -8,7 +8,7 @@ import { createHash } from 'node:crypto';
 import { NOBODY, type Readings } from '../queries/readings.js';
 import { Totals } from '../queries/totals.js';
 
-export const OTHER = '(other)';
+const OTHER = '(other)';
 export const MAX_AGENTS = 200;
 export const MAX_ERROR_TYPES = 20;
 const MAX_LABEL_LENGTH = 120;

@@ -6,5 +6,5 @@ export const FILE_VERSION = 1;
 export const EXPORT_FORMATS = ['a2ascope', 'otlp', 'mermaid', 'markdown'] as const;
 export type ExportFormat = (typeof EXPORT_FORMATS)[number];
 
-export const CSV_LISTS = ['conversations', 'findings', 'agents'] as const;
+const CSV_LISTS = ['conversations', 'findings', 'agents'] as const;
 export type CsvList = (typeof CSV_LISTS)[number];

@@ -18,16 +18,7 @@ const Pattern = (description: string) =>
 export const Severity = Type.Enum(['critical', 'error', 'warning', 'info']);
 export type Severity = Static<typeof Severity>;
 
-export const RULE_TYPES = [
-  'error_rate',
-  'latency',
-  'calls',
-  'messages',
-  'tokens',
-  'cost',
-  'silence',
-  'finding',
-] as const;
+const RULE_TYPES = ['error_rate', 'latency', 'calls', 'messages', 'tokens', 'cost', 'silence', 'finding'] as const;
 
 const Threshold = (description: string) =>
   Type.Union([Type.Number({ minimum: 0 }), Duration('For latency')], {

@@ -1,6 +1,6 @@
 import { conversationOf } from '../../format/causes.js';
+import { inert } from '../../format/inert.js';
 import { plural } from '../../format/quantities.js';
-import { inert } from '../../terminal/inert.js';
 import { faultsOf, type Report } from './verdict.js';
 
 interface Case {

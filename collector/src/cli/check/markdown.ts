@@ -1,6 +1,6 @@
 import { conversationOf } from '../../format/causes.js';
+import { inertLine } from '../../format/inert.js';
 import { plural } from '../../format/quantities.js';
-import { inertLine } from '../../terminal/inert.js';
 import { faultsOf, type Outcome, type Report } from './verdict.js';
 
 const TITLES: Record<Outcome, string> = { passed: 'passed', failed: 'failed', unchecked: 'could not check' };

@@ -1,9 +1,9 @@
 import type { Conversation, ConversationSummary } from '../../api/schemas/conversations.js';
 import { type Branch, exchangesOf, isRoutineCardFetch, resultsOf, treeOf } from '../../format/exchanges.js';
+import { inert } from '../../format/inert.js';
 import { formatCount, formatDuration, NONE, plural } from '../../format/quantities.js';
 import { formatCost, formatTokens } from '../../format/usage.js';
 import { groupBy, unique } from '../../model/collections.js';
-import { inert } from '../inert.js';
 import type { Screen } from '../screen.js';
 import { bold, cyan, dim, inverse, joined, red, type Text, truncate, yellow } from '../text.js';
 import { printDiagnosis } from './findings.js';

@@ -1,10 +1,11 @@
 /** The thread that decodes and appends. Every collector of a shared store has one. */
 
 import type { Ingested } from '../../api/backend.js';
+import { sizeOf } from '../../model/batches.js';
 import { Admission, type Admitted } from '../../monitor/admission.js';
 import type { ExportRequest } from '../../otlp/decode.js';
 import type { Store } from '../../store/store.js';
-import { Gatherer, sizeOf } from '../gatherer.js';
+import { Gatherer } from '../gatherer.js';
 import type { Main } from '../hub.js';
 import { ingest } from '../ingest.js';
 import { openStore } from '../open-store.js';
