@@ -234,3 +234,18 @@ test('turns of one conversation that all waited in vain for their other sides ar
   // In steps of one size it would be over eight times each.
   expect(world.derived().length / 1600).toBeLessThan(4);
 });
+
+test('under load a note is stored without holding its conversation for late telemetry', async () => {
+  const world = openWorld();
+  const attributes = { 'session.id': 'one' };
+  const turns = [0, 1].map((turn) =>
+    call({ from: user, to: billing, at: 200 * turn, contextId: `c${turn}`, text: `turn ${turn}`, attributes }),
+  );
+  const others = Array.from({ length: 250 }, () => call({ from: user, to: booking, at: 0 }));
+  await world.beats(1, () => world.send([...turns, ...others].flatMap(({ spans }) => spans)));
+  const { store } = world.pipeline;
+  expect(await store.getFindings({ traceIds: [turns[1].client.traceId] })).toMatchObject([
+    { kind: 'context-lost', isNote: true, status: 'open' },
+  ]);
+  expect(await readStatus(store)).toMatchObject({ backlog: 0, judging: 0 });
+});

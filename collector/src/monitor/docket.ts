@@ -34,9 +34,11 @@ export interface Ruling {
   healthy: Send[];
 }
 
-/** All that is kept of an activity against which no rule has anything. */
+/** All that is kept of an activity on which no rule has more than a note. */
 export interface Acquittal {
   traceIds: string[];
+  /** Those that are new or have changed. */
+  notes: Finding[];
   healthy: Send[];
 }
 
@@ -74,8 +76,8 @@ export class Docket {
     return first && this.#byTrace.get(first.id);
   }
 
-  /** Lets go of a case without findings, if no rule has a verdict or waits. */
-  acquit(heard: Case, present: Present): void {
+  /** Lets go of a case that has only `notes`, if no rule waits or has more. A note accuses nobody, so it need not wait. */
+  acquit(heard: Case, notes: Finding[], present: Present): void {
     const { activity, callsAboutTask, traceIds } = heard;
     const { proposals, undecided } = judge(
       { activity, callsAboutTask, memory: this.#memory },
@@ -83,9 +85,11 @@ export class Docket {
       present,
       this.#bench,
     );
-    if (proposals.length + undecided.size > 0) return;
+    if (undecided.size > 0 || proposals.some(({ finding }) => !finding.isNote)) return;
     this.remove(heard);
-    const acquittal = { traceIds, healthy: healthySends(activity) };
+    const standing = new Map(notes.filter(({ status }) => status !== 'withdrawn').map((note) => [note.id, note]));
+    const changed = changesTo(standing, proposals, { held: new Set(), undecided }, present.nowMs);
+    const acquittal = { traceIds, notes: changed, healthy: healthySends(activity) };
     for (const id of traceIds) this.#acquittals.set(id, acquittal);
   }
 
@@ -126,12 +130,7 @@ export class Docket {
     const withheld = isAllRead ? [] : fresh.filter(({ finding }) => !finding.isNote && !held.has(finding.id));
     for (const { finding } of withheld) held.add(finding.id);
 
-    const findings = proposals.flatMap(({ finding }) =>
-      held.has(finding.id) ? [] : update(standing.get(finding.id), finding),
-    );
-    for (const { finding } of proposals) standing.delete(finding.id);
-    const overturned = [...standing.values()].filter(({ kind }) => !undecided.has(kind));
-    findings.push(...overturned.map((finding) => end(finding, 'withdrawn', nowMs)));
+    const findings = changesTo(standing, proposals, { held, undecided }, nowMs);
 
     heard.dueMs = held.size > 0 ? nowMs : dueMs;
     const isFinal = heard.dueMs === Number.POSITIVE_INFINITY;
@@ -193,6 +192,21 @@ export function narrowTo({ calls }: Activity, callsAboutTask: Scene['callsAboutT
 
 function lookUpIn(byTask: Map<string, Call[]>): Scene['callsAboutTask'] {
   return (taskId) => byTask.get(taskId) ?? [];
+}
+
+/** The findings that are new, have changed, or are no longer given. */
+function changesTo(
+  standing: Map<string, Finding>,
+  proposals: Proposal[],
+  { held, undecided }: { held: Set<string>; undecided: Judgement['undecided'] },
+  nowMs: number,
+): Finding[] {
+  const given = new Set(proposals.map(({ finding }) => finding.id));
+  const overturned = [...standing.values()].filter(({ id, kind }) => !given.has(id) && !undecided.has(kind));
+  return [
+    ...proposals.flatMap(({ finding }) => (held.has(finding.id) ? [] : update(standing.get(finding.id), finding))),
+    ...overturned.map((finding) => end(finding, 'withdrawn', nowMs)),
+  ];
 }
 
 /** The finding after a new verdict, or nothing if that changes nothing. What later traffic cleared stays cleared. */

@@ -18,8 +18,9 @@ import { Roster } from './roster.js';
 import { type MarkedTrace, TraceCache } from './trace-cache.js';
 import { type Moment, Watch, type WatchSettings } from './watch.js';
 
-const RECORDS_PER_STEP = 1000;
-const TRACES_PER_STEP = 100;
+/** Small, so that what a step makes is garbage before the collector has to move it. */
+const RECORDS_PER_STEP = 250;
+const TRACES_PER_STEP = 25;
 
 const isImported = (trace: MarkedTrace): trace is ImportedTrace => trace.mark !== null;
 const isLive = (trace: MarkedTrace): boolean => trace.mark === null;

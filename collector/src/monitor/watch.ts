@@ -129,8 +129,10 @@ export class Watch {
     const cases = unique(activities.map((activity) => this.#docket.caseOf(activity)));
     const stored = await this.#findingsOf(cases);
     const acquit = (heard: Case): void => {
-      if (stored.has(heard)) return;
-      if (!deaths.some((death) => withCasualties(death, heard.activity, present))) this.#docket.acquit(heard, present);
+      const known = stored.get(heard) ?? [];
+      if (known.some(({ isNote, kind }) => !isNote || !RULES.some((rule) => rule.kind === kind))) return;
+      if (!deaths.some((death) => withCasualties(death, heard.activity, present)))
+        this.#docket.acquit(heard, known, present);
     };
     await this.#quarantine.attemptEach('judge', cases, acquit, (heard) => this.#docket.remove(heard));
   }
@@ -226,6 +228,7 @@ export class Watch {
     const deaths = this.#deaths();
     const healthy: Send[] = [];
     for (const acquittal of this.#docket.takeAcquittals(isCurrent)) {
+      for (const note of acquittal.notes) findings.push(note);
       for (const send of acquittal.healthy) healthy.push(send);
       for (const id of acquittal.traceIds) {
         judged.push(id);

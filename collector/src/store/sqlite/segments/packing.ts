@@ -155,6 +155,9 @@ export function open(packed: Uint8Array): Opened {
 
 export const mayHaveKey = ({ text }: Opened, key: string): boolean => KEY_INDEXES.has(key) || text.includes(key);
 
+/** An id may be kept for long, and as a slice it would keep its segment's whole text in memory. */
+const copyOf = (slice: string): string => ` ${slice}`.slice(1);
+
 /** Items that are not wanted come back as null, and their bodies are not fetched. */
 export function unpack(
   { text, shape }: Opened,
@@ -189,7 +192,7 @@ export function unpack(
     const count = Math.floor(head / TAGS);
     switch (head % TAGS) {
       case Tag.string:
-        return readText(count);
+        return count < MIN_BODY_LENGTH ? copyOf(readText(count)) : readText(count);
       case Tag.whole:
         return count;
       case Tag.number:
