@@ -18,9 +18,9 @@ import { Roster } from './roster.js';
 import { type MarkedTrace, TraceCache } from './trace-cache.js';
 import { type Moment, Watch, type WatchSettings } from './watch.js';
 
-/** Small, so that what a step makes is garbage before the collector has to move it. */
+/** Small, so that what a step makes is garbage before V8 has to move it. */
 const RECORDS_PER_STEP = 250;
-const TRACES_PER_STEP = 25;
+const TRACES_PER_STEP = 50;
 
 const isImported = (trace: MarkedTrace): trace is ImportedTrace => trace.mark !== null;
 const isLive = (trace: MarkedTrace): boolean => trace.mark === null;

@@ -15,7 +15,7 @@ import { all, isIn, type Sql, sql } from './sql.js';
 /** The monitor takes whole rows. */
 const RECORDS_PER_ROW = 250;
 /** A step costs some thirty requests however small it is, so a backlog is read in larger ones than SQLite's. */
-const STEP_FACTOR = 4;
+const STEP_FACTOR = 16;
 
 let lastStamp = 0;
 
