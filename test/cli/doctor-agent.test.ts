@@ -54,6 +54,8 @@ test('agents on the official SDKs pass, are given no task, and get no finding fo
   const calls = (await stage.conversations()).flatMap((conversation) => conversation.calls);
   expect(calls.map(({ method }) => method)).toEqual(['GetTask', 'GetTask', 'GetTask', 'GetTask']);
   expect(await stage.findings()).toEqual([]);
+  const { items } = await collector.get('/agents');
+  expect(items.map(({ health, served }) => [health, served.errors])).toEqual(agents.map(() => ['healthy', 0]));
 
   // The first is on 0.3, and the third on 1.0.
   const wrongCards = [

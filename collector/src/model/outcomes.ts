@@ -2,6 +2,7 @@ import { isCardFetch, isFailure, isInterrupted, isSend, isSettled, type TaskStat
 import { type Call, isCall, type Root } from './calls.js';
 import { largest } from './collections.js';
 import { lastActivityMs } from './observations.js';
+import { isProbe } from './probes.js';
 import type { Task } from './tasks.js';
 
 export type ConversationStatus = 'active' | 'waiting' | 'completed' | 'canceled' | 'failed';
@@ -38,7 +39,7 @@ export function findOutcomes(calls: Call[], tasks: Task[]): Map<Call, Outcome> {
 }
 
 function errorTypeOf(call: Call, turnState: TaskState | null): string | null {
-  if (call.error) return call.error.type;
+  if (call.error) return call.error.type === 'TASK_NOT_FOUND' && isProbe(call) ? null : call.error.type;
   // A send may report a failed task of another id than the one that it continued.
   const state = turnState ?? (isSend(call.method) ? call.state : null);
   if (isFailure(state)) return state === 'failed' ? 'TASK_FAILED' : 'TASK_REJECTED';

@@ -5,7 +5,7 @@ import { byStart, groupBy, keyOf, unique } from '../../../model/collections.js';
 import { taskOwner } from '../../../model/joining.js';
 import { textAttribute } from '../../../model/observations.js';
 import { innerSide } from '../../../model/pairing.js';
-import { PROBE_TASK_PREFIX } from '../../../model/probes.js';
+import { isProbe } from '../../../model/probes.js';
 import { requestMessage } from '../../../model/sightings.js';
 import { childrenOf, failedAncestors } from '../../failures.js';
 import { defineRule, type Scene, type Verdict } from '../../rule.js';
@@ -31,7 +31,7 @@ export const taskNotFound = defineRule({
     const misses = activity.calls.filter(
       (call) =>
         (isTaskNotFound(call) || isBare404(call)) &&
-        !call.requestTaskId?.startsWith(PROBE_TASK_PREFIX) &&
+        !isProbe(call) &&
         // In the first dialect, clients chose the ids.
         callAttribute(call, Attr.protocolVersion) !== '0.1' &&
         // A gateway only passes on what its backend said.
