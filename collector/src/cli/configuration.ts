@@ -138,7 +138,8 @@ function offsetOf(node: unknown): number {
 
 function readText(path: string): string {
   try {
-    return decodeText(readFileSync(path));
+    // The parser ends no line at a lone CR, so a comment at the top would hide the whole file.
+    return decodeText(readFileSync(path)).replace(/\r(?!\n)/g, '\n');
   } catch (error) {
     throw new UsageError(`Cannot read ${path}: ${(error as NodeJS.ErrnoException).code}`);
   }

@@ -45,6 +45,10 @@ test.each(['utf8', 'utf16le'] as const)('a file saved on Windows as %s is read',
   expect(resolveSettings(['name', 'port'], {}, {}, folder)).toEqual({ name: 'météo', port: 5 });
 });
 
+test('a lone CR ends a line, and so a comment', () => {
+  expect(resolveSettings(['port'], {}, {}, folderWith('# note\rport: 5\r'))).toEqual({ port: 5 });
+});
+
 test.each([
   [{ port: 'many' }, undefined, /--port must be a port from 0 to 65535, not "many"/],
   [{ endpoint: 'localhost:4318' }, undefined, /--endpoint must be a URL/],
