@@ -91,6 +91,10 @@ describe.runIf(hasClickHouse()).concurrent('collectors on ClickHouse', () => {
     for (const path of ['/', '/api/v1/conversations'])
       expect(await ask(path)).toEqual([404, expect.stringContaining('are at https://scope.invalid')]);
 
+    expect(await run(context, {}, 'doctor', '--endpoint', ingest.url)).toEqual({
+      code: 0,
+      output: expect.stringMatching(/are at https:\/\/scope\.invalid.*Telemetry can be sent without a token/s),
+    });
     const doctor = await run(context, env, 'doctor', '--endpoint', full.url);
     expect(doctor.output).toContain('answers at');
     const said = [

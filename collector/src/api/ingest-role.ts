@@ -3,6 +3,9 @@ import { HttpError } from './backend.js';
 import { countIngests, processMetrics } from './metrics/collector.js';
 import { CONTENT_TYPE } from './metrics/exposition.js';
 
+/** Begins its 404s, by which `doctor` tells it from any other server that takes OTLP. */
+export const INGEST_ONLY = 'This collector only takes OTLP';
+
 /** Figures of its own, and directions for all that only the full collector serves. */
 export function addIngestRole(app: FastifyInstance, version: string, publicUrl: string | undefined): void {
   const ingests = countIngests(app);
@@ -17,7 +20,7 @@ export function addIngestRole(app: FastifyInstance, version: string, publicUrl: 
     const where = publicUrl ? `at ${publicUrl}` : 'on the collector that runs with --role all';
     throw new HttpError(
       404,
-      `This collector only takes OTLP, at /v1/traces, /v1/metrics and /v1/logs. The dashboard and the API are ${where}`,
+      `${INGEST_ONLY}, at /v1/traces, /v1/metrics and /v1/logs. The dashboard and the API are ${where}`,
     );
   });
 }

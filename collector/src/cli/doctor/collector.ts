@@ -1,5 +1,6 @@
 /** Why nothing shows up: each link from the agents to the collector, in turn. */
 
+import { INGEST_ONLY } from '../../api/ingest-role.js';
 import type { Agent } from '../../api/schemas/agents.js';
 import type { ConversationSummary } from '../../api/schemas/conversations.js';
 import type { Status } from '../../api/schemas/status.js';
@@ -14,6 +15,11 @@ const BACKLOG = 10_000;
 
 export async function examineCollector(client: Client): Promise<Result[]> {
   const status = await getStatus(client).catch(asRefusal);
+  if (status instanceof ClientError && status.message.startsWith(INGEST_ONLY))
+    return [
+      { name: 'endpoint', level: 'note', message: `${status.message}. For the other checks, give that as --endpoint.` },
+      await checkToken(client),
+    ];
   const isLocked = status instanceof ClientError && [401, 403].includes(status.status ?? 0);
   if (status instanceof ClientError && !isLocked)
     return [{ name: 'endpoint', level: 'error', message: status.message }];
@@ -45,8 +51,8 @@ function asRefusal(error: unknown): ClientError {
   throw error;
 }
 
-/** Sends an export that holds nothing, as an agent with this environment would. */
-async function checkToken(client: Client, mayRead: boolean): Promise<Result> {
+/** Sends an export that holds nothing, as an agent with this environment would. An ingest collector has no `mayRead`. */
+async function checkToken(client: Client, mayRead?: boolean): Promise<Result> {
   const request = { method: 'POST', headers: { 'content-type': 'application/json' }, body: '{}' };
   const reply = await client.request('/v1/traces', request).catch(asRefusal);
   if (reply instanceof ClientError && reply.status !== 401 && reply.status !== 403) {
@@ -55,11 +61,11 @@ async function checkToken(client: Client, mayRead: boolean): Promise<Result> {
     return { name: 'ingest', level: 'error', message: `The collector takes no telemetry: ${reply.message}.`, fix };
   }
   const maySend = !(reply instanceof ClientError);
-  if (maySend && mayRead) {
+  if (maySend && mayRead !== false) {
     const how = client.hasToken ? 'with A2ASCOPE_TOKEN' : 'without a token';
-    return { name: 'token', level: 'ok', message: `Telemetry can be sent and read ${how}.` };
+    return { name: 'token', level: 'ok', message: `Telemetry can be sent ${mayRead ? 'and read ' : ''}${how}.` };
   }
-  const what = maySend ? 'reading' : mayRead ? 'sending telemetry' : 'both sending telemetry and reading';
+  const what = maySend ? 'reading' : mayRead === false ? 'both sending telemetry and reading' : 'sending telemetry';
   return {
     name: 'token',
     level: client.hasToken && (maySend || mayRead) ? 'warning' : 'error',
