@@ -2,10 +2,11 @@
 
 import protobuf from 'protobufjs';
 import { inWords, LIMITS } from '../model/limits.js';
+import { endOfString } from '../model/text.js';
 
 export class TooLarge extends Error {}
 
-const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\,[]{}');
+const [QUOTE, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('",[]{}');
 
 export function looksLikeJson(text: string): boolean {
   const first = text.charCodeAt(0);
@@ -17,7 +18,7 @@ export function measureJson(text: string): { depth: number; values: number } {
   let [open, depth, values] = [0, 0, 0];
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
-    if (code === QUOTE) at = endOfString(text, at);
+    if (code === QUOTE) at = endOfString(text, at) - 1;
     else if (code === COMMA) values++;
     else if (code === CLOSE_LIST || code === CLOSE_OBJECT) open--;
     else if (code === OPEN_LIST || code === OPEN_OBJECT) {
@@ -26,15 +27,6 @@ export function measureJson(text: string): { depth: number; values: number } {
     }
   }
   return { depth, values };
-}
-
-function endOfString(text: string, start: number): number {
-  for (let at = text.indexOf('"', start + 1); at >= 0; at = text.indexOf('"', at + 1)) {
-    let escapes = 0;
-    while (text.charCodeAt(at - escapes - 1) === BACKSLASH) escapes++;
-    if (escapes % 2 === 0) return at;
-  }
-  return text.length;
 }
 
 export function checkValues(count: number): void {

@@ -1,4 +1,3 @@
-import { hash } from 'node:crypto';
 import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
@@ -146,11 +145,6 @@ function prepareForWriting(connection: Sqlite.Database, migrations: readonly Mig
   // Always, since a page that moves or splits today would keep a copy of what is deleted tomorrow.
   connection.pragma('secure_delete = ON');
   return version;
-}
-
-/** Identifies content. 128 bits keep a collision out of reach. */
-export function digestOf(text: string): Buffer {
-  return hash('sha256', text, 'buffer').subarray(0, 16);
 }
 
 export function traceKey(database: Database, traceId: string): number | undefined {

@@ -5,7 +5,8 @@ import type { Arrived, LogRecord, Origin } from '../../model/records.js';
 import { END, positionOf, toPage } from '../paging.js';
 import type { Page, PageRequest } from '../store.js';
 import { compress, decompress } from './compression.js';
-import { type Database, digestOf, traceKey } from './database.js';
+import { type Database, traceKey } from './database.js';
+import { digestOf } from './digest.js';
 import { originLoader } from './origins.js';
 
 /**

@@ -2,7 +2,8 @@ import type { Batch, MetricPoint, MetricSeries, Origin } from '../../model/recor
 import { MAX_POINTS } from '../bounds.js';
 import { positionOf, toPage } from '../paging.js';
 import type { MetricFilter, Page, PageRequest } from '../store.js';
-import { type Database, digestOf } from './database.js';
+import type { Database } from './database.js';
+import { digestOf } from './digest.js';
 import { originLoader } from './origins.js';
 
 /** Unix nanoseconds can pass SQLite's signed integers, so they are text of one width, which sorts the same. */

@@ -1,7 +1,8 @@
 import { memoise } from '../../model/collections.js';
 import { instanceOf } from '../../model/observations.js';
 import { type Origin, serviceOf } from '../../model/records.js';
-import { type Database, digestOf } from './database.js';
+import type { Database } from './database.js';
+import { digestOf } from './digest.js';
 
 /** Saves each origin once. Use it within one transaction, since a rollback would leave it with ids of nothing. */
 export function originSaver(database: Database): (origin: Origin) => number {

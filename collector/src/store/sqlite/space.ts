@@ -9,7 +9,7 @@ const INDEX_PAGES_PER_STEP = 64;
 
 const pragma = (database: Database, name: string): number => Object.values(database.get(`PRAGMA ${name}`) as object)[0];
 
-export function pathOf(database: Database): string {
+function pathOf(database: Database): string {
   return (database.get('PRAGMA database_list') as { file: string }).file;
 }
 

@@ -3,6 +3,8 @@
  * differ. Lifting out its long texts, the *bodies*, with no knowledge of dialects, stores each once.
  */
 
+import { endOfString } from '../../../model/text.js';
+
 /** Shorter texts cost more to refer to than they do in place. */
 export const MIN_BODY_LENGTH = 128;
 
@@ -40,16 +42,6 @@ export function splitAtBodies(text: string): string[] {
 function startsData(text: string, index: number): boolean {
   const isContainer = text.startsWith('"data":{', index) || text.startsWith('"data":[', index);
   return isContainer && !text.startsWith('"data":{"data":', index);
-}
-
-/** The index after the closing quote of the string that opens at `open`. */
-function endOfString(text: string, open: number): number {
-  for (let quote = text.indexOf('"', open + 1); quote !== -1; quote = text.indexOf('"', quote + 1)) {
-    let backslashes = 0;
-    while (text[quote - 1 - backslashes] === '\\') backslashes++;
-    if (backslashes % 2 === 0) return quote + 1;
-  }
-  return text.length;
 }
 
 function endOfContainer(text: string, open: number): number {
