@@ -35,6 +35,10 @@ describe.runIf(hasProgram('openssl'))('TLS', () => {
     const login = await call(`${collector.url}/api/v1/session`, { ca: ca(), body: { token: TOKENS.read } });
     expect(login.headers['set-cookie'][0]).toMatch(/; Secure$/);
 
+    const stranger = launch(process.execPath, [cliPath, 'ls', '--endpoint', collector.url], { cwd: folder.path });
+    await stranger.exited;
+    expect(stranger.output()).toContain('set NODE_EXTRA_CA_CERTS');
+
     issue();
     await expect(list()).rejects.toThrow(/certificate/);
     collector.running.child.kill('SIGHUP');

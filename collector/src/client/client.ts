@@ -25,6 +25,8 @@ export class ClientError extends Error {
 
 const TIMEOUT_MS = 30_000;
 const LARGEST_PAGE = 1000;
+/** OpenSSL's words for a certificate that no known authority signed. */
+const UNTRUSTED = /self.signed certificate|issuer certificate|verify the first certificate/;
 
 export class Client {
   /** Without a trailing slash. */
@@ -94,10 +96,11 @@ export class Client {
 
   /** For a failure while a reply's body is read, too. */
   unreachable(error: unknown): ClientError {
-    return new ClientError(
-      `Cannot reach the collector at ${this.endpoint} (${describeFailure(error)}). ` +
-        'Start one with "a2ascope serve", or name another with --endpoint',
-    );
+    const reason = describeFailure(error);
+    const advice = UNTRUSTED.test(reason)
+      ? 'If its authority is a private one, set NODE_EXTRA_CA_CERTS to that PEM file'
+      : 'Start one with "a2ascope serve", or name another with --endpoint';
+    return new ClientError(`Cannot reach the collector at ${this.endpoint} (${reason}). ${advice}`);
   }
 
   notACollector(status = 200): ClientError {
