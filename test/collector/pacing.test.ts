@@ -208,7 +208,7 @@ test('under load a trace is derived once it is whole, with a few calls to the st
   const { store } = world.pipeline;
   const spies = Object.keys(store).map((name) => vi.spyOn(store, name as keyof typeof store));
   await world.beats(1, () => world.send(calls.map(({ client }) => client)));
-  expect(spies.flatMap((spy) => spy.mock.calls).length).toBeLessThan(40);
+  expect(spies.flatMap((spy) => spy.mock.calls).length).toBeLessThan(calls.length / 5);
   expect(world.derived()).toHaveLength(500);
   expect(await readStatus(store)).toMatchObject({ backlog: 0, judging: 0 });
 });
@@ -248,4 +248,14 @@ test('under load a note is stored without holding its conversation for late tele
     { kind: 'context-lost', isNote: true, status: 'open' },
   ]);
   expect(await readStatus(store)).toMatchObject({ backlog: 0, judging: 0 });
+});
+
+test('of a flood of waiting verdicts only some are held in memory, and every one is given in the end', async () => {
+  const world = openWorld();
+  const failing = () => call({ from: user, to: billing, at: 0, taskId: crypto.randomUUID(), state: 'failed' });
+  await world.beats(1, () => world.send(Array.from({ length: 600 }, failing).flatMap(({ spans }) => spans)));
+  await world.beats(24);
+  expect(await world.pipeline.store.countFindings()).toMatchObject([{ kind: 'task-failed', count: 600 }]);
+  expect(world.derived()).toHaveLength(700);
+  expect(await readStatus(world.pipeline.store)).toMatchObject({ backlog: 0, judging: 0 });
 });

@@ -42,12 +42,21 @@ export interface Acquittal {
   healthy: Send[];
 }
 
+/** What is remembered of a case whose activity has been let go, to be derived again at `dueMs`. */
+type Adjourned = Omit<Case, 'activity' | 'callsAboutTask'>;
+
+/** More cases than this wait without their activities, or a flood of them would fill the memory. */
+const MOST_WAITING = 500;
+const ADJOURN_MS = 5000;
+
 /** Holds each changed activity until its waiting periods are over and no late telemetry can change its verdicts. */
 export class Docket {
   readonly #bench: Bench;
   readonly #memory: Memory;
   readonly #byTrace = new Map<string, Case>();
   readonly #cases = new Set<Case>();
+  /** By trace. */
+  readonly #adjourned = new Map<string, Adjourned>();
   readonly #acquittals = new Map<string, Acquittal>();
 
   constructor(bench: Bench, memory: Memory) {
@@ -63,9 +72,10 @@ export class Docket {
     for (const id of traceIds) {
       this.#dropAcquittal(this.#acquittals.get(id));
       const earlier = this.#byTrace.get(id);
-      if (!earlier) continue;
-      for (const [findingId, sinceMs] of earlier.proposedMs) proposedMs.set(findingId, sinceMs);
-      this.remove(earlier);
+      for (const [findingId, sinceMs] of (earlier ?? this.#adjourned.get(id))?.proposedMs ?? [])
+        proposedMs.set(findingId, sinceMs);
+      this.#adjourned.delete(id);
+      if (earlier) this.remove(earlier);
     }
     const added = { activity, traceIds, callsAboutTask, dueMs: Number.NEGATIVE_INFINITY, proposedMs };
     for (const id of traceIds) this.#byTrace.set(id, added);
@@ -101,6 +111,24 @@ export class Docket {
 
   #dropAcquittal(acquittal: Acquittal | undefined): void {
     for (const id of acquittal?.traceIds ?? []) this.#acquittals.delete(id);
+  }
+
+  /** Call it after a hearing. Returns the traces of the adjourned cases that are due, which must be derived again. */
+  adjournSurplus(nowMs: number): string[] {
+    const recalled: string[] = [];
+    for (const adjourned of this.#adjourned.values()) {
+      if (adjourned.dueMs > nowMs) continue;
+      adjourned.dueMs = Number.POSITIVE_INFINITY;
+      for (const id of adjourned.traceIds) recalled.push(id);
+    }
+    for (const heard of this.#cases) {
+      if (this.#cases.size <= MOST_WAITING) break;
+      const { traceIds, proposedMs } = heard;
+      const adjourned = { traceIds, proposedMs, dueMs: Math.max(heard.dueMs, nowMs + ADJOURN_MS) };
+      for (const id of traceIds) this.#adjourned.set(id, adjourned);
+      this.remove(heard);
+    }
+    return recalled;
   }
 
   due(nowMs: number): Case[] {

@@ -161,6 +161,8 @@ export class Watch {
     }
     const retold = this.#ledger.open('agent-down').flatMap((death) => this.#put(judgeReturn(death, present) ?? []));
     const healthy = await this.#hearCases(present, judgements, putOff);
+    const recalled = this.#docket.adjournSurplus(present.nowMs);
+    if (recalled.length > 0) await this.#store.requeue({ traceIds: recalled });
     const restMs = Math.min(this.#board.size * GRAPH_REST_MS_PER_ITEM, LONGEST_GRAPH_REST_MS);
     try {
       if (wasWithheld || Math.abs(present.nowMs - this.#graphMs) >= restMs)

@@ -86,18 +86,20 @@ export class Intake {
     let sender: Sender | undefined;
     let heldBytes = 0;
     let isRefused = false;
+    let isHeartbeat = false;
     // Of a refused request, which a relay may have filled with the heartbeats of many.
     const lookForHeartbeats = (bytes: Buffer): void => {
       if (isRefused && kind.signal === 'logs' && (kind.gzipped || bytes.includes(EventName.heartbeat)))
         this.#missedHeartbeats = true;
     };
     const hold = (bytes: Buffer): void => {
+      if (!sender) isHeartbeat = kind.signal === 'logs' && bytes.includes(EventName.heartbeat);
       sender ??= this.#senderOf(nameSender(upload.socket.remoteAddress ?? '', bytes, kind.gzipped));
       const added = bytes.length + (heldBytes === 0 ? OVERHEAD_BYTES : 0);
       heldBytes += added;
       sender.heldBytes += added;
       this.#heldBytes += added;
-      const refusal = this.#refusalOfBytes(sender, heldBytes);
+      const refusal = this.#refusalOfBytes(sender, heldBytes, isHeartbeat && heldBytes <= HEARTBEAT_BYTES);
       isRefused = refusal !== undefined;
       if (refusal) throw refusal;
     };
@@ -130,9 +132,10 @@ export class Intake {
     return sender;
   }
 
-  #refusalOfBytes(sender: Sender, requestBytes: number): HttpError | undefined {
+  #refusalOfBytes(sender: Sender, requestBytes: number, isHeartbeat: boolean): HttpError | undefined {
     const { senderBytes, totalBytes, reserveBytes, quietBytes } = this.#limits;
-    if (sender.heldBytes - requestBytes >= senderBytes)
+    // Refusing a heartbeat excuses everyone's silence, so a noisy sender would hide every death.
+    if (sender.heldBytes - requestBytes >= (isHeartbeat ? 2 : 1) * senderBytes)
       return this.#refuse(sender, 429, 'too much from this sender is already waiting');
     if (this.#heldBytes > totalBytes + (sender.heldBytes <= quietBytes ? reserveBytes : 0))
       return this.#refuse(sender, 503, 'the collector is overloaded');

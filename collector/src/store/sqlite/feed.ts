@@ -12,9 +12,9 @@ const LOOK_AHEAD = 5000;
 
 /** The cursor is the last row that is taken, and the last that the monitor will see when it reads their traces. */
 export function readFeed(database: Database, maxRecords: number): Feed | null {
-  const rows = database.each<{ position: number; records: number; traceId: string }>(
-    `SELECT position, records, lower(hex(trace_id)) AS traceId FROM feed LEFT JOIN traces ON traces.id = trace
-     ORDER BY position`,
+  const rows = database.each<{ position: number; records: number; size: number; traceId: string }>(
+    `SELECT position, records, span_total + log_total AS size, lower(hex(trace_id)) AS traceId
+     FROM feed LEFT JOIN traces ON traces.id = trace ORDER BY position`,
   );
   const traceIds = new Set<string>();
   let [records, toRead, last] = [0, 0, 0];
@@ -22,8 +22,9 @@ export function readFeed(database: Database, maxRecords: number): Feed | null {
     if (toRead >= maxRecords) break;
     records += row.records;
     last = row.position;
-    if (row.traceId === '') continue;
-    toRead += row.records;
+    if (row.traceId === '' || traceIds.has(row.traceId)) continue;
+    // The monitor reads all of a trace, however little of it is news.
+    toRead += row.size;
     traceIds.add(row.traceId);
   }
   if (last === 0) return null;
