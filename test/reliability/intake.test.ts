@@ -85,6 +85,18 @@ test('a sender with its share in memory is refused from its first bytes, and a q
   expect(writer.taken).toEqual(['noisy', 'quiet', ...stored.slice(1).map(() => 'noisy')]);
 });
 
+test('a sender with its share in memory can still send a heartbeat', async () => {
+  const { url, writer, stall } = await openIntake({ senderBytes: 100_000, writerBytes: 1, waitMs: 60_000 });
+  const resume = stall();
+  const noisy = Array.from({ length: 10 }, () => answerOf(post(url, talk('noisy'))));
+  expect(await Promise.race(noisy)).toEqual([429, '1']);
+  const heartbeat = answerOf(post(url, heartbeatExport({ name: 'noisy' }, 0)));
+  await expect.poll(() => writer.taken).toHaveLength(2);
+  resume();
+  expect(await heartbeat).toEqual([200, null]);
+  await Promise.all(noisy);
+});
+
 test('what waits is bounded over all senders, and its room is given back', async () => {
   const { url, stall } = await openIntake({ totalBytes: 100_000, reserveBytes: 0, waitMs: 60_000 });
   const resume = stall();
