@@ -9,7 +9,9 @@ const ask = (to, at: number, state = 'failed') =>
 
 test('the same fault in 500 conversations is one row, which a later success resolves', async () => {
   const pipeline = openPipeline();
-  await pipeline.send(...Array.from({ length: 500 }, (_, index) => ask(weather, index)), ask(maps, 600));
+  await pipeline.send(...Array.from({ length: 500 }, (_, index) => ask(weather, index)));
+  await pipeline.verdicts();
+  await pipeline.send(ask(maps, 600));
   await pipeline.verdicts();
   const rows = async (query = {}) => (await pipeline.query('findFindings', { agent: 'weather', ...query })).items;
   const [row, ...others] = await rows();
