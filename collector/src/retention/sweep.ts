@@ -59,6 +59,11 @@ export class Sweep {
     const { usedBytes, freeBytes, diskBytes } = await this.#store.measureSpace();
     const hasSlack = freeBytes > Math.max(SLACK_BYTES, usedBytes * SLACK_SHARE);
     if (hasSlack || before.usedBytes > maxBytes || diskBytes > maxBytes) yield* this.#reclaim();
+    // What removal frees is an estimate until it is given back, and on ClickHouse it may be too high.
+    if (!isStuck && before.usedBytes > maxBytes && (await this.#usedBytes()) > maxBytes) {
+      yield* this.#removeContent(Number.MAX_SAFE_INTEGER, maxBytes * TARGET_SHARE);
+      yield* this.#reclaim();
+    }
     return isStuck && (await this.#usedBytes()) > maxBytes;
   }
 
