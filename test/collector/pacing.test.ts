@@ -208,7 +208,7 @@ test('under load a trace is derived once it is whole, with a few calls to the st
   const { store } = world.pipeline;
   const spies = Object.keys(store).map((name) => vi.spyOn(store, name as keyof typeof store));
   await world.beats(1, () => world.send(calls.map(({ client }) => client)));
-  expect(spies.flatMap((spy) => spy.mock.calls).length).toBeLessThan(calls.length / 5);
+  expect(spies.flatMap((spy) => spy.mock.calls).length).toBeLessThan(40);
   expect(world.derived()).toHaveLength(500);
   expect(await readStatus(store)).toMatchObject({ backlog: 0, judging: 0 });
 });

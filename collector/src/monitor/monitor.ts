@@ -19,7 +19,7 @@ import { type MarkedTrace, TraceCache } from './trace-cache.js';
 import { type Moment, Watch, type WatchSettings } from './watch.js';
 
 /** Small, so that what a step makes is garbage before V8 has to move it. */
-const RECORDS_PER_STEP = 250;
+const RECORDS_PER_STEP = 350;
 const TRACES_PER_STEP = 25;
 
 const isImported = (trace: MarkedTrace): trace is ImportedTrace => trace.mark !== null;
