@@ -29,7 +29,8 @@ describeInBrowser('the login', (open) => {
     await expect.poll(() => rule.isChecked()).toBe(false);
 
     await page.context().clearCookies();
-    await page.getByRole('link', { name: 'Traces' }).click();
+    // Any request shows that the session is gone, and the page may make one of its own before this link is followed.
+    await page.evaluate(`document.querySelector('a[href="/traces"]')?.click()`);
     await page.getByRole('heading', { name: 'Log in to a2ascope' }).waitFor();
   });
 });
