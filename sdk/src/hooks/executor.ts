@@ -78,6 +78,8 @@ function begin(context: object, bus: Bus, name: string | undefined): Execution {
   };
   stripWatchersOf(bus).add(onStripped);
   execution.onEnd = () => {
+    // The recording is remembered for long, and the bus need not be.
+    byRecording.delete(execution.recording);
     stripWatchersOf(bus).delete(onStripped);
     bus.off?.('event', onEvent);
     bus.off?.('finished', onFinished);
