@@ -36,8 +36,8 @@ const threadSource = () => `
     post: ${post},
   });`;
 
-/** By default the young generation grows to 48 MB, and the thread has too little garbage to gain by it. */
-const RESOURCE_LIMITS = { maxYoungGenerationSizeMb: 6 };
+/** Enough for a request's garbage to die young. By default the young generation grows to 48 MB, for little gain. */
+const RESOURCE_LIMITS = { maxYoungGenerationSizeMb: 24 };
 
 const flag = () => new Int32Array(new SharedArrayBuffer(4));
 

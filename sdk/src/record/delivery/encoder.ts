@@ -1,4 +1,4 @@
-import type { HrTime, SpanStatus } from '@opentelemetry/api';
+import type { HrTime, SpanStatus, Tracer } from '@opentelemetry/api';
 import type { MetricData } from '@opentelemetry/sdk-metrics';
 import type { ReadableSpan } from '@opentelemetry/sdk-trace';
 import type { Instrument } from '../metrics.js';
@@ -42,26 +42,36 @@ export function createEncoder({ api, tracing, metrics, resources, otlp }: OpenTe
   const scopeOf = (resource: ResourceAttributes) => ({ name: 'a2ascope', version: String(resource[Attr.sdkVersion]) });
   const hrTime = (ms: number): HrTime => [Math.floor(ms / 1000), Math.floor((ms % 1000) * 1e6)];
 
-  function toSpans(draft: Spans): ReadableSpan[] {
-    const ended: ReadableSpan[] = [];
-    // A span's ids went out in headers and progress records long before the provider sees it.
-    let ids = { traceId: '', spanId: '' };
-    const scope = scopeOf(draft.resource);
-    const tracer = new tracing.TracerProvider({
-      resource: resources.resourceFromAttributes(draft.resource),
+  const ended: ReadableSpan[] = [];
+  // A span's ids went out in headers and progress records long before the provider sees it.
+  let ids = { traceId: '', spanId: '' };
+  let latest: { resourceJson: string; tracer: Tracer } | undefined;
+
+  function createTracer(resource: ResourceAttributes): Tracer {
+    const scope = scopeOf(resource);
+    return new tracing.TracerProvider({
+      resource: resources.resourceFromAttributes(resource),
       sampler: new tracing.AlwaysOnSampler(),
       idGenerator: { generateTraceId: () => ids.traceId, generateSpanId: () => ids.spanId },
       spanLimits: { eventCountLimit: Number.POSITIVE_INFINITY, attributeCountLimit: Number.POSITIVE_INFINITY },
       spanProcessors: [{ onStart() {}, onEnd: (span) => ended.push(span), async forceFlush() {}, async shutdown() {} }],
     }).getTracer(scope.name, scope.version);
+  }
 
+  function toSpans(draft: Spans): ReadableSpan[] {
+    const resourceJson = JSON.stringify(draft.resource);
+    if (latest?.resourceJson !== resourceJson) latest = { resourceJson, tracer: createTracer(draft.resource) };
+    // A draft that failed halfway has left its spans.
+    ended.length = 0;
     for (const each of draft.spans) {
       const { name, side, parentId, startTime, exception, attributes } = each;
       ids = each.ids;
       const parent = parentId
         ? api.trace.setSpanContext(api.ROOT_CONTEXT, { ...each.ids, spanId: parentId })
         : api.ROOT_CONTEXT;
-      const span = tracer.startSpan(name, { kind: kinds[side], attributes, startTime: hrTime(startTime) }, parent);
+      const span = latest.tracer.startSpan(name, { kind: kinds[side], startTime: hrTime(startTime) }, parent);
+      // As an option above, they would be copied three times.
+      span.setAttributes(attributes);
       for (const { index, time, body } of each.chunks) {
         span.addEvent(EventName.chunk, { [Attr.chunkIndex]: index, [Attr.chunkBody]: body }, hrTime(time));
       }
@@ -69,7 +79,7 @@ export function createEncoder({ api, tracing, metrics, resources, otlp }: OpenTe
       span.setStatus(each.status);
       span.end(hrTime(each.endTime));
     }
-    return ended;
+    return ended.splice(0);
   }
 
   function toProgressRecords(draft: Spans) {
