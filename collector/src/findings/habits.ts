@@ -1,7 +1,8 @@
 /** What each agent usually does, by which its silence is judged. */
 
 import { isSend, isSettled } from '#sdk/wire/model';
-import type { Call } from '../model/calls.js';
+import type { Call, Root } from '../model/calls.js';
+import type { Clock } from '../model/clocks.js';
 import { groupBy } from '../model/collections.js';
 import type { Activity } from '../model/conversation.js';
 import { findSources } from '../model/coverage.js';
@@ -34,20 +35,20 @@ export class Habits {
 
   learn(activity: Activity): void {
     this.#learnSources(activity);
-    let longestPauseMs: ((turn: Turn) => number) | undefined;
+    let finder: PauseFinder | undefined;
     for (const { agent, turns } of activity.tasks) {
       for (const turn of turns.filter(({ call }) => isSend(call.method))) {
         if (turn.news.some((news) => news.kind === 'state' && news.state === 'working')) {
           this.#memory.set(PUBLISHES_WORKING, agent, true);
         }
         if (!isSettled(turn.state)) continue;
-        const tookMs = settledMs(turn.call, turn) - turn.call.startMs;
-        if (tookMs >= BRIEF_MS) longestPauseMs ??= pauseFinder(activity);
+        let pauseMs = settledMs(turn.call, turn) - turn.call.startMs;
+        if (pauseMs >= BRIEF_MS) {
+          finder ??= new PauseFinder(activity);
+          pauseMs = finder.longestMs(turn);
+        }
         const pauses = this.#pauses.get(agent) ?? new Map<string, number>();
-        this.#pauses.set(
-          agent,
-          pauses.set(turn.call.id, Math.round(tookMs < BRIEF_MS ? tookMs : (longestPauseMs?.(turn) ?? 0))),
-        );
+        this.#pauses.set(agent, pauses.set(turn.call.id, Math.round(pauseMs)));
         if (pauses.size > KEPT_TASKS) pauses.delete(pauses.keys().next().value as string);
       }
     }
@@ -77,25 +78,36 @@ export class Habits {
   }
 }
 
-/** The longest time in a turn without progress, work or a wait on another agent. */
-function pauseFinder(activity: Activity): (turn: Turn) => number {
-  const { calls, tasks, clock } = activity;
-  const work = findWork(activity, []);
-  const sends = groupBy(calls, (call) => (isSend(call.method) && call.parent) || undefined);
-  const turns = new Map<Call, Turn>(tasks.flatMap((task) => task.turns.map((turn) => [turn.call, turn])));
-  return (turn) => {
+class PauseFinder {
+  readonly #clock: Clock;
+  readonly #work: ReturnType<typeof findWork>;
+  readonly #sends: Map<Call | Root, Call[]>;
+  readonly #turns = new Map<Call, Turn>();
+
+  constructor(activity: Activity) {
+    this.#clock = activity.clock;
+    this.#work = findWork(activity, []);
+    this.#sends = groupBy(activity.calls, (call) => (isSend(call.method) && call.parent) || undefined);
+    for (const task of activity.tasks) for (const turn of task.turns) this.#turns.set(turn.call, turn);
+  }
+
+  /** The longest time in a turn without progress, work or a wait on another agent. */
+  longestMs(turn: Turn): number {
     const { call } = turn;
-    const moments = [...progressTimes([call, ...turn.followUps], clock), settledMs(call, turn)];
-    const busy = [
-      ...moments.map((atMs) => [atMs, atMs] as const),
-      ...(work.get(call) ?? []).map((span) => [clock(span, span.startMs), clock(span, lastActivityMs(span))] as const),
-      ...(sends.get(call) ?? []).map((send) => [send.startMs, settledMs(send, turns.get(send))] as const),
-    ];
-    let [busyUntilMs, longestMs] = [call.startMs, 0];
-    for (const [fromMs, toMs] of busy.sort((a, b) => a[0] - b[0])) {
+    const clock = this.#clock;
+    const endMs = settledMs(call, turn);
+    const busy = [{ fromMs: endMs, toMs: endMs }];
+    for (const atMs of progressTimes([call, ...turn.followUps], clock)) busy.push({ fromMs: atMs, toMs: atMs });
+    for (const span of this.#work.get(call) ?? [])
+      busy.push({ fromMs: clock(span, span.startMs), toMs: clock(span, lastActivityMs(span)) });
+    for (const send of this.#sends.get(call) ?? [])
+      busy.push({ fromMs: send.startMs, toMs: settledMs(send, this.#turns.get(send)) });
+    let busyUntilMs = call.startMs;
+    let longestMs = 0;
+    for (const { fromMs, toMs } of busy.sort((a, b) => a.fromMs - b.fromMs)) {
       longestMs = Math.max(longestMs, fromMs - busyUntilMs);
       busyUntilMs = Math.max(busyUntilMs, toMs);
     }
     return longestMs;
-  };
+  }
 }

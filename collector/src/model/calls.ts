@@ -241,10 +241,12 @@ function servedBySameProcess(client: Observation, parent: Call): boolean {
   return !isPush && hasFallbackName(client) && parent.server?.instanceId === client.instanceId;
 }
 
+function attemptKey({ method, caller, callee, messageId }: Call): string | undefined {
+  return isSend(method) && messageId ? keyOf(caller, callee, messageId) : undefined;
+}
+
 function markRetries(calls: Call[]): void {
-  const attempts = groupBy(calls, ({ method, caller, callee, messageId }) =>
-    isSend(method) && messageId ? keyOf(caller, callee, messageId) : undefined,
-  );
+  const attempts = groupBy(calls, attemptKey);
   for (const [first = null, ...later] of attempts.values()) for (const call of later) call.retryOf = first;
 }
 

@@ -48,18 +48,32 @@ export function correctClocks(calls: Call[], roots: Root[]): Clock {
 
 const unshifted: Clock = (_, ms) => ms;
 
+interface Pair {
+  client: Observation;
+  server: Observation;
+  error: Call['error'];
+}
+
+function pairsOf(call: Call): Pair[] {
+  const pairs: Pair[] = [];
+  let { client } = call;
+  for (const server of serverSpans(call)) {
+    if (client) pairs.push({ client, server, error: call.error });
+    client = server;
+  }
+  return pairs;
+}
+
+function fits({ client, server }: Pair): boolean {
+  return (
+    client.startMs <= server.startMs && (client.endMs === null || (server.endMs ?? server.startMs) <= client.endMs)
+  );
+}
+
 function boundsBetweenInstances(calls: Call[]): Map<string, Bound[]> {
-  const paired = flatMap(calls, (call) => {
-    const servers = serverSpans(call);
-    return flatMap(servers, (server, index) => {
-      const client = servers[index - 1] ?? call.client;
-      return client ? { client, server, error: call.error } : [];
-    });
-  });
+  const paired = flatMap(calls, pairsOf);
   const bounds = new Map<string, Bound[]>();
   // As is usual: every server side lies within its client side, so nothing has to move.
-  const fits = ({ client, server }: (typeof paired)[number]): boolean =>
-    client.startMs <= server.startMs && (client.endMs === null || (server.endMs ?? server.startMs) <= client.endMs);
   if (paired.every(fits)) return bounds;
   for (const group of groupBy(paired, ({ client, server }) => keyOf(client.instanceId, server.instanceId)).values()) {
     const lowMs = largest(group.map(({ client, server }) => client.startMs - server.startMs));
@@ -70,7 +84,7 @@ function boundsBetweenInstances(calls: Call[]): Map<string, Bound[]> {
         return Math.max(client.endMs - (server.endMs ?? server.startMs), client.startMs - server.startMs);
       }),
     );
-    const [{ client, server }] = group as [(typeof paired)[number]];
+    const [{ client, server }] = group as [Pair];
     addTo(bounds, client.instanceId, { instanceId: server.instanceId, lowMs, highMs });
     addTo(bounds, server.instanceId, { instanceId: client.instanceId, lowMs: -highMs, highMs: -lowMs });
   }

@@ -3,7 +3,7 @@ import { type Call, isCall, type Root } from './calls.js';
 import { largest } from './collections.js';
 import { lastActivityMs } from './observations.js';
 import { isProbe } from './probes.js';
-import type { Task } from './tasks.js';
+import type { Task, Turn } from './tasks.js';
 
 export type ConversationStatus = 'active' | 'waiting' | 'completed' | 'canceled' | 'failed';
 
@@ -25,17 +25,17 @@ export function findOutcomes(calls: Call[], tasks: Task[]): Map<Call, Outcome> {
     for (const turn of turns) turnStates.set(turn.call, turn.state);
     taskStates.set(turns.findLast((turn) => turn.state !== null)?.call, state);
   }
-  return new Map(
-    calls.map((call) => {
-      // A gateway's span has a state, but no task id.
-      const turnState = turnStates.get(call) ?? (isSend(call.method) && call.taskId === null ? call.state : null);
-      const taskState = taskStates.get(call) ?? null;
-      const errorType = errorTypeOf(call, turnState);
-      const isRunning = call.execution?.endMs === null && !call.lost;
-      const awaitsTask = taskState !== null && !isSettled(taskState) && errorType === null;
-      return [call, { turnState, taskState, errorType, unfinished: call.open || isRunning || awaitsTask }];
-    }),
-  );
+  const outcomes = new Map<Call, Outcome>();
+  for (const call of calls) {
+    // A gateway's span has a state, but no task id.
+    const turnState = turnStates.get(call) ?? (isSend(call.method) && call.taskId === null ? call.state : null);
+    const taskState = taskStates.get(call) ?? null;
+    const errorType = errorTypeOf(call, turnState);
+    const isRunning = call.execution?.endMs === null && !call.lost;
+    const awaitsTask = taskState !== null && !isSettled(taskState) && errorType === null;
+    outcomes.set(call, { turnState, taskState, errorType, unfinished: call.open || isRunning || awaitsTask });
+  }
+  return outcomes;
 }
 
 function errorTypeOf(call: Call, turnState: TaskState | null): string | null {
@@ -84,10 +84,11 @@ const MAX_FAILURE_LENGTH = 200;
 
 /** The start of what was said of each failed call: its error, what its executor threw, or its task's last words. */
 export function failureTexts({ tasks, outcomes }: { tasks: Task[]; outcomes: Map<Call, Outcome> }): Map<Call, string> {
-  const newsOf = new Map(tasks.flatMap(({ turns }) => turns.map(({ call, news }) => [call, news] as const)));
   const texts = new Map<Call, string>();
+  let newsOf: Map<Call, Turn['news']> | undefined;
   for (const [call, { errorType }] of outcomes) {
     if (errorType === null) continue;
+    newsOf ??= new Map(tasks.flatMap(({ turns }) => turns.map(({ call, news }) => [call, news] as const)));
     const said = newsOf.get(call)?.findLast((news) => news.kind === 'message' && isFailure(news.state));
     const words = said?.kind === 'message' ? said.parts.map((part) => (part.kind === 'text' ? part.text : '')) : [];
     const text = call.error?.message || call.execution?.exception?.message || words.join(' ').trim();

@@ -36,25 +36,33 @@ export function placeSpans(
 ): Placed[] {
   const parts = new Map<Observation, Call | Root>(roots.map((root) => [root.observation, root]));
   for (const call of calls) for (const side of spansOf(call)) parts.set(side, call);
-  const copied = new Set(
-    flatMap(traces, ({ observations }) => observations.filter(isCopy).map(({ spanId }) => spanId)),
-  );
+  const copied = new Set<string>();
+  for (const { observations } of traces) for (const span of observations) if (isCopy(span)) copied.add(span.spanId);
 
-  return flatMap(traces, (trace) => {
-    const twins = findTwins(trace);
-    const parents = new Map(trace.observations.map((span) => [span, twins.get(span) ?? parentOf(trace, span)]));
-    const placed = new Map<Observation | undefined, Placed>();
-    for (const span of topDown(trace.observations, (one) => parents.get(one))) {
-      const parent = placed.get(parents.get(span)) ?? null;
-      const isRepeat = span.role === 'other' && copied.has(span.spanId);
-      const kind = parts.has(span) ? 'other' : workKindOf(span);
-      if (isRepeat) continue;
-      const partOf = parts.get(span) ?? null;
-      const { serves, carries, agent, timedBy } = contextOf({ span, parent, partOf, kind }, twins.has(span), emitterOf);
-      placed.set(span, { span, parent, partOf, kind, serves, carries, agent, timedBy });
-    }
-    return markRetold([...placed.values()]);
-  });
+  const all: Placed[] = [];
+  for (const trace of traces) for (const one of placeTrace(trace, parts, copied, emitterOf)) all.push(one);
+  return all;
+}
+
+function placeTrace(
+  trace: Trace,
+  parts: Map<Observation, Call | Root>,
+  copied: Set<string>,
+  emitterOf: (span: Observation) => string,
+): Placed[] {
+  const twins = findTwins(trace);
+  const parents = new Map<Observation, Observation | undefined>();
+  for (const span of trace.observations) parents.set(span, twins.get(span) ?? parentOf(trace, span));
+  const placed = new Map<Observation | undefined, Placed>();
+  for (const span of topDown(trace.observations, (one) => parents.get(one))) {
+    if (span.role === 'other' && copied.has(span.spanId)) continue;
+    const parent = placed.get(parents.get(span)) ?? null;
+    const partOf = parts.get(span) ?? null;
+    const kind = partOf ? 'other' : workKindOf(span);
+    const { serves, carries, agent, timedBy } = contextOf({ span, parent, partOf, kind }, twins.has(span), emitterOf);
+    placed.set(span, { span, parent, partOf, kind, serves, carries, agent, timedBy });
+  }
+  return markRetold([...placed.values()]);
 }
 
 function markRetold(placed: Placed[]): Placed[] {

@@ -1,9 +1,9 @@
 import type { Part } from '#sdk/wire/model';
 import { Attr } from '#sdk/wire/telemetry';
 import { type Call, isCall, type Root } from './calls.js';
-import { addTo, groupBy, unique } from './collections.js';
+import { addTo, flatMap, groupBy, unique } from './collections.js';
 import type { Activity } from './conversation.js';
-import { textAttribute } from './observations.js';
+import { type Observation, textAttribute } from './observations.js';
 
 export interface SearchText {
   text: string;
@@ -14,17 +14,12 @@ export interface SearchText {
 /** For each trace, what a search can find: one text for each message, artifact and error, and one for its ids. */
 export function searchTexts({ traces, calls, tasks, steps, outcomes }: Activity): Map<string, SearchText[]> {
   const texts = new Map<string, SearchText[]>();
-  const followUps = new Map(tasks.flatMap(({ turns }) => turns.map((turn) => [turn.call, turn.followUps] as const)));
-  const add = (exchange: Call | Root, text: string): void => {
-    // What a send did not wait for is in its execution or, failing that, in the last poll or push.
-    const last = isCall(exchange) && !exchange.execution ? (followUps.get(exchange)?.slice(-1) ?? []) : [];
-    const spans = [exchange, ...last].flatMap((one) =>
-      isCall(one) ? [one.client, one.server, one.execution] : one.observation,
-    );
-    addTo(texts, exchange.traceId, { text, spans: unique(spans).map(({ traceId, spanId }) => ({ traceId, spanId })) });
-  };
+  const followUps = new Map<Call, Call[]>();
+  for (const { turns } of tasks) for (const turn of turns) followUps.set(turn.call, turn.followUps);
   for (const { exchange, name, parts } of steps) {
-    if (parts.length > 0) add(exchange, [name ?? '', ...parts.map(textOf)].join('\n').trim());
+    if (parts.length === 0) continue;
+    const text = [...(name ? [name] : []), ...parts.map(textOf)].join('\n').trim();
+    addTo(texts, exchange.traceId, { text, spans: spansBehind(exchange, followUps) });
   }
   for (const call of calls) {
     const thrown = call.execution?.exception;
@@ -35,18 +30,28 @@ export function searchTexts({ traces, calls, tasks, steps, outcomes }: Activity)
       thrown?.type,
       thrown?.message,
     ]);
-    if (words.length > 0) add(call, words.join('\n'));
+    if (words.length > 0) addTo(texts, call.traceId, { text: words.join('\n'), spans: spansBehind(call, followUps) });
   }
   const callsOf = groupBy(calls, (call) => call.traceId);
   const stepsOf = groupBy(steps, (step) => step.exchange.traceId);
   for (const { id, observations } of traces) {
-    const taskIds = (callsOf.get(id) ?? []).flatMap((call) => [call.taskId, call.requestTaskId, call.contextId]);
+    const taskIds = flatMap(callsOf.get(id) ?? [], (call) => [call.taskId, call.requestTaskId, call.contextId]);
     const messageIds = (stepsOf.get(id) ?? []).map((step) => step.messageId);
     const sessionIds = observations.map((observation) => textAttribute(observation, Attr.sessionId));
     addTo(texts, id, { text: unique([id, ...sessionIds, ...taskIds, ...messageIds]).join('\n'), spans: [] });
   }
   return texts;
 }
+
+function spansBehind(exchange: Call | Root, followUps: Map<Call, Call[]>): SearchText['spans'] {
+  if (!isCall(exchange)) return [idsOf(exchange.observation)];
+  // What a send did not wait for is in its execution or, failing that, in the last poll or push.
+  const last = exchange.execution ? undefined : followUps.get(exchange)?.at(-1);
+  const { client, server, execution } = exchange;
+  return unique([client, server, execution, last?.client, last?.server, last?.execution]).map(idsOf);
+}
+
+const idsOf = ({ traceId, spanId }: Observation): SearchText['spans'][number] => ({ traceId, spanId });
 
 function textOf(part: Part): string {
   if (part.kind === 'text') return part.text;

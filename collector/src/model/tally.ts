@@ -1,12 +1,13 @@
 import { isSend, isSettled, type TaskState } from '#sdk/wire/model';
 import { BUCKET_WIDTHS_MS, floorTo } from './buckets.js';
 import { isCall } from './calls.js';
-import { groupBy, keyOf } from './collections.js';
+import { addTo, flatMap, groupBy, keyOf } from './collections.js';
 import type { Activity } from './conversation.js';
 import { mergeLatencies, packLatencies, percentileOf, unpackLatencies } from './latencies.js';
 import { failureTexts } from './outcomes.js';
 import { firstSide } from './pairing.js';
 import { type ModelTally, mergeTallies } from './prices.js';
+import type { ModelCall } from './usage.js';
 
 /** What one call adds to the figures of its caller and callee. */
 export interface CallFigures {
@@ -27,25 +28,23 @@ export interface CallFigures {
 export function callFigures({ calls, tasks, steps, outcomes }: Activity): Map<string, CallFigures[]> {
   const failures = failureTexts({ tasks, outcomes });
   const said = groupBy(steps, (step) => (step.parts.length > 0 || step.messageId ? step.exchange : undefined));
-  const byTrace = [...groupBy(calls, (call) => call.traceId)].map(([traceId, traceCalls]) => {
-    const figures = traceCalls.map((call): CallFigures => {
-      const { errorType = null, taskState = null } = outcomes.get(call) ?? {};
-      return {
-        spanId: firstSide(call).spanId,
-        startMs: Math.floor(call.startMs),
-        caller: call.caller,
-        callee: call.callee,
-        isSend: isSend(call.method),
-        durationMs: call.endMs === null ? null : Number((call.endMs - call.startMs).toFixed(2)),
-        errorType,
-        errorMessage: failures.get(call) ?? null,
-        taskOutcome: isSettled(taskState) ? taskState : null,
-        messages: said.get(call)?.length ?? 0,
-      };
+  const byTrace = new Map<string, CallFigures[]>();
+  for (const call of calls) {
+    const { errorType = null, taskState = null } = outcomes.get(call) ?? {};
+    addTo(byTrace, call.traceId, {
+      spanId: firstSide(call).spanId,
+      startMs: Math.floor(call.startMs),
+      caller: call.caller,
+      callee: call.callee,
+      isSend: isSend(call.method),
+      durationMs: call.endMs === null ? null : Number((call.endMs - call.startMs).toFixed(2)),
+      errorType,
+      errorMessage: failures.get(call) ?? null,
+      taskOutcome: isSettled(taskState) ? taskState : null,
+      messages: said.get(call)?.length ?? 0,
     });
-    return [traceId, figures] as const;
-  });
-  return new Map(byTrace);
+  }
+  return byTrace;
 }
 
 /** What one agent spent on one model, in the bucket that begins at `startMs`. */
@@ -63,22 +62,26 @@ export interface UsageRollup {
  * the spans that the SDK has copied into one.
  */
 export function usageFigures({ overview, modelCalls }: Activity): Map<string, UsageRollup[]> {
-  const byTrace = [...groupBy(overview ? modelCalls : [], ({ span }) => span.traceId)].map(([traceId, used]) => {
-    const shares = used.map(({ span, serves, agent, tally }): UsageRollup => {
-      const call = serves && isCall(serves) ? serves : undefined;
-      // A call is counted when it ends, so that a long one is still within an alert's window when it arrives.
-      const startMs = floorTo(span.endMs ?? span.startMs, BUCKET_WIDTHS_MS[0]);
-      return { startMs, agent, inCall: call !== undefined, caller: call?.caller ?? null, tally };
-    });
-    const groups = groupBy(shares, ({ startMs, agent, inCall, caller }) =>
-      keyOf(startMs, agent, Number(inCall), caller),
-    );
-    const merged = [...groups.values()].flatMap((group) =>
-      mergeTallies(group.map(({ tally }) => tally)).map((tally) => ({ ...(group[0] as UsageRollup), tally })),
-    );
-    return [traceId, merged] as const;
-  });
-  return new Map(byTrace);
+  const byTrace = new Map<string, UsageRollup[]>();
+  for (const [traceId, used] of groupBy(overview ? modelCalls : [], ({ span }) => span.traceId))
+    byTrace.set(traceId, flatMap([...groupBy(used.map(shareOf), shareKey).values()], mergeShares));
+  return byTrace;
+}
+
+function shareOf({ span, serves, agent, tally }: ModelCall): UsageRollup {
+  const call = serves && isCall(serves) ? serves : undefined;
+  // A call is counted when it ends, so that a long one is still within an alert's window when it arrives.
+  const startMs = floorTo(span.endMs ?? span.startMs, BUCKET_WIDTHS_MS[0]);
+  return { startMs, agent, inCall: call !== undefined, caller: call?.caller ?? null, tally };
+}
+
+function shareKey({ startMs, agent, inCall, caller }: UsageRollup): string {
+  return keyOf(startMs, agent, Number(inCall), caller);
+}
+
+function mergeShares(shares: UsageRollup[]): UsageRollup[] {
+  if (shares.length === 1) return shares;
+  return mergeTallies(shares.map(({ tally }) => tally)).map((tally) => ({ ...(shares[0] as UsageRollup), tally }));
 }
 
 /** Figures for a set of calls. Tallies of disjoint sets add up, percentiles included. None is changed once made. */

@@ -3,7 +3,7 @@
 import { isSend, isSettled } from '#sdk/wire/model';
 import { Attr } from '#sdk/wire/telemetry';
 import { type Call, isCall, type Root } from './calls.js';
-import { flatMap, groupBy, keyOf, largest } from './collections.js';
+import { addTo, flatMap, groupBy, keyOf, largest } from './collections.js';
 import type { Activity } from './conversation.js';
 import { type Instances, isLost } from './instances.js';
 import { enclosing, type Observation, type Trace } from './observations.js';
@@ -73,23 +73,23 @@ function pollingOf(turn: Turn, waiterOf: (call: Call) => Wait['waiter']): Wait[]
 
 /** A service that an execution asked by plain HTTP waits on that execution's behalf. */
 function waiterFinder(activity: Activity): (call: Call) => Wait['waiter'] {
-  const ownerOf = ownerFinder(activity);
+  const owners = ownersOf(activity);
   const traces = new Map(activity.traces.map((trace) => [trace.id, trace]));
   return ({ parent }) => {
     if (!parent || isCall(parent)) return parent;
-    const above = enclosing(traces.get(parent.traceId) as Trace, parent.observation);
-    return (above?.role === 'work' && ownerOf(above)) || parent;
+    const trace = traces.get(parent.traceId) as Trace;
+    const above = enclosing(trace, parent.observation);
+    return (above?.role === 'work' && owners.get(enclosing(trace, above))) || parent;
   };
 }
 
-/** The call or root for which a piece of work was done. */
-function ownerFinder({ traces, calls, roots }: Activity): (work: Observation) => Call | Root | undefined {
-  const traceById = new Map(traces.map((trace) => [trace.id, trace]));
+/** The call or root that each span is a side of. A piece of work was done for that of the span which encloses it. */
+function ownersOf({ calls, roots }: Activity): Map<Observation | undefined, Call | Root> {
   const owners = new Map<Observation | undefined, Call | Root>(roots.map((root) => [root.observation, root]));
   for (const call of calls) {
     for (const side of [call.client, call.server, call.execution]) if (side) owners.set(side, call);
   }
-  return (work) => owners.get(enclosing(traceById.get(work.traceId) as Trace, work));
+  return owners;
 }
 
 /** By owner, oldest first. An open span with a wait beneath it is no work: it is open because of that wait. */
@@ -102,14 +102,16 @@ export function findWork(activity: Activity, waits: Wait[]): Map<Call | Root, Ob
       call.client && waiter ? spansAround(traces.get(call.client.traceId) as Trace, call.client) : [],
     ),
   );
-  const ownerOf = ownerFinder(activity);
+  const owners = ownersOf(activity);
   // The request that carries a hand-off to another process is that call, once the far side has been seen.
   const carriers = new Set(activity.calls.map(({ client, server }) => server && client));
-  const isCarrier = (span: Observation): boolean => {
-    const above = enclosing(traces.get(span.traceId) as Trace, span);
-    return above !== undefined && carriers.has(above);
-  };
-  return groupBy(work, (span) => (aroundWaits.has(span.spanId) || isCarrier(span) ? undefined : ownerOf(span)));
+  const byOwner = new Map<Call | Root, Observation[]>();
+  for (const span of work) {
+    const above = aroundWaits.has(span.spanId) ? undefined : enclosing(traces.get(span.traceId) as Trace, span);
+    const owner = above && !carriers.has(above) && owners.get(above);
+    if (owner) addTo(byOwner, owner, span);
+  }
+  return byOwner;
 }
 
 /** Up to the execution or incoming call that made it. */

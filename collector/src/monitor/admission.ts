@@ -20,6 +20,8 @@ export interface Admitted {
 const INSTALMENTS: Shelf<number> = { name: 'instalments' };
 
 const ACTIVE_MS = 3_600_000;
+const TOO_MANY_AGENTS = `it names a new agent, and ${inWords(LIMITS.agents)} were seen in the last hour, which is the limit`;
+const TOO_MANY_SERIES = `its metric series is new, and ${inWords(LIMITS.metricSeries)} were seen in the last hour, which is the limit`;
 
 /** The keys that were seen in the last hour, up to a limit. */
 class ActiveKeys {
@@ -58,29 +60,35 @@ export class Admission {
   /** `refusals` are those that decoding has made already. */
   async admit(decoded: Admitted, nowMs: number): Promise<Admitted> {
     for (const keys of [this.#agents, this.#series]) keys.expire(nowMs);
-    const [agents, series] = [LIMITS.agents, LIMITS.metricSeries].map(inWords);
     const refusals = { ...decoded.refusals };
     const keep = <Item>(items: Item[], fits: (item: Item) => boolean, reason: string): Item[] => {
       const kept = items.filter(fits);
       refuse(refusals, items.length - kept.length, reason);
       return kept;
     };
-    const hasRoom = (record: SpanRecord | LogRecord): boolean =>
-      agentsOf(record).every((name) => this.#agents.admit(name, nowMs));
-    const tooManyAgents = `it names a new agent, and ${agents} were seen in the last hour, which is the limit`;
+    const hasRoom = (record: SpanRecord | LogRecord): boolean => this.#admitAgents(record, nowMs);
     const originKey = memoise((origin: Origin) => digestOf(JSON.stringify(origin)));
     const batch = {
-      spans: keep(decoded.batch.spans, hasRoom, tooManyAgents),
-      logs: keep(decoded.batch.logs, hasRoom, tooManyAgents),
+      spans: keep(decoded.batch.spans, hasRoom, TOO_MANY_AGENTS),
+      logs: keep(decoded.batch.logs, hasRoom, TOO_MANY_AGENTS),
       metrics: keep(
         decoded.batch.metrics,
         ({ series: { origin, name, attributes } }) =>
           this.#series.admit(digestOf(JSON.stringify([originKey(origin), name, attributes])), nowMs),
-        `its metric series is new, and ${series} were seen in the last hour, which is the limit`,
+        TOO_MANY_SERIES,
       ),
     };
     await numberInstalments(this.#store, batch);
     return fitTraces(this.#store, { batch, refusals });
+  }
+
+  /** Its emitter and, for a call, what the callee is listed as if it reports nothing itself. */
+  #admitAgents({ origin, attributes }: SpanRecord | LogRecord, nowMs: number): boolean {
+    if (!this.#agents.admit(asText(attributes[Attr.agent]) ?? serviceOf(origin), nowMs)) return false;
+    if (attributes[Attr.method] === undefined) return true;
+    const host = asText(attributes[Attr.serverAddress]);
+    const callee = asText(attributes[Attr.cardName]) ?? (host && `${host}:${attributes[Attr.serverPort]}`);
+    return !callee || this.#agents.admit(callee, nowMs);
   }
 }
 
@@ -89,15 +97,6 @@ const digestOf = (text: string): string => hash('sha1', text, 'base64');
 function refuse(refusals: Admitted['refusals'], count: number, reason: string): void {
   refusals.count += count;
   if (count > 0) refusals.reason ||= `A record was refused: ${reason}`;
-}
-
-/** Its emitter and, for a call, what the callee is listed as if it reports nothing itself. */
-function agentsOf({ origin, attributes }: SpanRecord | LogRecord): string[] {
-  const own = asText(attributes[Attr.agent]) ?? serviceOf(origin);
-  if (attributes[Attr.method] === undefined) return [own];
-  const host = asText(attributes[Attr.serverAddress]);
-  const callee = asText(attributes[Attr.cardName]) ?? (host && `${host}:${attributes[Attr.serverPort]}`);
-  return callee ? [own, callee] : [own];
 }
 
 /** Leaves out the records for which their trace has no room. */

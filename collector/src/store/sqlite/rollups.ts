@@ -4,7 +4,7 @@
  */
 
 import { BUCKET_WIDTHS_MS, floorTo } from '../../model/buckets.js';
-import { compareText, groupBy, keyOf, largest, smallest } from '../../model/collections.js';
+import { compareText, keyOf, largest, smallest } from '../../model/collections.js';
 import { mergeLatencies, packLatencies } from '../../model/latencies.js';
 import { addCounts, tallyOf } from '../../model/tally.js';
 import { type CallRow, type Move, selectCalls } from './calls.js';
@@ -36,15 +36,16 @@ interface Row extends Bounds {
 }
 
 function byBucket(moves: Move[], widthMs: number): [Bucket, Move[]][] {
-  const bucketOf = ({ call }: Move): Bucket => [
-    widthMs,
-    floorTo(call.startMs, widthMs),
-    call.callee,
-    call.caller,
-    call.imported,
-  ];
-  const groups = groupBy(moves, (move) => keyOf(...bucketOf(move)));
-  return [...groups.values()].map((group) => [bucketOf(group[0] as Move), group]);
+  const groups = new Map<string, [Bucket, Move[]]>();
+  for (const move of moves) {
+    const { startMs, callee, caller, imported } = move.call;
+    const bucket: Bucket = [widthMs, floorTo(startMs, widthMs), callee, caller, imported];
+    const key = keyOf(...bucket);
+    const group = groups.get(key);
+    if (group) group[1].push(move);
+    else groups.set(key, [bucket, [move]]);
+  }
+  return [...groups.values()];
 }
 
 function rowOf(database: Database, bucket: Bucket): Row | undefined {

@@ -34,29 +34,37 @@ export function timesAnswered(activity: Activity, parent: Call, passage: string)
 /** A clean answer that its caller passed on twice, in its own answer or in its next request. */
 export function doubledByCallers(activity: Activity, passageChars: number): Fault[] {
   const sends = activity.calls.filter((call) => isSend(call.method) && call.caller !== null);
-  return [...groupBy(sends, (call) => keyOf(call.caller, call.parent?.id)).values()].flatMap((siblings) => {
-    const answers = siblings.map((call) => answerOf(activity, call));
-    const counts = groupBy(answers, (answer) => answer);
-    const { parent } = siblings[0] as Call;
-    const ownTexts = parent ? outputsOf(activity, parent).map((step) => wholeText(step.parts) ?? '') : [];
-    return flatMap(siblings, (call, index): Fault[] => {
-      const answer = answers[index] as string;
-      if (answer.length < passageChars || counts.get(answer)?.length !== 1) return [];
-      const next = siblings[index + 1];
-      const inRequest = next !== undefined && holdsTwice(requestText(next), answer);
-      if (!inRequest && !ownTexts.some((text) => holdsTwice(text, answer))) return [];
-      if (doubledPassage(answer, passageChars) || !isPassage(answer, passageChars)) return [];
-      const carrier = inRequest ? next : parent && isCall(parent) ? parent : undefined;
-      return [
-        {
-          evidence: carrier ? [call, carrier] : [call],
-          variant: 'forwarded twice',
-          agent: call.caller,
-          level: 'confirmed',
-          summary: `${call.caller} passed ${call.callee}'s answer on twice over, although ${call.callee} had sent it intact.`,
-          fix: `Have ${call.caller} rebuild each artifact by its id, replacing it when append is false, and read the status message only when there is no artifact; never join the two.`,
-        },
-      ];
+  const faults: Fault[] = [];
+  for (const siblings of groupBy(sends, callerKey).values())
+    for (const fault of doubledAmong(activity, siblings, passageChars)) faults.push(fault);
+  return faults;
+}
+
+const callerKey = (call: Call): string => keyOf(call.caller, call.parent?.id);
+
+function doubledAmong(activity: Activity, siblings: Call[], passageChars: number): Fault[] {
+  const { parent } = siblings[0] as Call;
+  const answers: string[] = [];
+  for (const call of siblings) answers.push(answerOf(activity, call));
+  const counts = groupBy(answers, (answer) => answer);
+  const ownTexts = parent ? outputsOf(activity, parent).map((step) => wholeText(step.parts) ?? '') : [];
+  const faults: Fault[] = [];
+  for (const [index, call] of siblings.entries()) {
+    const answer = answers[index] as string;
+    if (answer.length < passageChars || counts.get(answer)?.length !== 1) continue;
+    const next = siblings[index + 1];
+    const inRequest = next !== undefined && holdsTwice(requestText(next), answer);
+    if (!inRequest && !ownTexts.some((text) => holdsTwice(text, answer))) continue;
+    if (doubledPassage(answer, passageChars) || !isPassage(answer, passageChars)) continue;
+    const carrier = inRequest ? next : parent && isCall(parent) ? parent : undefined;
+    faults.push({
+      evidence: carrier ? [call, carrier] : [call],
+      variant: 'forwarded twice',
+      agent: call.caller,
+      level: 'confirmed',
+      summary: `${call.caller} passed ${call.callee}'s answer on twice over, although ${call.callee} had sent it intact.`,
+      fix: `Have ${call.caller} rebuild each artifact by its id, replacing it when append is false, and read the status message only when there is no artifact; never join the two.`,
     });
-  });
+  }
+  return faults;
 }

@@ -31,14 +31,17 @@ export const OWN_SEGMENT = 0;
 /** Given the offset that a body would get, returns where it is already, if anywhere. */
 type Locate = (body: string, offset: number) => Place | undefined;
 
-/** Used again and again, since allocating one for each segment would cost as much as filling it. */
+/** Used again and again, since allocating them for each segment would cost as much as filling them. */
 const SCRATCH = Buffer.allocUnsafeSlow(256 * 1024);
+const SHAPE_SCRATCH = new Uint8Array(32 * 1024);
+const MOST_VARINT_BYTES = 8;
 
 class Packer {
   /** Of all strings, whether they are written or referred to. */
   characters = 0;
   readonly #locate: Locate;
-  readonly #shape: number[] = [];
+  #shape = SHAPE_SCRATCH;
+  #shapeBytes = 0;
   #buffer = SCRATCH;
   #bytes = 0;
   #offset = 0;
@@ -66,11 +69,10 @@ class Packer {
 
   finish(): Buffer {
     this.#flush();
-    const start = this.#makeRoom(this.#shape.length + TRAILER_BYTES);
-    this.#buffer.set(this.#shape, start);
-    return compress(
-      this.#buffer.subarray(0, this.#buffer.writeUInt32LE(this.#shape.length, start + this.#shape.length)),
-    );
+    const size = this.#shapeBytes;
+    const start = this.#makeRoom(size + TRAILER_BYTES);
+    this.#buffer.set(this.#shape.subarray(0, size), start);
+    return compress(this.#buffer.subarray(0, this.#buffer.writeUInt32LE(size, start + size)));
   }
 
   #addFields(fields: Attributes): void {
@@ -112,9 +114,14 @@ class Packer {
   }
 
   #addVarint(number: number): void {
+    if (this.#shapeBytes + MOST_VARINT_BYTES > this.#shape.length) {
+      const larger = new Uint8Array(2 * this.#shape.length);
+      larger.set(this.#shape);
+      this.#shape = larger;
+    }
     let rest = number;
-    for (; rest >= 128; rest = Math.floor(rest / 128)) this.#shape.push(128 + (rest % 128));
-    this.#shape.push(rest);
+    for (; rest >= 128; rest = Math.floor(rest / 128)) this.#shape[this.#shapeBytes++] = 128 + (rest % 128);
+    this.#shape[this.#shapeBytes++] = rest;
   }
 
   #flush(): void {
@@ -155,80 +162,122 @@ export function open(packed: Uint8Array): Opened {
 
 export const mayHaveKey = ({ text }: Opened, key: string): boolean => KEY_INDEXES.has(key) || text.includes(key);
 
-/** An id may be kept for long, and as a slice it would keep its segment's whole text in memory. */
-const copyOf = (slice: string): string => ` ${slice}`.slice(1);
+/** V8 copies a shorter slice anyway. */
+const LEAST_SHARED_SLICE = 13;
 
-/** Items that are not wanted come back as null, and their bodies are not fetched. */
-export function unpack(
-  { text, shape }: Opened,
-  textOf: (segment: number) => string,
-  isWanted: (index: number) => boolean = () => true,
-): { value: Value[]; characters: number } {
-  let [shapeAt, textAt, characters] = [0, 0, text.length];
-  const readVarint = (): number => {
+/** An id may be kept for long, and as a slice it would keep its segment's whole text in memory. */
+const copyOf = (slice: string): string => (slice.length < LEAST_SHARED_SLICE ? slice : ` ${slice}`.slice(1));
+
+class Unpacker {
+  characters: number;
+  readonly #text: string;
+  readonly #shape: Uint8Array;
+  readonly #textOf: (segment: number) => string;
+  #shapeAt = 0;
+  #textAt = 0;
+
+  constructor({ text, shape }: Opened, textOf: (segment: number) => string) {
+    this.characters = text.length;
+    this.#text = text;
+    this.#shape = shape;
+    this.#textOf = textOf;
+  }
+
+  readWanted(isWanted: (index: number) => boolean): Value[] {
+    const length = Math.floor(this.#readVarint() / TAGS);
+    const items: Value[] = [];
+    while (items.length < length) items.push(isWanted(items.length) ? this.#read() : this.#skip());
+    return items;
+  }
+
+  #read(): Value {
+    const head = this.#readVarint();
+    const count = Math.floor(head / TAGS);
+    switch (head % TAGS) {
+      case Tag.string:
+        return count < MIN_BODY_LENGTH ? copyOf(this.#readText(count)) : this.#readText(count);
+      case Tag.whole:
+        return count;
+      case Tag.number:
+        return Number(this.#readText(count));
+      case Tag.constant:
+        return CONSTANTS[count] as Value;
+      case Tag.list: {
+        const items: Value[] = [];
+        while (items.length < count) items.push(this.#read());
+        return items;
+      }
+      case Tag.pieces:
+        return this.#readPieces(count);
+      case Tag.body:
+        return this.#readBody(count);
+      default: {
+        const fields: Attributes = {};
+        for (let left = count; left > 0; left--) setField(fields, this.#readKey(), this.#read());
+        return fields;
+      }
+    }
+  }
+
+  /** Added and not joined, so that V8 copies them only if the whole is read. Most copies of a message never are. */
+  #readPieces(count: number): string {
+    let whole = '';
+    for (let left = count; left > 0; left--) {
+      const head = this.#readVarint();
+      const length = Math.floor(head / TAGS);
+      whole += head % TAGS === Tag.body ? this.#readBody(length) : this.#readText(length);
+    }
+    return whole;
+  }
+
+  #readBody(length: number): string {
+    const segment = this.#readVarint();
+    const offset = this.#readVarint();
+    this.characters += length;
+    return (segment === OWN_SEGMENT ? this.#text : this.#textOf(segment)).slice(offset, offset + length);
+  }
+
+  #skip(): null {
+    const head = this.#readVarint();
+    const [tag, count] = [head % TAGS, Math.floor(head / TAGS)];
+    if (tag === Tag.string || tag === Tag.number) this.#textAt += count;
+    else if (tag === Tag.body) for (let left = 2; left > 0; left--) this.#readVarint();
+    else if (tag === Tag.list || tag === Tag.pieces || tag === Tag.object) {
+      for (let left = count; left > 0; left--) {
+        if (tag === Tag.object) this.#readKey();
+        this.#skip();
+      }
+    }
+    return null;
+  }
+
+  #readKey(): string {
+    const key = this.#readVarint();
+    return key % 2 === 0 ? (KNOWN_KEYS[key / 2] as string) : this.#readText((key - 1) / 2);
+  }
+
+  #readText(length: number): string {
+    this.#textAt += length;
+    return this.#text.slice(this.#textAt - length, this.#textAt);
+  }
+
+  #readVarint(): number {
     let number = 0;
     for (let weight = 1; ; weight *= 128) {
-      const byte = shape[shapeAt++];
+      const byte = this.#shape[this.#shapeAt++];
       if (byte === undefined) throw new Error('The store is damaged: a segment ends too soon');
       number += (byte & 127) * weight;
       if (byte < 128) return number;
     }
-  };
-  const readText = (length: number): string => {
-    textAt += length;
-    return text.slice(textAt - length, textAt);
-  };
-  const readKey = (): string => {
-    const key = readVarint();
-    return key % 2 === 0 ? (KNOWN_KEYS[key / 2] as string) : readText((key - 1) / 2);
-  };
-  const readList = (length: number): Value[] => {
-    const items: Value[] = [];
-    while (items.length < length) items.push(read());
-    return items;
-  };
-  const read = (): Value => {
-    const head = readVarint();
-    const count = Math.floor(head / TAGS);
-    switch (head % TAGS) {
-      case Tag.string:
-        return count < MIN_BODY_LENGTH ? copyOf(readText(count)) : readText(count);
-      case Tag.whole:
-        return count;
-      case Tag.number:
-        return Number(readText(count));
-      case Tag.constant:
-        return CONSTANTS[count] as Value;
-      case Tag.list:
-        return readList(count);
-      case Tag.pieces:
-        return readList(count).join('');
-      case Tag.body: {
-        const [segment, offset] = [readVarint(), readVarint()];
-        characters += count;
-        return (segment === OWN_SEGMENT ? text : textOf(segment)).slice(offset, offset + count);
-      }
-      default: {
-        const fields: Attributes = {};
-        for (let left = count; left > 0; left--) setField(fields, readKey(), read());
-        return fields;
-      }
-    }
-  };
-  const skip = (): null => {
-    const head = readVarint();
-    const [tag, count] = [head % TAGS, Math.floor(head / TAGS)];
-    if (tag === Tag.string || tag === Tag.number) textAt += count;
-    else if (tag === Tag.body) for (let left = 2; left > 0; left--) readVarint();
-    else if (tag === Tag.list || tag === Tag.pieces || tag === Tag.object) {
-      for (let left = count; left > 0; left--) {
-        if (tag === Tag.object) readKey();
-        skip();
-      }
-    }
-    return null;
-  };
-  const length = Math.floor(readVarint() / TAGS);
-  const value = Array.from({ length }, (_, index) => (isWanted(index) ? read() : skip()));
-  return { value, characters };
+  }
+}
+
+/** Items that are not wanted come back as null, and their bodies are not fetched. */
+export function unpack(
+  opened: Opened,
+  textOf: (segment: number) => string,
+  isWanted: (index: number) => boolean = () => true,
+): { value: Value[]; characters: number } {
+  const unpacker = new Unpacker(opened, textOf);
+  return { value: unpacker.readWanted(isWanted), characters: unpacker.characters };
 }
