@@ -2,12 +2,16 @@
 
 import { once } from 'node:events';
 import { request } from 'node:http';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import Fastify from 'fastify';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { INTAKE_LIMITS, Intake } from '../../collector/src/api/intake/intake.js';
 import { nameSender } from '../../collector/src/api/intake/sender.js';
 import { otlpRoutes } from '../../collector/src/api/routes/otlp.js';
+import { hear, readHeartbeat } from '../../collector/src/model/instances.js';
+import { Gatherer } from '../../collector/src/threads/gatherer.js';
+import { ingest } from '../../collector/src/threads/ingest.js';
 import { heartbeatExport, pairs, post } from '../support/otlp-json.js';
 import { talk } from './staging.js';
 
@@ -29,6 +33,8 @@ async function openIntake(limits: Partial<typeof INTAKE_LIMITS>) {
     { ...INTAKE_LIMITS, ...limits },
   );
   const app = Fastify({ forceCloseConnections: true });
+  const uploads = { read: 0 };
+  app.addHook('onRequest', async ({ raw }) => void raw.on('end', () => uploads.read++));
   await app.register(otlpRoutes, { intake });
   onTestFinished(() => app.close().then(() => intake.close()));
   function stall() {
@@ -38,7 +44,7 @@ async function openIntake(limits: Partial<typeof INTAKE_LIMITS>) {
     });
     return resume;
   }
-  return { url: await app.listen({ host: '127.0.0.1', port: 0 }), intake, writer, stall };
+  return { url: await app.listen({ host: '127.0.0.1', port: 0 }), intake, writer, stall, uploads };
 }
 
 const answerOf = async (reply: Promise<Response>) => [(await reply).status, (await reply).headers.get('retry-after')];
@@ -54,6 +60,49 @@ test('behind a backlog, only the sender that caused it is refused, and even its 
   expect([intake.refusing, writer.excused]).toEqual([['noisy'], ['noisy-1']]);
   writer.unread = 0;
   expect(await answerOf(post(url, talk('noisy')))).toEqual([200, null]);
+});
+
+test("a fleet's heartbeats wait for a round, but not past other telemetry, and a goodbye never waits", async () => {
+  vi.useFakeTimers({ toFake: ['setInterval'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const { url, writer, uploads } = await openIntake({});
+  const beat = (name: string) => answerOf(post(url, heartbeatExport({ name }, 0)));
+  for (const name of ['a', 'b', 'c', 'd']) expect(await beat(name)).toEqual([200, null]);
+  vi.runOnlyPendingTimers();
+  writer.taken.length = 0;
+
+  async function hold(name: string) {
+    const before = uploads.read;
+    const answer = beat(name);
+    while (uploads.read === before) await nextTurn();
+    await nextTurn();
+    expect(writer.taken).not.toContain(name);
+    return { answer };
+  }
+  const first = await hold('first');
+  expect(await answerOf(post(url, talk('talker')))).toEqual([200, null]);
+  expect(await first.answer).toEqual([200, null]);
+  expect(await answerOf(post(url, heartbeatExport({ name: 'leaving' }, 1, { 'a2ascope.exit': 'goodbye' })))).toEqual([
+    200,
+    null,
+  ]);
+  const second = await hold('second');
+  vi.runOnlyPendingTimers();
+  expect(await second.answer).toEqual([200, null]);
+  expect(await beat('alone')).toEqual([200, null]);
+});
+
+test("the time for which a heartbeat was held does not shift its sender's clock", async () => {
+  const stored = [];
+  const gatherer = new Gatherer(async (decoded) => {
+    stored.push(...decoded.batch.logs.map(readHeartbeat));
+    return decoded;
+  });
+  const body = Buffer.from(JSON.stringify(heartbeatExport({ name: 'held' }, 0, {}, Date.now()).body));
+  for (const heldMs of [0, 250])
+    await ingest({ signal: 'logs', encoding: 'json', gzipped: false, body, heldMs }, gatherer, () => {});
+  const [atOnce, held] = stored;
+  expect(hear(undefined, held, atOnce.sentMs + 260).offsetMs).toBe(10);
 });
 
 test("a refused heartbeat excuses everyone's silence", async () => {

@@ -82,6 +82,14 @@ export function hear(known: Instance | undefined, heartbeat: Heartbeat, nowMs: n
   return { ...heartbeat, ...heard, advancedMs, offsetMs: nextOffset(known?.offsetMs ?? null, heartbeat.sentMs, nowMs) };
 }
 
+/** A heartbeat's time serves only to find its sender's clock, which a wait within the collector must not seem to shift. */
+export function discountWait(logs: LogRecord[], heldMs: number): void {
+  for (const log of logs) {
+    if (log.eventName === EventName.heartbeat && toMs(log.timeNano) > 0)
+      log.timeNano = String(BigInt(log.timeNano) + BigInt(heldMs) * 1_000_000n);
+  }
+}
+
 /** No heartbeat is this long on its way, so the sender's clock must have been set back. */
 const CLOCK_STEP_MS = 15_000;
 const DRIFT_PER_HEARTBEAT_MS = 20;

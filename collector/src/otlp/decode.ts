@@ -17,6 +17,8 @@ export interface ExportRequest {
   encoding: Encoding;
   gzipped: boolean;
   body: Uint8Array;
+  /** For how long the collector has chosen to keep it waiting. */
+  heldMs?: number;
 }
 
 export type Decoded =

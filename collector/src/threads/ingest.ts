@@ -1,4 +1,5 @@
 import type { Ingested } from '../api/backend.js';
+import { discountWait } from '../model/instances.js';
 import { decodeRequest, type ExportRequest } from '../otlp/decode.js';
 import { isStoreFault } from '../store/faults.js';
 import type { Gatherer } from './gatherer.js';
@@ -12,6 +13,7 @@ export async function ingest(
   try {
     const decoded = decodeRequest(request);
     if (decoded.outcome !== 'decoded') return decoded;
+    if (request.heldMs) discountWait(decoded.batch.logs, request.heldMs);
     const { batch, refusals } = await gatherer.keep(decoded);
     // Repeats count too, until the monitor's next step.
     const backlogAdded = batch.spans.length + batch.logs.filter(({ traceId }) => traceId !== null).length;

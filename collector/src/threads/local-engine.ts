@@ -17,6 +17,8 @@ export async function startLocalEngine(initial: BackendSettings, hub: Hub): Prom
   const prepared = writer.start();
   const reader = new Thread<Reader>(new URL('./reader.js', import.meta.url), {
     settings: () => prepared.then(() => settings),
+    // By default it grows to 48 MB, and a query's garbage is gone long before that.
+    resourceLimits: { maxYoungGenerationSizeMb: 12 },
     onDeath: hub.warn,
   });
   async function close(): Promise<void> {

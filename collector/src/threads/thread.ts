@@ -1,4 +1,4 @@
-import { parentPort, Worker } from 'node:worker_threads';
+import { parentPort, type ResourceLimits, Worker } from 'node:worker_threads';
 import { type BirpcReturn, createBirpc } from 'birpc';
 import { Unavailable } from '../api/backend.js';
 import { explainFault, isStoreFault } from '../store/faults.js';
@@ -37,6 +37,7 @@ interface ThreadOptions<Settings> {
   settings(): Settings | Promise<Settings>;
   /** The main thread's functions. */
   offered?: object;
+  resourceLimits?: ResourceLimits;
   onDeath(reason: string): void;
 }
 
@@ -78,8 +79,8 @@ export class Thread<Functions extends Lifecycle> {
   }
 
   async #start(): Promise<Functions> {
-    const { settings, offered = {}, onDeath } = this.#options;
-    const worker = new Worker(this.#script);
+    const { settings, offered = {}, resourceLimits, onDeath } = this.#options;
+    const worker = new Worker(this.#script, { resourceLimits });
     this.#worker = worker;
     const rpc = createBirpc<Functions, object>(offered, {
       post: (message) => worker.postMessage(message),

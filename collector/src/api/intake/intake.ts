@@ -1,10 +1,11 @@
 /** Decides whose telemetry the writer gets next, and who is told to come back later. */
 
 import type { IncomingMessage } from 'node:http';
-import { EventName } from '#sdk/wire/telemetry';
+import { Attr, EventName } from '#sdk/wire/telemetry';
 import { unique } from '../../model/collections.js';
 import type { ExportRequest } from '../../otlp/decode.js';
 import { type Backend, HttpError, type Ingested } from '../backend.js';
+import { Rounds } from './rounds.js';
 import { nameSender, type SenderName } from './sender.js';
 import { readUpload } from './upload.js';
 
@@ -32,9 +33,9 @@ const OVERHEAD_BYTES = 16 * 1024;
 const GZIP_RATIO = 10;
 const HEARTBEAT_BYTES = 256 * 1024;
 
-const SWEEP_MS = 100;
+const SWEEP_MS = 300;
 /** At each sweep, which halves it in about 3 s. */
-const FADING = 0.98;
+const FADING = 0.94;
 const HELD_UP_MS = 1000;
 const SHOW_REFUSAL_MS = 10_000;
 const SHOWN_SENDERS = 20;
@@ -64,6 +65,7 @@ export class Intake {
   readonly #queued = new Set<Sender>();
   readonly #timer = setInterval(() => this.#sweep(), SWEEP_MS).unref();
   readonly #heldUp = new Set<string>();
+  readonly #rounds = new Rounds();
   #missedHeartbeats = false;
   #heldBytes = 0;
   #writerBytes = 0;
@@ -152,9 +154,13 @@ export class Intake {
     if (instanceId !== undefined) this.#heldUp.add(instanceId);
   }
 
-  #enqueue(sender: Sender, request: ExportRequest, body: Buffer): Promise<Ingested> {
-    const isHeartbeat =
-      request.signal === 'logs' && body.length <= HEARTBEAT_BYTES && body.includes(EventName.heartbeat);
+  async #enqueue(sender: Sender, request: ExportRequest, body: Buffer): Promise<Ingested> {
+    const isSmall = body.length <= HEARTBEAT_BYTES;
+    const isHeartbeat = request.signal === 'logs' && isSmall && body.includes(EventName.heartbeat);
+    // A process that is ending waits for the answer to its last heartbeat.
+    const isRoutine = isHeartbeat ? !body.includes(Attr.exit) : request.signal === 'metrics' && isSmall;
+    if (isRoutine) request.heldMs = await this.#rounds.join();
+    else this.#rounds.release();
     if (isHeartbeat && this.#backend.backlog() < 2 * this.#limits.fullBacklog) return this.#write(sender, request);
     return new Promise((settle) => {
       sender.waiting.push({ request, sinceMs: performance.now(), settle });
@@ -203,6 +209,7 @@ export class Intake {
   }
 
   #sweep(): void {
+    this.#rounds.endRound();
     const nowMs = performance.now();
     const senders = [...this.#senders.values()];
     const isShown = ({ refusedMs }: Sender): boolean => nowMs - refusedMs < SHOW_REFUSAL_MS;

@@ -29,6 +29,8 @@ export class Database {
     try {
       this.#transaction = this.#connection.transaction((work) => work());
       if (access === 'write') this.#migrate(prepareForWriting(this.#connection, migrations), migrations);
+      // Every commit of the writer empties a reader's cache.
+      else this.#connection.pragma('cache_size = -4096');
     } catch (error) {
       this.#connection.close();
       throw Object.assign(new Error(`Cannot use ${path}: ${(error as Error).message}`), { code: codeOf(error) });
