@@ -1,8 +1,8 @@
-import { setFlagsFromString } from 'node:v8';
 import type { Backend } from '../api/backend.js';
 import type { Role } from '../api/schemas/status.js';
 import { Hub } from './hub.js';
 import type { BackendSettings } from './settings.js';
+import { tuneV8 } from './tune-v8.js';
 
 export interface RunningBackend extends Backend {
   configure(settings: BackendSettings): Promise<void>;
@@ -17,8 +17,7 @@ export async function startBackend(
   warn: (message: string) => void,
   role: Role = 'all',
 ): Promise<RunningBackend> {
-  // Where memory is plentiful, V8 lets a busy heap grow to four times what is in use.
-  setFlagsFromString('--heap-growing-percent=100');
+  tuneV8();
   const hub = new Hub(warn);
   const engine = settings.clickHouse
     ? await (await import('./shared/engine.js')).startSharedEngine(settings, hub, role)
