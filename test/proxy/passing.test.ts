@@ -218,10 +218,11 @@ test('an upgrade joins the two connections', async () => {
   expect([agent.heard(), caller.heard()]).toEqual([`${request}last`, response]);
 });
 
-test('an offer of HTTP/2 is dropped, so that the call is still seen', async () => {
-  const { agent } = await begin(
-    post(SEND, 'Connection: Upgrade, HTTP2-Settings', 'Upgrade: h2c', 'HTTP2-Settings: AAEAAEAA'),
-  );
+test.each([
+  ['HTTP/2', ['Connection: Upgrade, HTTP2-Settings', 'Upgrade: h2c', 'HTTP2-Settings: AAEAAEAA']],
+  ['another protocol beside a body', ['Connection: Upgrade', 'Upgrade: TLS/1.2']],
+])('an offer of %s is dropped, so that the call is still seen', async (_, offer) => {
+  const { agent } = await begin(post(SEND, ...offer));
   await agent.hears(SEND);
   expect(agent.heard().replace(/traceparent: .{55}/, 'traceparent: x')).toBe(post(SEND, 'traceparent: x'));
 });

@@ -2,7 +2,7 @@ import type { IncomingMessage, Server } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { decodeThrown } from '#sdk/wire/errors';
 import { badGateway } from './exchange.js';
-import { encodeHead, pairsOf, without } from './headers.js';
+import { encodeHead, type Header, pairsOf, without } from './headers.js';
 import type { Target } from './target.js';
 
 /** Joins the caller's connection to one of the target's. `early` is what came after the head. */
@@ -23,9 +23,28 @@ export function tunnel(request: IncomingMessage, caller: Duplex, early: Buffer, 
   caller.on('close', () => onward.writableEnded || onward.destroy());
 }
 
-/** Java's client offers HTTP/2 on every request. In a tunnel none of its calls would be seen, so the offer is dropped. */
+/**
+ * Java's client offers HTTP/2 on every request, and in a tunnel none of its calls would be seen. A request with a body
+ * may be a call too, and Node 26 would keep its body out of the tunnel.
+ */
+export function isDeclined({ headers }: IncomingMessage): boolean {
+  const hasBody = Number(headers['content-length']) > 0 || headers['transfer-encoding'] !== undefined;
+  return hasBody || headers.upgrade?.toLowerCase() === 'h2c';
+}
+
+const withoutOffer = ({ rawHeaders }: IncomingMessage): Header[] =>
+  without(pairsOf(rawHeaders), 'upgrade', 'http2-settings', 'connection');
+
+/** Newer versions of Node ask this, and serve a request whose offer is dropped like any other. */
+export function shouldUpgradeCallback(request: IncomingMessage): boolean {
+  if (!isDeclined(request)) return true;
+  request.rawHeaders = withoutOffer(request).flat();
+  return false;
+}
+
+/** Where Node does not ask, the request is read again without its offer. */
 export function declineUpgrade(request: IncomingMessage, caller: Duplex, early: Buffer, server: Server): void {
-  const headers = without(pairsOf(request.rawHeaders), 'upgrade', 'http2-settings', 'connection');
+  const headers = withoutOffer(request);
   caller.unshift(Buffer.concat([encodeHead(requestLine(request, request.url ?? '/'), headers), early]));
   server.emit('connection', caller);
 }
