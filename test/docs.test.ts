@@ -9,7 +9,8 @@ import { readAlertingSections } from '../collector/src/cli/alerting-sections.js'
 import { Configuration } from '../collector/src/cli/configuration.js';
 import { configurationSchema } from '../collector/src/cli/configuration-schema.js';
 import { readFindingSections, thresholdKey } from '../collector/src/cli/finding-sections.js';
-import { SERVE_SETTINGS, SETTINGS, variableOf } from '../collector/src/cli/settings.js';
+import { variableOf } from '../collector/src/cli/resolve-settings.js';
+import { SERVE_SETTINGS, SETTINGS } from '../collector/src/cli/settings.js';
 import { RULES } from '../collector/src/findings/catalogue.js';
 import { KINDS, LIVE_KINDS } from '../collector/src/findings/finding.js';
 import { parseDuration } from '../collector/src/model/durations.js';

@@ -19,7 +19,8 @@ import { idleTraffic } from './traffic.js';
 import { cpuSeconds } from './usage.js';
 
 const STARTS = 3;
-const [IDLE_WARM_UP_MS, IDLE_MS] = [10_000, 20_000];
+/** At 30 requests a second, V8 takes minutes to compile what they pass through. */
+const [IDLE_WARM_UP_MS, IDLE_MS] = [120_000, 30_000];
 const PEERS = ['jaeger', 'phoenix'] as const;
 
 interface Stage {

@@ -12,7 +12,7 @@ import { type Collector, startCollector } from '../../test/support/collector.js'
 import { type Export, heartbeatExport, spansExport } from '../../test/support/otlp-json.js';
 import { cliPath, freePort, launch, tempDir } from '../../test/support/processes.js';
 import { seeded } from '../false-alarms/random.js';
-import { conversation, deliver, listAll } from './traffic.js';
+import { conversation, deliver, listOf } from './traffic.js';
 
 const LANES = 3;
 const WORKERS = ['search', 'search', 'maps', 'maps', 'flaky'];
@@ -108,13 +108,13 @@ type Outcome = Awaited<ReturnType<typeof outcomeOf>>;
 /** Without the times at which the collector got round to things. */
 async function outcomeOf(collector: Collector, range: string) {
   const { spans, setAside } = (await collector.get('/status')) as Status;
-  const findings = (await listAll<FindingGroup>(collector, '/findings')).filter(({ status }) => status !== 'withdrawn');
-  const alerts = await listAll<Alert>(collector, '/alerts');
+  const findings = (await listOf<FindingGroup>(collector, '/findings')).filter(({ status }) => status !== 'withdrawn');
+  const alerts = await listOf<Alert>(collector, '/alerts');
   return {
     spans,
     setAside,
-    conversations: await listAll<ConversationSummary>(collector, '/conversations'),
-    pairs: await listAll<object>(collector, `/pairs?${range}`),
+    conversations: await listOf<ConversationSummary>(collector, '/conversations'),
+    pairs: await listOf<object>(collector, `/pairs?${range}`),
     findings: findings
       .map(({ kind, agent, status, count, openCount }) => [kind, agent, status, count, openCount].join())
       .sort(),

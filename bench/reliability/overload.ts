@@ -8,7 +8,7 @@ import type { Finding } from '../../collector/src/api/schemas/findings.js';
 import type { Status } from '../../collector/src/api/schemas/status.js';
 import { type Collector, startCollector } from '../../test/support/collector.js';
 import { heartbeatExport, spansExport } from '../../test/support/otlp-json.js';
-import { conversation, deliver, listAll } from './traffic.js';
+import { conversation, deliver, listOf } from './traffic.js';
 
 const { values } = parseArgs({
   options: { seconds: { type: 'string', default: '60' }, times: { type: 'string', default: '5' } },
@@ -132,7 +132,7 @@ async function overload(collector: Collector, spansPerSecond: number): Promise<b
     }),
   ]);
   await pause(seconds * 1000);
-  const deaths = await listAll<Finding>(collector, '/findings?kind=agent-down');
+  const deaths = await listOf<Finding>(collector, '/findings?kind=agent-down');
   const { spans } = await statusOf(collector);
   const peakMb = memoryMb(collector, 'VmHWM');
   isOver = true;

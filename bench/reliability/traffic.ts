@@ -4,6 +4,7 @@ import { setTimeout as pause } from 'node:timers/promises';
 import type { Collector } from '../../test/support/collector.js';
 import { type Export, post } from '../../test/support/otlp-json.js';
 import { call, EPOCH_MS, execution, newSpanId, type TestSpan, task } from '../../test/support/telemetry.js';
+import { listAll } from '../support/api.js';
 
 /** Six spans: `user` asks a planner, which asks `worker`. The worker named `flaky` always fails. */
 export function conversation(user: string, worker: string, atMs: number): TestSpan[] {
@@ -39,16 +40,6 @@ export async function deliver(url: string, request: Export): Promise<number> {
   }
 }
 
-export async function listAll<Item>(collector: Collector, path: string): Promise<Item[]> {
-  const items: Item[] = [];
-  for (let cursor: string | null = ''; cursor !== null; ) {
-    const query: string = `limit=1000${cursor && `&cursor=${encodeURIComponent(cursor)}`}`;
-    const page = (await collector.get(`${path}${path.includes('?') ? '&' : '?'}${query}`)) as {
-      items: Item[];
-      next: string | null;
-    };
-    items.push(...page.items);
-    cursor = page.next;
-  }
-  return items;
+export function listOf<Item>(collector: Collector, path: string): Promise<Item[]> {
+  return listAll(`${collector.url}/api/v1${path}${path.includes('?') ? '&' : '?'}limit=1000`);
 }

@@ -6,7 +6,8 @@ import type { AccessSettings } from '../api/access/gate.js';
 import { isLoopback } from '../api/access/sites.js';
 import type { Certificate } from '../api/app.js';
 import { UsageError } from './configuration.js';
-import { type SERVE_SETTINGS, type Settings, variableOf } from './settings.js';
+import { variableOf } from './resolve-settings.js';
+import type { SERVE_SETTINGS, Settings } from './settings.js';
 
 type ServeSettings = Pick<Settings, (typeof SERVE_SETTINGS)[number]>;
 

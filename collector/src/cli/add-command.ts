@@ -1,14 +1,8 @@
 import { type Command, Option } from 'commander';
 import { Client } from '../client/client.js';
 import type { Configuration } from './configuration.js';
-import {
-  readConfiguration,
-  resolveSettings,
-  SETTINGS,
-  type SettingName,
-  type Settings,
-  variableOf,
-} from './settings.js';
+import { readConfiguration, resolveSettings, variableOf } from './resolve-settings.js';
+import { SETTINGS, type SettingName, type Settings } from './settings.js';
 
 interface Help {
   description: string;

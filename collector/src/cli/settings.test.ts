@@ -2,14 +2,15 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { tempDir } from '../../../test/support/processes.js';
+import * as resolving from './resolve-settings.js';
 import * as settings from './settings.js';
 
 function resolveSettings(names, { config, ...flags }, environment, folder) {
-  return settings.resolveSettings(
+  return resolving.resolveSettings(
     names,
     flags,
     environment,
-    settings.readConfiguration(config, environment, folder),
+    resolving.readConfiguration(config, environment, folder),
     folder,
   );
 }

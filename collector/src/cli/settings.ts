@@ -1,11 +1,21 @@
-/** Each flag is also an environment variable and a key of a2ascope.yaml. The flag wins, then the variable. */
+/** Each flag is also an environment variable and a key of a2ascope.yaml. */
 
 import { resolve } from 'node:path';
 import type { Role } from '../api/schemas/status.js';
 import { DURATION_EXAMPLE, parseDuration } from '../model/durations.js';
 import { parseSize } from '../model/sizes.js';
 import { CHECK_SETTINGS, type CheckSettings } from './check/settings.js';
-import { Configuration, UsageError } from './configuration.js';
+import {
+  baseUrl,
+  daysOrOff,
+  nonEmpty,
+  orOff,
+  pemFile,
+  type Setting,
+  switchFor,
+  tokensTo,
+  webUrl,
+} from './setting-kinds.js';
 
 export interface Settings extends CheckSettings {
   host: string;
@@ -45,77 +55,6 @@ export interface Settings extends CheckSettings {
 }
 
 export type SettingName = keyof Settings;
-
-interface Setting<Value> {
-  /** A switch has none. */
-  argument?: string;
-  help: string;
-  fallback: Value;
-  /** The fallback as a user would write it, where that differs. */
-  shown?: string;
-  expected: string;
-  /** No message may repeat its value. */
-  isSecret?: boolean;
-  /** Any user of the machine can read a process's arguments. */
-  hasNoFlag?: boolean;
-  /** Undefined when the text is not what is expected. `folder` is what a relative path starts from. */
-  parse(text: string, folder: string): Value | undefined;
-}
-
-const webUrl = (text: string): string | undefined =>
-  /^https?:$/.test(URL.parse(text)?.protocol ?? '') ? text.trim() : undefined;
-const nonEmpty = (text: string): string | undefined => text.trim() || undefined;
-
-/** An address that paths are added to. */
-function baseUrl(text: string): string | undefined {
-  const url = webUrl(text) && new URL(text);
-  return url && !url.username && !url.password && !/[?#]/.test(text) ? url.href : undefined;
-}
-
-const switchFor = (help: string): Setting<boolean> => ({
-  help,
-  fallback: false,
-  shown: 'off',
-  expected: 'true or false',
-  parse: (text) =>
-    /^(1|true|on|yes)$/i.test(text.trim()) ? true : /^(0|false|off|no)$/i.test(text.trim()) ? false : undefined,
-});
-
-const tokensTo = (job: string): Setting<string[]> => ({
-  argument: 'token',
-  help: `the token that may ${job}; several while it is rotated`,
-  fallback: [],
-  expected: 'printable ASCII without spaces, with a comma between tokens',
-  isSecret: true,
-  hasNoFlag: true,
-  parse(text) {
-    const tokens = text.split(',').flatMap((token) => nonEmpty(token) ?? []);
-    return tokens.length > 0 && tokens.every((token) => /^[!-~]+$/.test(token)) ? tokens : undefined;
-  },
-});
-
-const pemFile = (help: string): Setting<string | undefined> => ({
-  argument: 'file',
-  help,
-  fallback: undefined,
-  expected: 'a PEM file',
-  parse: (text, folder) => nonEmpty(text) && resolve(folder, text),
-});
-
-/** Off is an endless limit. YAML 1.1 tools write it as false. */
-const orOff =
-  (parse: (text: string) => number | undefined) =>
-  (text: string): number | undefined =>
-    /^(off|false)$/i.test(text.trim()) ? Number.POSITIVE_INFINITY : parse(text) || undefined;
-
-const daysOrOff = (days: number, help: string): Setting<number> => ({
-  argument: 'duration',
-  help: `${help}, or off`,
-  fallback: days * 86_400_000,
-  shown: `${days}d`,
-  expected: `${DURATION_EXAMPLE}, or off`,
-  parse: orOff(parseDuration),
-});
 
 export const SETTINGS: { [Name in SettingName]: Setting<Settings[Name]> } = {
   host: {
@@ -352,51 +291,3 @@ export const PROXY_SETTINGS = [
 
 /** The keys that only the file can hold. */
 export const SECTIONS = ['thresholds', 'mute', 'prices', 'rules', 'channels'] as const;
-
-export function readConfiguration(
-  flag: string | undefined,
-  environment: NodeJS.ProcessEnv,
-  folder: string,
-): Configuration {
-  const configuration = Configuration.read(flag ?? (environment.A2ASCOPE_CONFIG || undefined), folder, environment);
-  configuration.root.fields([...Object.keys(SETTINGS), ...SECTIONS]);
-  return configuration;
-}
-
-export function variableOf(name: string): string {
-  return `A2ASCOPE_${name.toUpperCase().replaceAll('-', '_')}`;
-}
-
-/** A value as the user wrote it, and where. */
-interface Written {
-  text: string;
-  where: string;
-  folder: string;
-}
-
-export function resolveSettings<Name extends SettingName>(
-  names: readonly Name[],
-  flags: Partial<Record<SettingName, string>>,
-  environment: NodeJS.ProcessEnv,
-  configuration: Configuration,
-  folder: string,
-): Pick<Settings, Name> {
-  const entries = names.map((name) => {
-    const setting: Setting<unknown> = SETTINGS[name];
-    const [flag, variable] = [flags[name], environment[variableOf(name)]];
-    const entry = configuration.root.get(name);
-    const texts = entry.items().map((item) => item.text(setting.expected));
-    let written: Written | undefined =
-      texts.length > 0 ? { text: texts.join(), where: entry.where, folder: configuration.folder } : undefined;
-    // Kubernetes sets A2ASCOPE_PORT=tcp://… beside a service of that name.
-    if (variable && !variable.startsWith('tcp://')) written = { text: variable, where: variableOf(name), folder };
-    if (flag !== undefined) written = { text: flag, where: `--${name}`, folder };
-    if (!written) return [name, setting.fallback];
-    const value = setting.parse(written.text, written.folder);
-    if (value !== undefined) return [name, value];
-    throw new UsageError(
-      `${written.where} must be ${setting.expected}${setting.isSecret ? '' : `, not ${JSON.stringify(written.text)}`}`,
-    );
-  });
-  return Object.fromEntries(entries);
-}

@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import { addCommand } from '../add-command.js';
 import { UsageError } from '../configuration.js';
-import { PROXY_SETTINGS, SERVE_SETTINGS, STORE_SETTINGS, variableOf } from '../settings.js';
+import { variableOf } from '../resolve-settings.js';
+import { PROXY_SETTINGS, SERVE_SETTINGS, STORE_SETTINGS } from '../settings.js';
 
 /** The commands that keep a process running, and those that copy what they record. */
 export function addProcessCommands(program: Command): void {
