@@ -96,7 +96,10 @@ export class Call {
 
   describeHttp(method: string, url: string, headers: HeaderMap): void {
     this.recording.describeTarget(url);
-    this.recording.put(Attr.httpMethod, method).put(Attr.url, settings().filter.redactor.url(url));
+    const { redactor } = settings().filter;
+    this.recording
+      .put(Attr.httpMethod, method)
+      .putRendered(Attr.url, { chars: url.length, render: () => redactor.url(url) });
     this.describeHeaders(headers);
   }
 

@@ -148,9 +148,11 @@ export class Recording {
 
   describeCallee(card: Card): void {
     const { errorText } = settings().filter;
-    this.put(Attr.cardName, this.attributes[Attr.cardName] ?? card.name.slice(0, MAX_NAME_CHARS))
-      .put(Attr.cardDescription, card.description && errorText(card.description))
-      .put(Attr.cardVersion, card.version?.slice(0, MAX_NAME_CHARS));
+    const { name, description, version } = card;
+    this.put(Attr.cardName, this.attributes[Attr.cardName] ?? name.slice(0, MAX_NAME_CHARS));
+    this.put(Attr.cardVersion, version?.slice(0, MAX_NAME_CHARS));
+    if (description === undefined) return;
+    this.putRendered(Attr.cardDescription, { chars: description.length, render: () => errorText(description) });
   }
 
   describeTarget(url: string): void {
