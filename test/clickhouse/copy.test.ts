@@ -118,7 +118,7 @@ describe.runIf(hasClickHouse())('a copy into ClickHouse', () => {
     const [data, url] = [folderOfFormat1(), `${server.url}/old`];
     expect(await copy(data, url)).toEqual({
       code: 0,
-      output: expect.stringMatching(/\[-+\] 0% of \d+ traces.*is whole/s),
+      output: expect.stringMatching(/\[-+\] 0% of \d+ traces\n.*\[#+\] 100% of \d+ traces\n.*is whole/s),
     });
     const { get } = await collectorFor({ args: ['--clickhouse', url, ...KEEP] });
     for (const line of String(fixture('replies.jsonl')).trim().split('\n')) {

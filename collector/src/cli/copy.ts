@@ -45,8 +45,9 @@ export async function runCopy(settings: StoreSettings): Promise<void> {
 
     let shownStage = '';
     for await (const position of copyStore(folder, target, console.error)) {
-      progress.show(describe(position), position.stage !== shownStage && position.total > 1);
-      shownStage = position.stage;
+      const { stage, done, total } = position;
+      progress.show(describe(position), total > 1 && (stage !== shownStage || done === total));
+      shownStage = stage;
       if (isInterrupted) throw new Error(`it was interrupted. ${GO_ON}`);
       await waitUntilAlone(register, progress, () => isInterrupted);
     }
