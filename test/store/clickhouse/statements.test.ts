@@ -249,6 +249,18 @@ describe.runIf(canRunClickHouse())('ClickHouse', () => {
     expect(spies.flatMap(({ mock }) => mock.calls.filter(([, rows]) => rows?.length !== 0))).toEqual([]);
   });
 
+  test('spans that are asked for together are read in one query, and each caller gets its own', async () => {
+    const [store] = await openStores();
+    const [first, second] = [spanRecord(), spanRecord()];
+    const spans = [first, second, spanRecord({ traceId: first.traceId })];
+    await store.append(batch({ spans }), AT);
+    const select = vi.spyOn(store.connection, 'select');
+    const asked = [...spans, { traceId: second.traceId, spanId: first.spanId }];
+    const read = await Promise.all(asked.map(({ traceId, spanId }) => store.getSpans(traceId, [spanId])));
+    expect(read.map((one) => one.spans)).toMatchObject([...spans.map((span) => [span]), []]);
+    expect(select).toHaveBeenCalledOnce();
+  });
+
   test('a newer format and a database of something else are refused', async () => {
     const stores = await openStores();
     const { connection } = stores[0];

@@ -1,5 +1,6 @@
 /** Reads the records of traces. */
 
+import { setImmediate } from 'node:timers/promises';
 import { groupBy, unique } from '../../model/collections.js';
 import type { TraceRecords } from '../../model/records.js';
 import type { RecordStore } from '../store.js';
@@ -21,12 +22,34 @@ export async function getTraces(db: Database, traceIds: string[], where?: Sql): 
   });
 }
 
-export async function getSpans(db: Database, traceId: string, spanIds: string[]): Promise<TraceRecords> {
-  const wanted = new Set<string | null>(spanIds.map((id) => id.toLowerCase()));
-  const holdsOne = sql`arrayExists(one -> ${isIn(sql`one`, unique(wanted))}, arrayConcat(span_ids, log_span_ids))`;
-  const [{ spans = [], logs = [] } = {}] = await getTraces(db, [traceId], holdsOne);
-  const isWanted = ({ spanId }: { spanId: string | null }): boolean => wanted.has(spanId);
-  return { traceId, spans: spans.filter(isWanted), logs: logs.filter(isWanted) };
+/** Calls that are made together share one query. A list of search results makes one for each row. */
+export class SpanReader {
+  readonly #db: Database;
+  #next: { traceIds: Set<string>; spanIds: Set<string>; traces: Promise<TraceRecords[]> } | undefined;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  async read(traceId: string, spanIds: string[]): Promise<TraceRecords> {
+    const wanted = new Set<string | null>(spanIds.map((id) => id.toLowerCase()));
+    this.#next ??= this.#gather();
+    this.#next.traceIds.add(traceId);
+    for (const id of unique(wanted)) this.#next.spanIds.add(id);
+    const { spans = [], logs = [] } = (await this.#next.traces).find((one) => one.traceId === traceId) ?? {};
+    const isWanted = ({ spanId }: { spanId: string | null }): boolean => wanted.has(spanId);
+    return { traceId, spans: spans.filter(isWanted), logs: logs.filter(isWanted) };
+  }
+
+  #gather() {
+    const [traceIds, spanIds] = [new Set<string>(), new Set<string>()];
+    const traces = setImmediate().then(() => {
+      this.#next = undefined;
+      const holdsOne = sql`arrayExists(one -> ${isIn(sql`one`, spanIds)}, arrayConcat(span_ids, log_span_ids))`;
+      return getTraces(this.#db, [...traceIds], holdsOne);
+    });
+    return { traceIds, spanIds, traces };
+  }
 }
 
 export async function getFirstSpanIds(db: Database, traceId: string, limit: number): Promise<string[]> {

@@ -22,7 +22,7 @@ import { removeLooseRecords } from './loose.js';
 import { beginErasing, countMarks, getFlagged, setFlags } from './marks.js';
 import { findMetrics } from './metrics.js';
 import { Purger } from './purge.js';
-import { countSpans, getFirstSpanIds, getSpans, getTraces, measureTraces } from './records.js';
+import { countSpans, getFirstSpanIds, getTraces, measureTraces, SpanReader } from './records.js';
 import { findMentions, getRemoval, removeTraces } from './removal.js';
 import { findRollups, findUsage, getPairs } from './rollups.js';
 import { prepareSchema } from './schema.js';
@@ -46,21 +46,21 @@ export async function openClickHouseStore(settings: ClickHouseSettings): Promise
     throw error;
   });
   const [feed, deriver, purger] = [new FeedReader(db), new Deriver(db), new Purger(db)];
-  const clearer = new Clearer(db);
+  const [clearer, spans] = [new Clearer(db), new SpanReader(db)];
   return {
     connection: db,
     load: loaderOf(db),
 
     append: async (batch, arrivedMs) => append(db, batch, arrivedMs),
     getTraces: (traceIds) => getTraces(db, traceIds),
-    getSpans: (traceId, spanIds) => getSpans(db, traceId, spanIds),
+    getSpans: (traceId, spanIds) => spans.read(traceId, spanIds),
     getFirstSpanIds: (traceId, limit) => getFirstSpanIds(db, traceId, limit),
     measureTraces: (traceIds) => measureTraces(db, traceIds),
     async getStatus() {
       // In this order, work that moves on meanwhile is counted twice and not missed.
       const backlog = await feed.measure();
-      const [spans, judging] = await Promise.all([countSpans(db), countMarks(db, 'judging')]);
-      return { spans, backlog, judging };
+      const [count, judging] = await Promise.all([countSpans(db), countMarks(db, 'judging')]);
+      return { spans: count, backlog, judging };
     },
     findLogs: (filter, page) => findLogs(db, filter, page),
     findMetrics: (filter, page) => findMetrics(db, filter, page),
