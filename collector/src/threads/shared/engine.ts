@@ -96,7 +96,7 @@ export async function startSharedEngine(initial: BackendSettings, hub: Hub, role
   return {
     writerBytes: WRITER_BYTES,
     async ingest(request) {
-      const result = await writing.run(() => ingester.use((remote) => remote.ingest(request)));
+      const result = await liaison.whileStoring(writing.run(() => ingester.use((remote) => remote.ingest(request))));
       if (result.outcome === 'stored') liaison.storedMs = Date.now();
       return result;
     },

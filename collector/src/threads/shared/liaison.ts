@@ -28,6 +28,7 @@ export class Liaison {
   readonly #excused = new Recent();
   readonly #changed = new Recent();
   readonly #timer = setInterval(() => this.#watch(), BEAT_MS / 2).unref();
+  readonly #storing = new Set<{ sinceAt: number }>();
   #readAt = Number.NEGATIVE_INFINITY;
   #changedAt = Number.NEGATIVE_INFINITY;
   #wasCutOff = false;
@@ -69,6 +70,13 @@ export class Liaison {
     else this.#excused.add(who);
   }
 
+  /** A request that is slow to be stored may hold anyone's heartbeat up. */
+  whileStoring<Result>(work: Promise<Result>): Promise<Result> {
+    const entry = { sinceAt: performance.now() };
+    this.#storing.add(entry);
+    return work.finally(() => this.#storing.delete(entry));
+  }
+
   leave(): Promise<void> {
     clearInterval(this.#timer);
     return this.#register.leave();
@@ -83,7 +91,9 @@ export class Liaison {
   /** What must not wait for an exchange that hangs. */
   #watch(): void {
     this.#office.follow(this.#register.lease);
-    if (this.#hub.fault || performance.now() - this.#readAt > QUIET_MS) this.excuse('everyone');
+    const [oldest] = this.#storing;
+    const waitingSinceAt = Math.min(this.#readAt, oldest?.sinceAt ?? Number.POSITIVE_INFINITY);
+    if (this.#hub.fault || performance.now() - waitingSinceAt > QUIET_MS) this.excuse('everyone');
   }
 
   #heed(): void {
