@@ -1,9 +1,10 @@
-/** Two shards, two ingest collectors behind nginx, and one full collector. Each part can be killed and started again. */
+/** Two shards, with replicas if asked, two ingest collectors behind nginx, and one full collector. Each part can be killed and started again. */
 
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { vi } from 'vitest';
-import { startClickHouse } from '../support/clickhouse.js';
+import { PUT_OFF } from '../../collector/src/monitor/put-off.js';
+import { type ClickHouse, startClickHouse } from '../support/clickhouse.js';
 import { type Collector, startCollector } from '../support/collector.js';
 import { launchNginx } from '../support/nginx.js';
 import { freePort, type Running, repoRoot, tempDir } from '../support/processes.js';
@@ -41,8 +42,20 @@ async function startBalancer(upstreams: string[]) {
   return { url, start, kill: () => running.stop('SIGKILL'), remove: scratch.remove };
 }
 
+/** Resolves once all that had arrived is derived. The backlog may never be zero, while some agent keeps polling. */
+async function caughtUp({ query }: ClickHouse) {
+  const unread = (ms: number) =>
+    `SELECT id FROM a2ascope.feed WHERE stamp < ${ms * 1000} GROUP BY id HAVING sum(records) > 0`;
+  const putOff = (ms: number) =>
+    `SELECT key FROM a2ascope.entries FINAL WHERE sort = 'fact' AND shelf = '${PUT_OFF.name}' AND gone = 0 AND changed_ms < ${ms}`;
+  for (const waiting of [unread, putOff]) {
+    const rows = waiting(Date.now() + 1);
+    await vi.waitUntil(async () => (await query(rows)) === '', { timeout: 90_000, interval: 500 });
+  }
+}
+
 /** It stands in for a collector: reads go to the full one, and `ingestUrl` is the balancer's. */
-export async function startCluster({ args = [] }: { args?: string[] } = {}) {
+export async function startCluster({ args = [], replicas }: { args?: string[]; replicas?: number } = {}) {
   const undo: (() => unknown)[] = [];
   async function stop() {
     for (const step of undo.splice(0).reverse()) await step();
@@ -53,12 +66,12 @@ export async function startCluster({ args = [] }: { args?: string[] } = {}) {
     return collector;
   }
   try {
-    const clickHouse = await startClickHouse({ shards: 2 });
+    const clickHouse = await startClickHouse({ shards: 2, replicas });
     undo.push(clickHouse.stop);
     const env = clickHouse.environment('a2ascope');
     const started = await Promise.allSettled([
       add({ args, env }),
-      ...clickHouse.servers.map((server) =>
+      ...[clickHouse.servers[0], clickHouse.servers.at(-1)].map((server) =>
         add({ args: ['--role', 'ingest'], env: clickHouse.environment('a2ascope', server) }),
       ),
     ]);
@@ -66,21 +79,21 @@ export async function startCluster({ args = [] }: { args?: string[] } = {}) {
       if (one.status === 'rejected') throw one.reason;
       return one.value;
     });
+    // Making the tables can take longer than a collector waits at its start.
+    const isReady = async ({ url }) => (await fetch(`${url}/healthz`)).ok;
+    for (const one of [full, ...ingests]) await vi.waitUntil(() => isReady(one), { timeout: 90_000, interval: 250 });
     const balancer = await startBalancer(ingests.map(({ url }) => url));
     undo.push(balancer.remove, balancer.kill);
-    const shards = clickHouse.servers;
-    // Each look is several distributed queries.
-    const caughtUp = () =>
-      vi.waitUntil(async () => (await full.get('/status')).backlog === 0, { timeout: 90_000, interval: 250 });
     return {
       ...full,
       ingestUrl: balancer.url,
-      caughtUp,
+      caughtUp: () => caughtUp(clickHouse),
       stop,
       full,
       ingests,
       balancer,
-      shards,
+      servers: clickHouse.servers,
+      zooKeeper: clickHouse.zooKeeper,
       addFull: () => add({ args, env }),
     };
   } catch (error) {

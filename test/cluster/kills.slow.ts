@@ -8,6 +8,7 @@ import { hasClickHouse } from '../support/clickhouse.js';
 import { heartbeatExport, post, spansExport } from '../support/otlp-json.js';
 import { startPager } from '../support/pager.js';
 import { hasProgram } from '../support/programs.js';
+import { hasZooKeeper } from '../support/zookeeper.js';
 import { type Cluster, startCluster } from './cluster.js';
 
 const SEND_EVERY_MS = 500;
@@ -51,7 +52,11 @@ function keepSending(url: string) {
   return { acknowledged, storeMore, stop };
 }
 
-describe.runIf(hasClickHouse() && hasProgram('nginx', 'nginx-light'))('a cluster', { timeout: 240_000 }, () => {
+const canRun = hasClickHouse() && hasProgram('nginx', 'nginx-light');
+describe.runIf(canRun)('a cluster', { timeout: 240_000 }, () => killEachPart(1));
+describe.runIf(canRun && hasZooKeeper())('a cluster with replicas', { timeout: 240_000 }, () => killEachPart(2));
+
+function killEachPart(replicas: number) {
   let cluster: Cluster;
   let stage: Stage;
   let pager: Awaited<ReturnType<typeof startPager>>;
@@ -59,7 +64,7 @@ describe.runIf(hasClickHouse() && hasProgram('nginx', 'nginx-light'))('a cluster
 
   beforeAll(async () => {
     pager = await startPager();
-    cluster = await startCluster({ args: ['--webhook', pager.url] });
+    cluster = await startCluster({ args: ['--webhook', pager.url], replicas });
     stage = openStage(cluster, '1.x', 'k');
     bystander = await stage.agent('bystander');
     await stage.user(ask, { url: bystander.url });
@@ -124,23 +129,32 @@ describe.runIf(hasClickHouse() && hasProgram('nginx', 'nginx-light'))('a cluster
   test('spreads its records over both shards', async () => {
     const talks = Array.from({ length: 30 }, () => conversation('user', 'search', Date.now()));
     await deliver(cluster.ingestUrl, spansExport(talks.flat()));
-    for (const shard of cluster.shards)
-      expect(await shard.query('SELECT count() FROM a2ascope.records_local')).not.toBe('0');
+    for (const server of cluster.servers)
+      expect(await server.query('SELECT count() FROM a2ascope.records_local')).not.toBe('0');
   });
 
-  test.each([1, 0])('outlives the death of shard %i', (index) =>
+  test.each([1, 0])('outlives the death of server %i', (index) =>
     outlive(async () => {
-      await cluster.shards[index].kill();
+      await cluster.servers[index].kill();
       await Promise.all([expectRefusals(), outlastHeartbeats()]);
-      await cluster.shards[index].start();
+      await cluster.servers[index].start();
     }),
   );
 
-  test('outlives a shard that hangs', () =>
+  test('outlives a server that hangs', () =>
     outlive(async () => {
-      cluster.shards[1].freeze();
-      await Promise.all([expectRefusals(), outlastHeartbeats()]).finally(cluster.shards[1].thaw);
+      cluster.servers[1].freeze();
+      await Promise.all([expectRefusals(), outlastHeartbeats()]).finally(cluster.servers[1].thaw);
     }));
+
+  if (replicas > 1) {
+    test('outlives the death of ZooKeeper', () =>
+      outlive(async () => {
+        await cluster.zooKeeper.kill();
+        await Promise.all([expectRefusals(), outlastHeartbeats()]);
+        await cluster.zooKeeper.start();
+      }));
+  }
 
   test('outlives a stop of every ingest collector', () =>
     outlive(async () => {
@@ -192,4 +206,4 @@ describe.runIf(hasClickHouse() && hasProgram('nginx', 'nginx-light'))('a cluster
     expect((await second.get('/status')).collectors[0].monitoring).toBe(true);
     expect(pagesAbout('agent-down')).toHaveLength(1);
   });
-});
+}

@@ -12,9 +12,11 @@ export default defineConfig({
       'test/store/conformance.test.ts',
       'test/store/clickhouse/statements.test.ts',
     ],
-    // Each file has six processes of its own, besides its agents.
-    maxWorkers: availableParallelism(),
+    // Each file has six processes of its own, besides its agents, and they keep two cores busy.
+    maxWorkers: Math.max(1, Math.floor(availableParallelism() / 2)),
     maxConcurrency: 3,
+    // A purge waits for every replica, and an alert's timeline is thousands of queries.
+    testTimeout: 240_000,
     env: { SCENARIO_CLUSTER: 'true', A2ASCOPE_TEST_CLICKHOUSE: 'cluster' },
   },
 });

@@ -1,19 +1,24 @@
-/** ClickHouse for the store's tests. A2ASCOPE_TEST_CLICKHOUSE chooses `cluster` or `chdb` instead of one server. */
+/** ClickHouse for the store's tests. A2ASCOPE_TEST_CLICKHOUSE chooses `cluster`, `replicas` or `chdb` instead of one server. */
 
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll } from 'vitest';
 import type { ClickHouseSettings } from '../../collector/src/store/clickhouse/connection.js';
-import { sql } from '../../collector/src/store/clickhouse/sql.js';
+import { isNoSpacer } from '../../collector/src/store/clickhouse/spacers.js';
+import { all, sql } from '../../collector/src/store/clickhouse/sql.js';
 import { type ClickHouseStore, openClickHouseStore } from '../../collector/src/store/clickhouse/store.js';
 import { TABLE_NAMES } from '../../collector/src/store/clickhouse/tables.js';
 import { hasClickHouse, startClickHouse } from '../support/clickhouse.js';
+import { hasZooKeeper } from '../support/zookeeper.js';
 import { startChdb } from './chdb.js';
 import type { Storage } from './engine.js';
 
-const kind = process.env.A2ASCOPE_TEST_CLICKHOUSE;
+const chosen = process.env.A2ASCOPE_TEST_CLICKHOUSE;
 
-export const canRunClickHouse = (): boolean => kind === 'chdb' || hasClickHouse();
+const LAYOUTS = { cluster: { shards: 2 }, replicas: { shards: 2, replicas: 2 } };
+
+export const canRunClickHouse = (kind = chosen): boolean =>
+  kind === 'chdb' || (hasClickHouse() && (kind !== 'replicas' || hasZooKeeper()));
 
 interface Running {
   servers: { url: string; dataFolder: string; query(sql: string): Promise<string> }[];
@@ -28,18 +33,24 @@ export const settingsFor = ({ servers, cluster }: Running, database: string): Cl
 
 /** A store that can be used at once, while it is still being opened. */
 function eventually(opening: Promise<ClickHouseStore>): ClickHouseStore {
-  return new Proxy({} as ClickHouseStore, {
+  const opened = {} as ClickHouseStore;
+  // So that it can be spread. What a test has replaced meanwhile stays.
+  opening.then(
+    (store) => Object.assign(opened, { ...store, ...opened }),
+    () => {},
+  );
+  return new Proxy(opened, {
     get: (own, method) =>
       own[method] ?? (method === 'then' ? undefined : async (...args: unknown[]) => (await opening)[method](...args)),
   });
 }
 
 /** Starts ClickHouse once for the tests around it. Each gets a database of its own. */
-export function sharedClickHouse() {
+export function sharedClickHouse(kind = chosen) {
   let running: Running;
   let databases = 0;
   beforeAll(async () => {
-    running = await (kind === 'chdb' ? startChdb() : startClickHouse({ shards: kind === 'cluster' ? 2 : 1 }));
+    running = await (kind === 'chdb' ? startChdb() : startClickHouse(LAYOUTS[kind]));
   });
   afterAll(() => running?.stop());
 
@@ -74,7 +85,7 @@ export function sharedClickHouse() {
           const rows = { feed: sql`stamp, id HAVING sum(records)`, marks: sql`kind, key HAVING sum(amount)` }[table];
           const source = rows
             ? sql`(SELECT 1 FROM ${connection.table(table)} GROUP BY ${rows} != 0)`
-            : connection.table(table);
+            : sql`${connection.table(table)} WHERE ${all(isNoSpacer(connection, table))}`;
           counts.push([table, ...(await connection.values(sql`SELECT count() FROM ${source}`))]);
         }
         return Object.fromEntries(counts.filter(([, count]) => count > 0));

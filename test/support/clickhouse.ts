@@ -12,15 +12,22 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { issueCertificate } from './certificates.js';
 import { freePort, launch, type Running, tempDir } from './processes.js';
 import { reportMissing } from './programs.js';
+import { startZooKeeper } from './zookeeper.js';
 
 export interface ClickHouseOptions {
   /** More than one makes a cluster, with a server for each shard. */
   shards?: number;
+  /** Servers for each shard. More than one starts a ZooKeeper too. */
+  replicas?: number;
+  /** More clusters of the same servers, by name. Each shard is given as its servers' indexes. */
+  clusters?: Record<string, Shard[]>;
   /** The only user who may log in. Without one, that is `default`, with no password. */
   login?: { user: string; password: string };
   /** HTTPS alone, with a certificate from a private authority. */
   tls?: boolean;
 }
+
+type Shard = { servers: number[]; internalReplication?: boolean };
 
 export type ClickHouse = Awaited<ReturnType<typeof startClickHouse>>;
 export type ClickHouseServer = ReturnType<typeof defineServer>;
@@ -41,7 +48,8 @@ const program = [
 /** If not, this says how to get it, and in CI it throws. */
 export const hasClickHouse = (): boolean => program !== undefined || reportMissing(ADVICE);
 
-type Ports = { http: number; tcp: number };
+type Ports = { http: number; tcp: number; interserver: number };
+type Network = { ports: Ports[]; zooKeeperPort?: number };
 type Certificate = ReturnType<typeof issueCertificate>;
 
 const escaped = (value: string): string => value.replace(/[<>&]/g, (character) => `&#${character.charCodeAt(0)};`);
@@ -55,12 +63,31 @@ function describeUsers({ login }: ClickHouseOptions): string {
   return `<yandex><profiles><default/></profiles><quotas><default/></quotas><users>${users}</users></yandex>`;
 }
 
-/** It names no interserver port, so there is no such listener: only replicas need one. */
-function describeServer(folder: string, own: Ports, all: Ports[], { login }: ClickHouseOptions, tls?: Certificate) {
+function describeClusters(
+  { ports }: Network,
+  { login, shards = 1, replicas = 1, clusters }: ClickHouseOptions,
+): string {
   const credentials = login ? `<user>${login.user}</user><password>${escaped(login.password)}</password>` : '';
-  const shards = all.map(
-    ({ tcp }) => `<shard><replica><host>127.0.0.1</host><port>${tcp}</port>${credentials}</replica></shard>`,
-  );
+  const replica = (index: number) =>
+    `<replica><host>127.0.0.1</host><port>${ports[index]?.tcp}</port>${credentials}</replica>`;
+  const shard = ({ servers, internalReplication = servers.length > 1 }: Shard) =>
+    `<shard><internal_replication>${internalReplication}</internal_replication>${servers.map(replica).join('')}</shard>`;
+  const whole = Array.from({ length: shards }, (_, number) => ({
+    servers: Array.from({ length: replicas }, (__, index) => number * replicas + index),
+  }));
+  return Object.entries({ [CLUSTER]: whole, ...clusters })
+    .map(([name, own]) => `<${name}>${own.map(shard).join('')}</${name}>`)
+    .join('');
+}
+
+function describeServer(folder: string, own: Ports, all: Network, options: ClickHouseOptions, tls?: Certificate) {
+  const replication = all.zooKeeperPort
+    ? `<interserver_http_port>${own.interserver}</interserver_http_port>
+      <macros><replica>r${own.tcp}</replica></macros>
+      <zookeeper>
+        <node><host>127.0.0.1</host><port>${all.zooKeeperPort}</port></node><session_timeout_ms>10000</session_timeout_ms>
+      </zookeeper>`
+    : '';
   const http = tls
     ? `<https_port>${own.http}</https_port>
       <openSSL><server>
@@ -76,11 +103,11 @@ function describeServer(folder: string, own: Ports, all: Ports[], { login }: Cli
     <path>${folder}/data/</path><tmp_path>${folder}/tmp/</tmp_path>
     <users_config>users.xml</users_config><default_profile>default</default_profile>
     <mark_cache_size>5368709120</mark_cache_size><timezone>UTC</timezone><keep_alive_timeout>3</keep_alive_timeout>
-    <remote_servers><${CLUSTER}>${shards.join('')}</${CLUSTER}></remote_servers>
+    <remote_servers>${describeClusters(all, options)}</remote_servers>${replication}
   </yandex>`;
 }
 
-function defineServer(folder: string, own: Ports, all: Ports[], options: ClickHouseOptions, tls?: Certificate) {
+function defineServer(folder: string, own: Ports, all: Network, options: ClickHouseOptions, tls?: Certificate) {
   mkdirSync(folder);
   writeFileSync(join(folder, 'config.xml'), describeServer(folder, own, all, options, tls));
   writeFileSync(join(folder, 'users.xml'), describeUsers(options));
@@ -133,15 +160,20 @@ export async function startClickHouse(options: ClickHouseOptions = {}) {
   const scratch = tempDir();
   const tls = options.tls ? issueCertificate(scratch.path) : undefined;
   const free = new Set<number>();
-  while (free.size < 2 * (options.shards ?? 1)) free.add(await freePort());
+  const { shards = 1, replicas = 1 } = options;
+  const zooKeeper = replicas > 1 ? await startZooKeeper(scratch.path) : undefined;
+  while (free.size < 3 * shards * replicas) free.add(await freePort());
   const numbers = [...free];
-  const ports = numbers.splice(free.size / 2).map((http, index) => ({ http, tcp: numbers[index] as number }));
-  const servers = ports.map((own, index) => defineServer(join(scratch.path, `${index}`), own, ports, options, tls));
+  const take = () => numbers.pop() as number;
+  const ports = Array.from({ length: shards * replicas }, () => ({ http: take(), tcp: take(), interserver: take() }));
+  const network = { ports, zooKeeperPort: zooKeeper?.port };
+  const servers = ports.map((own, index) => defineServer(join(scratch.path, `${index}`), own, network, options, tls));
   const [first] = servers as [ClickHouseServer];
   const cluster = servers.length > 1 ? CLUSTER : undefined;
 
   async function stop(): Promise<void> {
     await Promise.all(servers.map((server) => server.kill()));
+    await zooKeeper?.kill();
     scratch.remove();
   }
   await Promise.all(servers.map((server) => server.start())).catch(async (error) => {
@@ -155,6 +187,7 @@ export async function startClickHouse(options: ClickHouseOptions = {}) {
     query: first.query,
     servers,
     cluster,
+    zooKeeper,
     caFile: tls?.ca,
     /** What points a collector at a database here. It need not exist yet. */
     environment: (database: string, server = first): Record<string, string> => ({

@@ -63,7 +63,8 @@ const answer = (turn) => {
   return `About “${turn.text}”: all is well.`;
 };
 
-export const PATIENCE = { timeout: 90_000, interval: 250 };
+/** On a cluster each look is many distributed queries, which would take the monitor's share of the machine. */
+export const PATIENCE = { timeout: 90_000, interval: process.env.SCENARIO_CLUSTER ? 1000 : 250 };
 
 /** Call once a file. Its scenarios share one collector and run side by side. */
 export function scenarios(serveArgs: string[] = ['--stall-after', '5s']) {

@@ -1,30 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import type { ClickHouseSettings } from '../../../collector/src/store/clickhouse/connection.js';
-import { openClickHouseStore } from '../../../collector/src/store/clickhouse/store.js';
-import { explainFault, isStoreFault, isWrongSetUp } from '../../../collector/src/store/faults.js';
 import { hasClickHouse, startClickHouse } from '../../support/clickhouse.js';
 import { settingsFor } from '../clickhouse-engine.js';
 import { AT, addTraces, batch, conversation, drain, spanRecord } from '../things.js';
-
-async function open(settings: ClickHouseSettings) {
-  const store = await openClickHouseStore(settings);
-  onTestFinished(() => store.close());
-  return store;
-}
-
-const faultOf = (work: Promise<unknown>) =>
-  work.then(
-    () => 'no fault',
-    (error) =>
-      isStoreFault(error) && !isWrongSetUp(error) ? explainFault(error) : `not a fault: ${error} ${error.cause}`,
-  );
-
-const refusalOf = (settings: ClickHouseSettings) =>
-  open(settings).then(
-    () => 'opened',
-    (error) => (isWrongSetUp(error) ? explainFault(error) : `not the set-up: ${error.cause}`),
-  );
+import { faultOf, open, refusalOf } from './opening.js';
 
 describe.runIf(hasClickHouse())('ClickHouse', () => {
   test('with a shard down nothing is answered in part, and all that was acknowledged is there afterwards', async () => {

@@ -7,6 +7,7 @@ import { instanceOf } from '../../model/observations.js';
 import type { LogRecord, Origin, SpanRecord, TraceRecords } from '../../model/records.js';
 import { isCopy } from '../spans.js';
 import { type Database, digestOf, parse } from './database.js';
+import { isNoSpacer } from './spacers.js';
 import { all, isIn, type Sql, sql, whole } from './sql.js';
 
 /** Ids rise, so that what one collector stores within a millisecond keeps its order. */
@@ -108,7 +109,7 @@ export function joinBundles(traceId: string, rows: BundleRow[]): TraceRecords {
 /** What follows FROM, for the bundles that are not removed. `early` may use `trace_id` and `arrived_ms`. */
 export function liveBundles(db: Database, early: Sql | null, ...conditions: Parameters<typeof all>): Sql {
   const isLive = sql`(arrived_ms, id) NOT IN (SELECT arrived_ms, id FROM ${db.local('buried')} WHERE ${early ?? sql`1`})`;
-  return sql`${db.table('records')} ${early ? sql`PREWHERE ${early}` : sql``} WHERE ${all(isLive, ...conditions)}`;
+  return sql`${db.table('records')} ${early ? sql`PREWHERE ${early}` : sql``} WHERE ${all(isLive, isNoSpacer(db, 'records'), ...conditions)}`;
 }
 
 export function bundlesOf(db: Database, traceIds: string[], ...conditions: Parameters<typeof all>): Sql {

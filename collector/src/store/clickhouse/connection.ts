@@ -4,6 +4,7 @@ import { Agent } from 'node:https';
 import { type ClickHouseClient, ClickHouseLogLevel, createClient } from '@clickhouse/client';
 import { codeOf } from '../faults.js';
 import { ClickHouseFault, describeError, wrongSetUp } from './errors.js';
+import type { Quorum } from './quorum.js';
 import { NAME, name, type Sql, sql, wellFormed } from './sql.js';
 
 export interface ClickHouseSettings {
@@ -15,7 +16,7 @@ export interface ClickHouseSettings {
   /** The PEM text of a private authority. */
   ca?: string;
   cluster?: string;
-  /** The URL of every server in the cluster. Without them, tables are made and purged ON CLUSTER, which needs a Keeper. */
+  /** The URL of every server in the cluster. Without them, tables are made and purged ON CLUSTER, which needs a Keeper. Replicas need them too. */
   nodes?: string[];
   timeoutMs?: number;
 }
@@ -41,11 +42,19 @@ interface Server {
   client: ClickHouseClient;
 }
 
+/** A node's place in a cluster that has replicas. */
+export interface Seat {
+  shard: number;
+  replica: string;
+}
+
 export class Connection {
   readonly database: string;
   readonly cluster: string | undefined;
   /** Sent with every request. Those that only some versions know are added once the version is known. */
   readonly settings: Settings = { ...ALWAYS };
+  /** Where the tables have replicas. `seats` are in the order of the nodes. */
+  replication: { seats: Seat[]; quorum: Quorum } | undefined;
   readonly #front: Server;
   readonly #nodes: Server[];
   readonly #timeoutMs: number;
@@ -97,19 +106,24 @@ export class Connection {
     return this.cluster ? `${table}_local` : table;
   }
 
-  /** One of ClickHouse's own tables, from every shard. */
+  /** One of ClickHouse's own tables, from one server of every shard. */
   system(table: string): Sql {
     return this.cluster ? sql`cluster(${this.cluster}, 'system', ${table})` : sql`system.${name(table)}`;
   }
 
-  select<Row>({ text: query }: Sql): Promise<Row[]> {
-    return this.#request(this.#front, async (client, abort_signal) => {
-      const clickhouse_settings = this.#settingsFor(query);
-      const ask = async (): Promise<Row[]> =>
-        (await client.query({ query, format: 'JSONEachRow', clickhouse_settings, abort_signal })).json<Row>();
-      // The server may have closed an idle connection just as it was taken up.
-      return ask().catch((error) => (codeOf(error) === 'ECONNRESET' ? ask() : Promise.reject(error)));
-    });
+  select<Row>(query: Sql): Promise<Row[]> {
+    return this.#select(this.#front, query);
+  }
+
+  /** Each node's own answer. */
+  selectOnNodes<Row>(query: Sql): Promise<Row[][]> {
+    return Promise.all(this.#nodes.map((node) => this.#select<Row>(node, query)));
+  }
+
+  /** A query of one of ClickHouse's own tables that leaves out no replica. */
+  async selectEverywhere<Row>(table: string, query: (from: Sql) => Sql): Promise<Row[]> {
+    if (!this.replication) return this.select(query(this.system(table)));
+    return (await this.selectOnNodes<Row>(query(sql`system.${name(table)}`))).flat();
   }
 
   /** The first column of each row. */
@@ -121,26 +135,39 @@ export class Connection {
   async insert(table: string, rows: object[]): Promise<void> {
     if (rows.length === 0) return;
     const values = rows.map(wellFormedRow);
-    await this.#request(this.#front, (client, abort_signal) =>
-      client.insert({
-        ...{ table: this.table(table).text, values, format: 'JSONEachRow' },
-        ...{ clickhouse_settings: this.settings, abort_signal },
-      }),
-    );
+    const send = (settings?: Settings): Promise<unknown> =>
+      this.#request(this.#front, (client, abort_signal) =>
+        client.insert({
+          ...{ table: this.table(table).text, values, format: 'JSONEachRow' },
+          ...{ clickhouse_settings: { ...this.settings, ...settings }, abort_signal },
+        }),
+      );
+    await (this.replication ? this.replication.quorum.insert(table, send) : send());
   }
 
+  /** For an INSERT of a SELECT, which must do no harm when it is repeated. */
   run(statement: Sql): Promise<void> {
-    return this.#command(this.#front, statement);
+    const send = (): Promise<void> => this.#command(this.#front, statement);
+    return this.replication ? this.replication.quorum.retry(send) : send();
   }
 
   /** For a statement that each server has to run on its own tables. `onCluster` goes after the name in it. */
-  async runEverywhere(statement: (onCluster: Sql) => Sql): Promise<void> {
+  async runEverywhere(statement: (onCluster: Sql, seat?: Seat) => Sql): Promise<void> {
     if (this.#nodes.length > 0) {
-      await Promise.all(this.#nodes.map((node) => this.#command(node, statement(sql``))));
+      const seats = this.replication?.seats;
+      await Promise.all(this.#nodes.map((node, index) => this.#command(node, statement(sql``, seats?.[index]))));
       return;
     }
     const onCluster = this.cluster ? sql`ON CLUSTER ${name(this.cluster)}` : sql``;
     await this.#command(this.#front, statement(onCluster));
+  }
+
+  /** `runEverywhere`, for a statement that a replica passes on to the others. */
+  async runOnEachShard(statement: (onCluster: Sql) => Sql): Promise<void> {
+    if (!this.replication) return this.runEverywhere(statement);
+    const { seats, quorum } = this.replication;
+    const byShard = new Map(this.#nodes.map((node, index) => [seats[index]?.shard, node]));
+    await Promise.all([...byShard.values()].map((node) => quorum.retry(() => this.#command(node, statement(sql``)))));
   }
 
   /** What is in flight fails. */
@@ -148,6 +175,16 @@ export class Connection {
     this.#isClosed = true;
     for (const abort of this.#inFlight) abort('was closed');
     await Promise.all([this.#front, ...this.#nodes].map(({ client }) => client.close()));
+  }
+
+  #select<Row>(server: Server, { text: query }: Sql): Promise<Row[]> {
+    return this.#request(server, async (client, abort_signal) => {
+      const clickhouse_settings = this.#settingsFor(query);
+      const ask = async (): Promise<Row[]> =>
+        (await client.query({ query, format: 'JSONEachRow', clickhouse_settings, abort_signal })).json<Row>();
+      // The server may have closed an idle connection just as it was taken up.
+      return ask().catch((error) => (codeOf(error) === 'ECONNRESET' ? ask() : Promise.reject(error)));
+    });
   }
 
   async #command(server: Server, { text: query }: Sql): Promise<void> {

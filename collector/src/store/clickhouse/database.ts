@@ -2,6 +2,7 @@
 
 import { hash } from 'node:crypto';
 import { Connection } from './connection.js';
+import { awaitReplicas } from './replicas.js';
 import { all, any, isIn, type Literal, list, name, type Sql, sql } from './sql.js';
 import { TABLES, type TableName } from './tables.js';
 
@@ -21,6 +22,7 @@ export class Database extends Connection {
    */
   write<Result>(work: () => Promise<Result>): Promise<Result> {
     const result = this.#writing.then(async () => {
+      await this.#settle();
       if (this.#latest + EPOCH_RESERVE > this.#epochEnd) await this.#beginEpoch();
       return work();
     });
@@ -86,6 +88,14 @@ export class Database extends Connection {
       );
       if (!edge || rows.length === limit) return rows;
     }
+  }
+
+  /** The rows of a failed insert may appear once a replica is back, and must not do so between a read and its change. */
+  async #settle(): Promise<void> {
+    const quorum = this.replication?.quorum;
+    if (!quorum?.isInDoubt) return;
+    await awaitReplicas(this);
+    quorum.isInDoubt = false;
   }
 
   async #beginEpoch(): Promise<void> {

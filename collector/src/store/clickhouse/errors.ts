@@ -16,9 +16,13 @@ export class ClickHouseFault extends Error {
 
 export const wrongSetUp = (message: string): ClickHouseFault => new ClickHouseFault(message, 'CLICKHOUSE_SET_UP');
 
+export const hasNumber = (error: unknown, numbers: number[]): boolean =>
+  error instanceof ClickHouseFault && numbers.includes(error.number ?? 0);
+
 /** The numbers are those of ErrorCodes.cpp in ClickHouse's source. */
 export const MISSING = [60, 81];
 export const EXISTING = [57, 82];
+export const QUORUM_BUSY = 286;
 const LOGIN = [192, 193, 194, 195, 516];
 const FORBIDDEN = [164, 291, 392, 497];
 /** The statement or a row cannot be parsed, so it would fail again. */
@@ -26,6 +30,8 @@ const MALFORMED = [6, 25, 26, 27, 62, 72, 117];
 
 const REASONS: [number[], string][] = [
   [[3, 32, 198, 209, 210, 279, 519], 'a shard of ClickHouse does not answer'],
+  [[285, QUORUM_BUSY, 289, 319, 369], 'a replica of ClickHouse is down or behind'],
+  [[225, 242, 999], 'ClickHouse has lost its Keeper or ZooKeeper'],
   [[243], "ClickHouse's disk is full"],
   [[173, 241], 'ClickHouse is out of memory'],
   [[252], 'ClickHouse cannot merge its parts as fast as they come'],

@@ -3,7 +3,8 @@
 import type { Database } from './database.js';
 import { getValues, saveEntries } from './entries.js';
 import { addMarks } from './marks.js';
-import { type Sql, sql, whole } from './sql.js';
+import { isNoSpacer } from './spacers.js';
+import { all, type Sql, sql, whole } from './sql.js';
 
 export const LOOSE_TABLES = ['logs', 'points'] as const;
 
@@ -12,7 +13,8 @@ type LooseTable = (typeof LOOSE_TABLES)[number];
 const ROWS_PER_STEP = 50_000;
 
 export async function isKept(db: Database, table: LooseTable): Promise<Sql> {
-  return sql`arrived_ms >= ${(await getValues<number>(db, 'floor', [table])).get(table) ?? 0}`;
+  const floorMs = (await getValues<number>(db, 'floor', [table])).get(table) ?? 0;
+  return all(sql`arrived_ms >= ${floorMs}`, isNoSpacer(db, table));
 }
 
 export async function removeLooseRecords(db: Database, beforeMs: number): Promise<number> {

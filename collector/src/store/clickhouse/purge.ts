@@ -3,13 +3,16 @@
  * retention asks for its space back or a conversation is deleted. Every step leaves the same rows to be read.
  */
 
+import { randomUUID } from 'node:crypto';
 import { setTimeout as pause } from 'node:timers/promises';
 import { unique } from '../../model/collections.js';
 import { type Database, together } from './database.js';
 import { ClickHouseFault } from './errors.js';
 import { isKept, LOOSE_TABLES } from './loose.js';
 import { addMarks, getMarks } from './marks.js';
-import { isIn, list, name, type Sql, sql } from './sql.js';
+import { isOurs } from './replicas.js';
+import { addSpacers, isNoSpacer } from './spacers.js';
+import { all, list, name, type Sql, sql } from './sql.js';
 import { REPLACING, TABLE_NAMES, TABLES, type TableName } from './tables.js';
 
 /** How long a step waits for the purge, which goes on without it. */
@@ -47,9 +50,8 @@ export class Purger {
 }
 
 async function purge(db: Database): Promise<void> {
-  const owed = await getMarks(db, ['freed', 'erasing']);
   // Between two changes, so that no burial with a lower number is still on its way.
-  const upTo = await db.write(async () => db.next());
+  const [owed, upTo] = await db.write(async () => [await getMarks(db, ['freed', 'erasing']), db.next()] as const);
   const isDue = sql`version < ${upTo}`;
   const hasBuried = await exists(db, 'buried', isDue);
   if (owed.length === 0 && !hasBuried) return;
@@ -84,11 +86,20 @@ async function purge(db: Database): Promise<void> {
 }
 
 async function exists(db: Database, table: TableName, condition: Sql): Promise<boolean> {
-  return (await db.values(sql`SELECT 1 FROM ${db.table(table)} WHERE ${condition} LIMIT 1`)).length > 0;
+  const where = all(condition, isNoSpacer(db, table));
+  return (await db.values(sql`SELECT 1 FROM ${db.table(table)} WHERE ${where} LIMIT 1`)).length > 0;
 }
 
-function mutate(db: Database, table: TableName, condition: Sql): Promise<void> {
-  return db.runEverywhere((on) => sql`ALTER TABLE ${db.local(table)} ${on} DELETE WHERE ${condition}`);
+async function mutate(db: Database, table: TableName, condition: Sql): Promise<void> {
+  const remove = (where: Sql): Promise<void> =>
+    db.runOnEachShard((on) => sql`ALTER TABLE ${db.local(table)} ${on} DELETE WHERE ${where}`);
+  if (!db.replication) return remove(condition);
+  // A replica hears of a mutation a moment later, and until then would seem to have finished it.
+  const tag = randomUUID();
+  await remove(sql`(${condition}) AND notEmpty(${tag})`);
+  await addSpacers(db, table);
+  const heard = sql`SELECT 1 FROM system.mutations WHERE ${isOurs(db)} AND position(command, ${tag}) > 0`;
+  await until(async () => (await db.selectOnNodes(heard)).every(({ length }) => length > 0));
 }
 
 async function filterTables(tables: TableName[], test: (table: TableName) => Promise<boolean>): Promise<TableName[]> {
@@ -97,11 +108,8 @@ async function filterTables(tables: TableName[], test: (table: TableName) => Pro
 }
 
 function purgeRecords(db: Database, isDue: Sql): Promise<void> {
-  return mutate(
-    db,
-    'records',
-    sql`(arrived_ms, id) IN (SELECT arrived_ms, id FROM ${db.local('buried')} WHERE ${isDue})`,
-  );
+  const isLive = sql`(arrived_ms, id) NOT IN (SELECT arrived_ms, id FROM ${db.local('buried')} WHERE ${isDue})`;
+  return mutate(db, 'records', sql`NOT (${all(isLive, isNoSpacer(db, 'records'))})`);
 }
 
 async function purgeLoose(db: Database, table: (typeof LOOSE_TABLES)[number]): Promise<void> {
@@ -130,9 +138,6 @@ function purgeGone(db: Database, table: TableName): Promise<void> {
   return mutate(db, table, sql`gone = 1 AND (${key}) NOT IN (${others})`);
 }
 
-const isOurs = (db: Database): Sql =>
-  sql`database = ${db.database} AND ${isIn(sql`table`, TABLE_NAMES, (table) => db.localName(table))}`;
-
 async function until(isDone: () => Promise<boolean>): Promise<void> {
   const deadlineMs = performance.now() + PATIENCE_MS;
   for (let pollMs = FIRST_POLL_MS; !(await isDone()); pollMs = Math.min(pollMs * 1.2, LONGEST_POLL_MS)) {
@@ -146,20 +151,20 @@ async function until(isDone: () => Promise<boolean>): Promise<void> {
 }
 
 function mutationsDone(db: Database): Promise<void> {
-  const running = sql`SELECT 1 FROM ${db.system('mutations')} WHERE ${isOurs(db)} AND is_done = 0 LIMIT 1`;
-  return until(async () => (await db.values(running)).length === 0);
+  const running = (from: Sql): Sql => sql`SELECT 1 FROM ${from} WHERE ${isOurs(db)} AND is_done = 0 LIMIT 1`;
+  return until(async () => (await db.selectEverywhere('mutations', running)).length === 0);
 }
 
 /** A part that was rewritten stays on disk until no query reads it, and ClickHouse next tidies its table. */
 async function oldPartsGone(db: Database): Promise<void> {
   const find = (): Promise<{ table: string; name: string }[]> =>
-    db.select(sql`SELECT table, name FROM ${db.system('parts')} WHERE ${isOurs(db)} AND NOT active`);
+    db.selectEverywhere('parts', (from) => sql`SELECT table, name FROM ${from} WHERE ${isOurs(db)} AND NOT active`);
   const keyOf = (part: { table: string; name: string }): string => `${part.table} ${part.name}`;
   const old = new Set((await find()).map(keyOf));
   await until(async () => {
     const tables = new Set((await find()).flatMap((part) => (old.has(keyOf(part)) ? part.table : [])));
     // ClickHouse 18 tidies an idle table only every ten seconds, or when a partition is dropped. There is none with this id.
-    for (const table of tables)
+    for (const table of db.replication ? [] : tables)
       await db.runEverywhere((on) => sql`ALTER TABLE ${db.table(table)} ${on} DROP PARTITION ID 'none'`);
     return tables.size === 0;
   });

@@ -17,8 +17,10 @@ export interface Table {
 
 export const REPLACING = 'ReplacingMergeTree(version)';
 
+export const PARTITION_MS = 30 * 86_400_000;
+
 /** Few partitions keep a lookup by id cheap. Each part still knows its range of arrivals, by which retention skips it. */
-const BY_ARRIVAL = { engine: 'MergeTree', partitionBy: 'intDiv(arrived_ms, 2592000000)' };
+const BY_ARRIVAL = { engine: 'MergeTree', partitionBy: `intDiv(arrived_ms, ${PARTITION_MS})` };
 
 const [text, texts, number, flag] = ['String', 'Array(String)', 'Int64', 'UInt8'];
 
