@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { tempDir } from '../../../test/support/processes.js';
 import * as resolving from './resolve-settings.js';
-import * as settings from './settings.js';
 
 function resolveSettings(names, { config, ...flags }, environment, folder) {
   return resolving.resolveSettings(
