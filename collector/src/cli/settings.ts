@@ -112,7 +112,7 @@ export const SETTINGS: { [Name in SettingName]: Setting<Settings[Name]> } = {
   },
   'clickhouse-node': {
     argument: 'url',
-    help: 'each server of a cluster that has no Keeper; may be repeated',
+    help: 'each server of a cluster that has replicas, or no Keeper; may be repeated',
     fallback: [],
     expected: 'a URL such as http://10.0.0.2:8123, with no credentials or query',
     isSecret: true,

@@ -57,6 +57,8 @@ export class Monitor {
   #nowMs: number | undefined;
   /** The moment that is to be judged next, and how much of the backlog lies before it. */
   #pending: { moment: Moment; unread: number } | undefined;
+  /** The endings that no moment has yet. */
+  #ended: Moment['ended'] = [];
 
   constructor(store: Store, settings: WatchSettings, warn: (message: string) => void, inHand: InHand = UNRECORDED) {
     this.#store = store;
@@ -74,12 +76,13 @@ export class Monitor {
     this.#nowMs = nowMs;
     const roll = await this.roster.call(nowMs);
     const changed = roll.arrived.length + roll.ended.length > 0;
-    // Under a steady backlog, a moment that kept moving on would never be reached.
-    const isNewMoment = !this.#pending || changed;
+    // Before anything that can fail, since the roster tells of an ending only once.
+    this.#ended = this.#ended.concat(roll.ended);
+    // A moment that kept moving on would never be reached: under a steady backlog, or when each step outlasts a tick.
+    const isNewMoment = !this.#pending || (changed && !this.#isLookDue);
     if (isNewMoment) {
       const { listeningSinceMs } = this.roster;
-      const ended = [...(this.#pending?.moment.ended ?? []), ...roll.ended];
-      // Before anything that can fail, since the roster tells of an ending only once.
+      const ended = [...(this.#pending?.moment.ended ?? []), ...this.#ended.splice(0)];
       const moment = { nowMs, listeningSinceMs, instances: roll.instances, ended };
       this.#pending = { moment, unread: Number.POSITIVE_INFINITY };
     }
@@ -90,11 +93,16 @@ export class Monitor {
     return changed;
   }
 
+  /** Whether its next step is to judge. */
+  get #isLookDue(): boolean {
+    return this.#pending !== undefined && this.#pending.unread <= 0;
+  }
+
   /** Returns the traces that it has changed, or null when it had nothing to do. A failed step can be repeated. */
   step(): Promise<string[] | null> {
     return this.#inTurn(async (state) => {
       const pending = this.#pending;
-      const feed = pending && pending.unread <= 0 ? null : await this.#store.readFeed(RECORDS_PER_STEP);
+      const feed = this.#isLookDue ? null : await this.#store.readFeed(RECORDS_PER_STEP);
       if (feed) {
         const replaced = await this.#read(state, feed.traceIds);
         await this.#store.saveCursor(feed.cursor);

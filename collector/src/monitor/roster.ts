@@ -24,6 +24,7 @@ export class Roster {
   readonly #heldUpMs = new Map<string, number>();
   #instances: Map<string, Instance> | undefined;
   #lastRollMs = Number.NEGATIVE_INFINITY;
+  #awakeMs = Number.NEGATIVE_INFINITY;
 
   constructor(store: MonitorStore & FindingStore) {
     this.#store = store;
@@ -39,8 +40,18 @@ export class Roster {
     for (const id of instanceIds) if (this.#instances?.has(id)) this.#heldUpMs.set(id, nowMs);
   }
 
+  /** Where other threads store telemetry, a monitor that is slow between two rolls has still been listening. */
+  isAwake(nowMs: number): void {
+    this.#noticeStall(nowMs);
+    this.#awakeMs = nowMs;
+  }
+
+  #noticeStall(nowMs: number): void {
+    if (nowMs - Math.max(this.#lastRollMs, this.#awakeMs) > STALL_MS) this.wasDeaf(nowMs);
+  }
+
   async call(nowMs: number): Promise<Roll> {
-    if (nowMs - this.#lastRollMs > STALL_MS) this.wasDeaf(nowMs);
+    this.#noticeStall(nowMs);
     const before = this.#instances;
     const heard = await this.#store.getInstances(
       before ? { heardSinceMs: Math.min(this.#lastRollMs, nowMs) - STALL_MS } : 'all',

@@ -33,14 +33,17 @@ interface Guards {
   checkLease(): void;
 }
 
+const AWAKE_MS = 500;
+
 const UNGUARDED: Guards = { nextTurn: async () => {}, checkLease() {} };
 
 export async function takeUpDuties(
   store: Store,
   initial: BackendSettings,
   main: Main,
-  { nextTurn, checkLease } = UNGUARDED,
+  guards?: Guards,
 ): Promise<Duties & { health: StoreHealth; stop(): Promise<void> }> {
+  const { nextTurn, checkLease } = guards ?? UNGUARDED;
   const inHand = openInHand(initial.dataFolder);
   const monitor = new Monitor(store, initial, main.warn, inHand);
   const health = new StoreHealth(store, (reason) => {
@@ -81,6 +84,7 @@ export async function takeUpDuties(
   }
 
   await configure(initial);
+  const awake = guards && setInterval(() => monitor.roster.isAwake(Date.now()), AWAKE_MS);
   const stopMonitor = runMonitor(monitor, {
     changed: main.changed,
     warn: main.warn,
@@ -111,6 +115,7 @@ export async function takeUpDuties(
     },
 
     async stop() {
+      clearInterval(awake);
       await retention.stop();
       await stopMonitor();
       health.stop();

@@ -11,6 +11,7 @@ import type { Snippet } from '../schemas/conversations.js';
 /** Rows past either limit go without a snippet. */
 const MAX_ROWS = 200;
 const MAX_CHARACTERS_READ = 4_000_000;
+const GROWTH = 7;
 
 /** By conversation id. The index holds no text, so each is read again from the few spans that it came from. */
 export async function findSnippets(
@@ -23,25 +24,31 @@ export async function findSnippets(
   if (phrases.length === 0 || ids.length === 0) return snippets;
   const sources = await store.findTextSources(ids.slice(0, MAX_ROWS), phrases);
   let read = 0;
-  for (const id of ids) {
-    const source = sources.get(id);
-    if (!source || read >= MAX_CHARACTERS_READ) continue;
-    const matched = phrases.filter((_, index) => source.phraseIndexes.includes(index));
-    const readTexts = async (spans: TextSource['spans']): Promise<string[]> => {
-      const traces = await load(store, spans);
-      read += sizeOf(traces);
-      return textsOf(traces);
-    };
+  const readTexts = async (spans: TextSource['spans']): Promise<string[]> => {
+    const traces = await load(store, spans);
+    read += sizeOf(traces);
+    return textsOf(traces);
+  };
+  async function find(id: string): Promise<void> {
+    const { spans, phraseIndexes } = sources.get(id) as TextSource;
+    const matched = phrases.filter((_, index) => phraseIndexes.includes(index));
     let snippet: Snippet | undefined;
-    if (source.spans.length === 0) snippet = idSnippet(query, matched);
+    if (spans.length === 0) snippet = idSnippet(query, matched);
     else {
       // One side of a call nearly always has the whole text, and costs a third as much to read as all of them.
-      const texts = await readTexts(source.spans.slice(0, 1));
+      const texts = await readTexts(spans.slice(0, 1));
       snippet = bestSnippet(texts, matched);
-      const isEnough = source.spans.length === 1 || scoreOf(snippet) >= matched.length || holdAll(texts, matched);
-      if (!isEnough) snippet = bestSnippet(await readTexts(source.spans), matched);
+      const isEnough = spans.length === 1 || scoreOf(snippet) >= matched.length || holdAll(texts, matched);
+      if (!isEnough) snippet = bestSnippet(await readTexts(spans), matched);
     }
     if (snippet) snippets.set(id, snippet);
+  }
+  // Several at once, which ClickHouse reads in one query: as many as should fit, by the size of those before.
+  const found = ids.filter((id) => sources.has(id));
+  for (let done = 0; done < found.length && read < MAX_CHARACTERS_READ; ) {
+    const count = Math.min(1 + GROWTH * done, Math.ceil((MAX_CHARACTERS_READ - read) / ((read + 1) / (done + 1))));
+    await Promise.all(found.slice(done, done + count).map(find));
+    done += count;
   }
   return snippets;
 }

@@ -11,6 +11,7 @@ import type { Readings } from '../queries/readings.js';
 
 /** A large store must not hold up the start for longer. Its first reading then goes on in the background. */
 const FIRST_READING_MS = 1000;
+const RETRY_MS = 1000;
 
 /** Not a plugin, whose hook would see only its own routes. It has to come before the OTLP routes. */
 export function addMetrics(app: FastifyInstance, backend: Backend, version: string): void {
@@ -31,8 +32,14 @@ export function addMetrics(app: FastifyInstance, backend: Backend, version: stri
     return reading;
   }
 
-  // The first reading is the counters' zero. If this one fails, the first scrape takes its place.
-  const first = Promise.race([read().catch(() => {}), setTimeout(FIRST_READING_MS, undefined, { ref: false })]);
+  // The first reading is the counters' zero, so it is taken as soon as the store answers.
+  const closing = new AbortController();
+  const readFirst = (): Promise<unknown> =>
+    read().catch(() =>
+      setTimeout(RETRY_MS, undefined, { ref: false, signal: closing.signal }).then(readFirst, () => {}),
+    );
+  const first = Promise.race([readFirst(), setTimeout(FIRST_READING_MS, undefined, { ref: false })]);
+  app.addHook('preClose', async () => closing.abort());
   app.addHook('onReady', async () => void (await first));
 
   const schema = { summary: 'Figures for Prometheus', produces: ['text/plain'], response: { 200: Type.String() } };
