@@ -1,6 +1,6 @@
 /** A2A calls made with the global `fetch`. Its other requests are seen from below, in undici.ts. */
 import { setImmediate } from 'node:timers/promises';
-import { Body, copyPiece, type RequestBody, readRequestBody } from '../record/body.js';
+import { Body, copyBytes, type RequestBody, readRequestBody } from '../record/body.js';
 import { guard } from '../record/guard.js';
 import { beginClientCall, placeOutgoing, recognizeOutgoing } from '../record/http-call.js';
 import { makeAbortable, refusalOf } from '../record/interventions.js';
@@ -55,10 +55,10 @@ function readHead(input: Input, init: RequestInit | undefined): RequestHead | un
 
 function readInitBody(init: RequestInit | undefined, head: RequestHead): RequestBody {
   const given = init?.body ?? '';
-  const piece = copyPiece(given instanceof ArrayBuffer ? new Uint8Array(given) : given);
+  const bytes = copyBytes(given instanceof ArrayBuffer ? new Uint8Array(given) : given);
   const body = new Body();
-  if (piece) body.add(piece);
-  return readRequestBody(body, header(head.headers, 'content-encoding'), piece !== undefined);
+  if (bytes) body.add(bytes);
+  return readRequestBody(body, header(head.headers, 'content-encoding'), bytes !== undefined);
 }
 
 /** Reads a copy of a Request's body if it is already in memory. A body that is still being made is not waited for. */

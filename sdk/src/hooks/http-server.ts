@@ -2,7 +2,7 @@
 import http, { type IncomingMessage, type ServerResponse } from 'node:http';
 import https from 'node:https';
 import net, { type Socket } from 'node:net';
-import { copyBytes, copyPiece } from '../record/body.js';
+import { copyBytes } from '../record/body.js';
 import { guard } from '../record/guard.js';
 import { hostIsTracing } from '../record/host.js';
 import { Incoming } from '../record/incoming.js';
@@ -103,8 +103,8 @@ function tapBodies(incoming: Incoming, request: IncomingMessage, response: Serve
             if (!incoming.isReading) return;
             if (!headSeen) incoming.responseHead(response.statusCode, sentHeaders(response));
             headSeen = true;
-            const piece = copyPiece(args[0], args[1]);
-            if (piece) incoming.responseData(piece);
+            const bytes = copyBytes(args[0], args[1]);
+            if (bytes) incoming.responseData(bytes);
             // Not left to 'close', which a process that exits at once never sees.
             if (name === 'end') incoming.responseEnd(response.statusCode);
           });

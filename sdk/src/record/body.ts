@@ -6,9 +6,6 @@ import { attempt, parseJson } from '../wire/json.js';
 /** A body has to be whole to be parsed, and a file part may be large. */
 export const MAX_BODY_BYTES = 32 * 1024 * 1024;
 
-/** UTF-8 has no way to write one, so the wire carries another character. */
-const LONE_SURROGATE = /\p{Surrogate}/u;
-
 const CODECS = new Map<string, { whole: string; stream: string }>([
   ['gzip', { whole: 'unzipSync', stream: 'createUnzip' }],
   ['x-gzip', { whole: 'unzipSync', stream: 'createUnzip' }],
@@ -38,18 +35,9 @@ export function copyBytes(chunk: unknown, encoding?: unknown): Buffer | undefine
   return Buffer.from(chunk, typeof encoding === 'string' && Buffer.isEncoding(encoding) ? encoding : 'utf8');
 }
 
-/** A piece of a body. A string stands for its UTF-8, and spares the way there and back. */
-export type Piece = Buffer | string;
-
-/** Like `copyBytes`, but text stays text. */
-export function copyPiece(chunk: unknown, encoding?: unknown): Piece | undefined {
-  const isText = typeof chunk === 'string' && (typeof encoding !== 'string' || encoding === 'utf8');
-  return isText && !LONE_SURROGATE.test(chunk) ? chunk : copyBytes(chunk, encoding);
-}
-
 export class Body {
   size = 0;
-  #pieces: Piece[] = [];
+  #pieces: Buffer[] = [];
   readonly #limit: number;
 
   constructor(limit = MAX_BODY_BYTES) {
@@ -60,22 +48,20 @@ export class Body {
     return this.size > this.#limit;
   }
 
-  add(piece: Piece): void {
-    const [room, size] = [this.#limit - this.size, Buffer.byteLength(piece)];
-    if (room >= 0) this.#pieces.push(size > room ? bytesOf(piece).subarray(0, room) : piece);
-    this.size += size;
+  add(bytes: Buffer): void {
+    const room = this.#limit - this.size;
+    if (room >= 0) this.#pieces.push(bytes.length > room ? bytes.subarray(0, room) : bytes);
+    this.size += bytes.length;
   }
 
   /** As much as was kept. Undefined when it cannot be decompressed. */
   text(encoding?: string): string | undefined {
-    const whole = (this.#pieces.length === 1 && this.#pieces[0]) || Buffer.concat(this.#pieces.map(bytesOf));
-    if (!isEncoded(encoding) || whole.length === 0) return whole.toString();
+    const bytes = (this.#pieces.length === 1 && this.#pieces[0]) || Buffer.concat(this.#pieces);
+    if (!isEncoded(encoding) || bytes.length === 0) return bytes.toString();
     const codec = CODECS.get(encoding.toLowerCase());
-    return callZlib<Buffer>(codec?.whole, whole, { maxOutputLength: MAX_BODY_BYTES })?.toString();
+    return callZlib<Buffer>(codec?.whole, bytes, { maxOutputLength: MAX_BODY_BYTES })?.toString();
   }
 }
-
-const bytesOf = (piece: Piece): Buffer => (typeof piece === 'string' ? Buffer.from(piece) : piece);
 
 export interface RequestBody {
   /** Undefined when the body is empty, incomplete or not JSON. */

@@ -16,7 +16,6 @@ import { decodeItem, describeItem, protoStateName } from '../wire/payload.js';
 import type { Reply } from '../wire/reply.js';
 import type { RequestParams } from '../wire/request.js';
 import { Attr } from '../wire/telemetry.js';
-import type { Pending } from './later.js';
 import { type Placement, Recording } from './recording.js';
 import { countDropped, countUndecoded, finish, track } from './reporter.js';
 import { settings } from './settings.js';
@@ -28,8 +27,6 @@ export interface CallRequest extends RequestParams {
   wireMethod?: string;
   /** Parsed JSON, or the text of a body that is not JSON. */
   body?: unknown;
-  /** What the body was parsed from. */
-  text?: string;
   sizeBytes?: number;
 }
 
@@ -42,7 +39,6 @@ export interface CallEnd {
 const MAX_ID_CHARS = 512;
 const MAX_REFERENCES = 64;
 const MAX_HEADER_CHARS = 2048;
-const USUAL_HEADERS_CHARS = 512;
 
 /** Ids come from the peer, who may send any length. */
 export function boundedId(id: unknown): string | undefined {
@@ -81,10 +77,8 @@ export class Call {
       .put(Attr.requestTaskId, boundedId(request.taskId))
       .put(Attr.taskId, boundedId(request.taskId))
       .put(Attr.contextId, boundedId(request.contextId))
+      .put(Attr.requestBody, body === undefined ? undefined : settings().filter.payload(body))
       .put(Attr.requestBytes, request.sizeBytes);
-    if (body !== undefined) {
-      this.recording.putRendered(Attr.requestBody, settings().filter.pendingPayload(body, request.text));
-    }
     const pushed = method === 'PushNotification' ? decodeItem(body) : undefined;
     if (pushed) this.#noteItem(pushed);
     if (message) this.recording.messages[side === 'client' ? 'sent' : 'received']++;
@@ -96,28 +90,25 @@ export class Call {
 
   describeHttp(method: string, url: string, headers: HeaderMap): void {
     this.recording.describeTarget(url);
-    const { redactor } = settings().filter;
-    this.recording
-      .put(Attr.httpMethod, method)
-      .putRendered(Attr.url, { chars: url.length, render: () => redactor.url(url) });
+    this.recording.put(Attr.httpMethod, method).put(Attr.url, settings().filter.redactor.url(url));
     this.describeHeaders(headers);
   }
 
   describeHeaders(headers: HeaderMap): void {
-    this.recording.putRendered(Attr.requestHeaders, pendingHeaders(headers));
+    this.recording.put(Attr.requestHeaders, renderHeaders(headers));
   }
 
   responded(status: number, headers: HeaderMap): void {
-    this.recording.put(Attr.httpStatus, status).putRendered(Attr.responseHeaders, pendingHeaders(headers));
+    this.recording.put(Attr.httpStatus, status).put(Attr.responseHeaders, renderHeaders(headers));
   }
 
-  /** The whole reply of a call that is not a stream. `text` is what its body was parsed from. */
-  reply(reply: Reply, text?: string): void {
+  /** The whole reply of a call that is not a stream. */
+  reply(reply: Reply): void {
     const { filter } = settings();
-    const render = isCardFetch(this.method) ? filter.card : filter.pendingPayload;
+    const render = isCardFetch(this.method) ? filter.card : filter.payload;
     // What a webhook answers is not A2A, and other bodies are never captured.
     if (reply.body !== undefined && this.method !== 'PushNotification') {
-      this.recording.putRendered(Attr.responseBody, render(reply.body, text));
+      this.recording.put(Attr.responseBody, render(reply.body));
     }
     if (reply.card) {
       this.recording.describeCallee(reply.card);
@@ -127,9 +118,9 @@ export class Call {
     this.answered = true;
   }
 
-  chunk(reply: Reply, text?: string): void {
+  chunk(reply: Reply): void {
     const isNews = reply.error !== undefined || (reply.item !== undefined && reply.item.kind !== 'artifact');
-    if (!this.recording.addChunk(() => settings().filter.pendingPayload(reply.body, text), isNews)) countDropped();
+    if (!this.recording.addChunk(() => settings().filter.payload(reply.body), isNews)) countDropped();
     this.#note(reply);
   }
 
@@ -186,12 +177,8 @@ export class Call {
   }
 }
 
-function pendingHeaders(headers: HeaderMap): Pending {
-  const [copy, { redactor }] = [{ ...headers }, settings().filter];
-  return { chars: USUAL_HEADERS_CHARS, render: () => renderHeaders(redactor.headers(copy)) };
-}
-
-function renderHeaders(redacted: Record<string, string>): string {
+function renderHeaders(headers: HeaderMap): string {
+  const redacted = settings().filter.redactor.headers(headers);
   const text = JSON.stringify(redacted);
   if (text.length <= MAX_HEADER_CHARS) return text;
   return JSON.stringify(redacted, (_, value) => (typeof value === 'string' ? value.slice(0, MAX_HEADER_CHARS) : value));

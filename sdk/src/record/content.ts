@@ -2,12 +2,11 @@
 
 import { decodeCard } from '../wire/card.js';
 import { mayHoldContent } from '../wire/gen-ai.js';
-import { attempt, isObject, parseJson } from '../wire/json.js';
+import { attempt, isObject } from '../wire/json.js';
 import type { Omission } from '../wire/model.js';
 import { Mark } from '../wire/telemetry.js';
-import { createAsSentTest, smallJson } from './as-sent.js';
+import { createAsSentTest } from './as-sent.js';
 import { copyData, copyField, copyText, sizeOf } from './copy.js';
-import type { Pending } from './later.js';
 import { copyPayload } from './payload-copy.js';
 import { rememberingRecentTexts } from './recent-texts.js';
 import { createRedactor, type Redactor } from './redact.js';
@@ -33,8 +32,6 @@ export interface ContentOptions {
 export interface ContentFilter {
   /** An A2A request, reply, stream item or push body. */
   payload(body: unknown): string;
-  /** The same, put off where that is cheaper. `json` is the text that the body was parsed from, if there was one. */
-  pendingPayload(body: unknown, json?: string): string | Pending;
   /** The reply to a card fetch. A card is kept even with content off. */
   card(body: unknown): string;
   /** A body of any other shape, such as a captured route's. */
@@ -50,8 +47,7 @@ export function createContentFilter(options: ContentOptions = {}): ContentFilter
   const { content = true, maxContentBytes = DEFAULT_MAX_CONTENT_BYTES } = options;
   const maxPartBytes = maxContentBytes >= 0 ? Math.floor(maxContentBytes) : DEFAULT_MAX_CONTENT_BYTES;
   const maxBodyBytes = Math.max(MIN_BODY_BYTES, maxPartBytes * PARTS_PER_BODY);
-  const direct = createRedactor(options.patterns);
-  const redactor = { ...direct, text: rememberingRecentTexts(direct.text) };
+  const redactor = rememberingRecentTexts(createRedactor(options.patterns));
   const rules = { content, maxPartBytes, maxBodyBytes, redactor };
   const isKeptAsSent = createAsSentTest(rules);
 
@@ -72,15 +68,7 @@ export function createContentFilter(options: ContentOptions = {}): ContentFilter
 
   function payload(body: unknown): string {
     if (!isObject(body)) return plain(body);
-    const json = content ? smallJson(body, maxPartBytes) : undefined;
-    return json && isKeptAsSent(json) ? json : JSON.stringify(copyPayload(body, rules));
-  }
-
-  /** Only text waits, since the agent may go on to change its own objects. */
-  function pendingPayload(body: unknown, sent?: string): string | Pending {
-    const json = content && isObject(body) && (sent ?? smallJson(body, maxPartBytes));
-    if (!json || json.length > maxPartBytes) return payload(body);
-    return { chars: json.length, render: () => payloadOfJson(json) };
+    return JSON.stringify(isKeptAsSent(body) ? body : copyPayload(body, rules));
   }
 
   function attributes(given: object): Record<string, unknown> {
@@ -107,15 +95,11 @@ export function createContentFilter(options: ContentOptions = {}): ContentFilter
   }
 
   const card = (body: unknown) => (decodeCard(body) ? copyWhole(body, maxBodyBytes, true) : payload(body));
-  const guarded =
-    <Body, Result>(record: (body: Body, json?: string) => Result) =>
-    (body: Body, json?: string) =>
-      attempt(() => record(body, json)) ?? marked({}, content ? 'cut' : 'hidden', undefined);
-  const payloadOfJson = guarded((json: string) => (isKeptAsSent(json) ? json : payload(parseJson(json))));
+  const guarded = (record: (body: unknown) => string) => (body: unknown) =>
+    attempt(() => record(body)) ?? marked({}, content ? 'cut' : 'hidden', undefined);
 
   return {
     payload: guarded(payload),
-    pendingPayload: guarded(pendingPayload),
     card: guarded(card),
     plain: guarded(plain),
     attributes: (given) => attempt(() => attributes(given)) ?? {},

@@ -3,7 +3,6 @@ import { Attr } from '../wire/telemetry.js';
 import type { Draft, SpanDraft } from './delivery/encoder.js';
 import type { ResourceAttributes } from './delivery/heartbeat.js';
 import type { Batch } from './delivery/outbox.js';
-import { catchUp } from './later.js';
 import { DURATION_BOUNDS, type Instrument } from './metrics.js';
 import { type Attributes, type Chunk, now, type Recording, Status } from './recording.js';
 
@@ -13,7 +12,6 @@ const BYTES_PER_BATCH = 2 * 1024 * 1024;
 const [RECORD_BYTES, ENTRY_BYTES] = [256, 64];
 
 export function draftOf(recording: Recording, attributes: Attributes, chunks: Chunk[]): SpanDraft {
-  catchUp();
   const { ids, parentId, name, side, startTime, endTime = now(), exception, sequence } = recording;
   const status = statusOf(recording);
   return { ids, parentId, name, side, startTime, endTime, exception, status, sequence, attributes, chunks };

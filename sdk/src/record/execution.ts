@@ -56,8 +56,7 @@ export class Execution {
     const { taskId, state } = item ? describeItem(item) : { taskId: undefined, state: undefined };
     // After an exception, 0.3 reports the failure under a task id that it has just made up.
     if (this.recording.exception && taskId !== this.#taskId) return undefined;
-    if (!this.recording.addChunk(() => settings().filter.pendingPayload(body), item?.kind !== 'artifact'))
-      countDropped();
+    if (!this.recording.addChunk(() => settings().filter.payload(body), item?.kind !== 'artifact')) countDropped();
     this.#lastActiveAt = now();
     this.#state = state ?? this.#state;
     this.recording.put(Attr.lastState, state);

@@ -29,7 +29,7 @@ export function recognize(head: RequestHead, body: RequestBody, origin: string):
   if (found.verdict === 'other') return undefined;
   const recorded = body.partial ? undefined : (body.json ?? body.text);
   return {
-    request: { ...found.request, body: recorded, text: body.text, sizeBytes: body.size },
+    request: { ...found.request, body: recorded, sizeBytes: body.size },
     certain: found.verdict !== 'ambiguous',
     undecodable: found.verdict === 'undecodable',
   };

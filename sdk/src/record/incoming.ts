@@ -4,7 +4,7 @@ import { isSend, type Method } from '../wire/model.js';
 import { mightBeA2A } from '../wire/request.js';
 import { Attr } from '../wire/telemetry.js';
 import { type AgentRef, learnOwnCard } from './agents.js';
-import { Body, type Piece, readRequestBody } from './body.js';
+import { Body, readRequestBody } from './body.js';
 import { Call, type CallEnd } from './call.js';
 import { activeHostSpan } from './host.js';
 import { type Recognized, recognize, startReading } from './http-call.js';
@@ -131,12 +131,12 @@ export class Incoming {
     });
   }
 
-  responseData(piece: Piece): void {
-    if (this.#requestBody) this.#early.bytes += Buffer.byteLength(piece);
+  responseData(bytes: Buffer): void {
+    this.#early.bytes += bytes.length;
     if (this.#early.bytes > MAX_EARLY_BYTES) this.requestEnd(false);
     this.#onceKnown(() => {
-      this.#reader?.data(piece);
-      this.#response?.body.add(piece);
+      this.#reader?.data(bytes);
+      this.#response?.body.add(bytes);
     });
   }
 

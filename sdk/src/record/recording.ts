@@ -3,7 +3,6 @@ import type { Card } from '../wire/card.js';
 import { Attr, type SpanRole } from '../wire/telemetry.js';
 import { type AgentRef, MAX_NAME_CHARS } from './agents.js';
 import type { Enclosure } from './enclosure.js';
-import { catchUp, type Pending, whenRendered } from './later.js';
 import type { Lineage } from './lineage.js';
 import { settings } from './settings.js';
 import type { SpanIds } from './trace-context.js';
@@ -136,23 +135,16 @@ export class Recording {
     return this;
   }
 
-  /** The attribute is there by the time that the span or its news is taken. */
-  putRendered(key: string, text: string | Pending): void {
-    whenRendered(text, (value) => this.put(key, value));
-  }
-
-  /** `put` for several. An object with computed keys is slow to make, so what every call runs uses `put`. */
+  /** The same for several. An object with computed keys is slow to make, so what every call runs uses `put`. */
   set(attributes: Record<string, AttributeValue | undefined>): void {
     for (const [key, value] of Object.entries(attributes)) this.put(key, value);
   }
 
   describeCallee(card: Card): void {
     const { errorText } = settings().filter;
-    const { name, description, version } = card;
-    this.put(Attr.cardName, this.attributes[Attr.cardName] ?? name.slice(0, MAX_NAME_CHARS));
-    this.put(Attr.cardVersion, version?.slice(0, MAX_NAME_CHARS));
-    if (description === undefined) return;
-    this.putRendered(Attr.cardDescription, { chars: description.length, render: () => errorText(description) });
+    this.put(Attr.cardName, this.attributes[Attr.cardName] ?? card.name.slice(0, MAX_NAME_CHARS))
+      .put(Attr.cardDescription, card.description && errorText(card.description))
+      .put(Attr.cardVersion, card.version?.slice(0, MAX_NAME_CHARS));
   }
 
   describeTarget(url: string): void {
@@ -161,17 +153,14 @@ export class Recording {
   }
 
   /** Counts a chunk, and keeps it if there is room. Returns whether it was kept. */
-  addChunk(read: () => string | Pending, hasState: boolean): boolean {
+  addChunk(render: () => string, hasState: boolean): boolean {
     const share = hasState ? 2 : 1;
     const hasRoom = this.#keptChunks < MAX_CHUNKS * share && this.#keptChars < MAX_CHUNK_CHARS * share;
     if (hasRoom) {
-      const chunk = { index: this.#chunkCount, time: now(), body: '' };
-      whenRendered(read(), (body) => {
-        chunk.body = body;
-        this.#keptChars += body.length;
-      });
+      const chunk = { index: this.#chunkCount, time: now(), body: render() };
       this.#chunks.push(chunk);
       this.#keptChunks++;
+      this.#keptChars += chunk.body.length;
     }
     this.put(Attr.chunkCount, ++this.#chunkCount);
     return hasRoom;
@@ -179,7 +168,6 @@ export class Recording {
 
   /** Hands over what has not been reported yet. */
   takeNews(): { attributes: Attributes; chunks: Chunk[] } {
-    catchUp();
     const news = { attributes: this.#changed ?? { ...this.attributes }, chunks: this.#chunks };
     this.#changed = {};
     this.#chunks = [];

@@ -1,10 +1,9 @@
 import type { Transform } from 'node:stream';
-import { StringDecoder } from 'node:string_decoder';
 import { type HeaderMap, isEventStream } from '../wire/http.js';
 import { decodeReply, decodeStreamEvent, type Reply, replyConfirmsA2A } from '../wire/reply.js';
 import { type SseEvent, SseParser } from '../wire/sse.js';
 import { Attr } from '../wire/telemetry.js';
-import { Body, createDecompressor, isEncoded, MAX_BODY_BYTES, type Piece } from './body.js';
+import { Body, createDecompressor, isEncoded, MAX_BODY_BYTES } from './body.js';
 import type { Call, CallEnd } from './call.js';
 import { guard } from './guard.js';
 import { now } from './recording.js';
@@ -19,8 +18,6 @@ export class ReplyReader {
   #response?: { status: number; headers: HeaderMap; encoding?: string };
   #body?: Body;
   #events?: SseParser;
-  #decoder?: StringDecoder;
-  #hasText = false;
   #decompressor?: Transform;
   #size = 0;
   #done = false;
@@ -49,18 +46,18 @@ export class ReplyReader {
     this.call.recording.put(Attr.chunkCount, 0);
     if (!isEncoded(encoding)) return;
     this.#decompressor = createDecompressor(encoding)
-      ?.on('data', (bytes) => guard(() => this.#readStream(bytes)))
+      ?.on('data', (bytes) => guard(() => this.#readEvents(this.#events?.push(bytes))))
       .on('error', () => this.#giveUp());
     if (!this.#decompressor) this.#giveUp();
   }
 
-  data(piece: Piece): void {
+  data(bytes: Buffer): void {
     if (this.#done) return;
-    this.#size += Buffer.byteLength(piece);
-    this.#body?.add(piece);
-    if (!this.#decompressor) this.#readStream(piece);
+    this.#size += bytes.length;
+    this.#body?.add(bytes);
+    if (!this.#decompressor) this.#readEvents(this.#events?.push(bytes));
     else if (this.#decompressor.writableLength > MAX_BODY_BYTES) this.#giveUp();
-    else this.#decompressor.write(piece);
+    else this.#decompressor.write(bytes);
   }
 
   /** `complete` says that the whole response has passed. */
@@ -82,10 +79,7 @@ export class ReplyReader {
 
   #conclude(complete: boolean, ending: CallEnd): void {
     if (this.call.recording.ended) return;
-    if (complete) {
-      this.#readStream('');
-      this.#readEvents(this.#events?.end());
-    }
+    if (complete) this.#readEvents(this.#events?.end());
     if (this.#response && this.#body) this.#readWhole(this.#response, this.#body, complete);
     this.#body = this.#events = undefined;
     if (this.#response) this.call.recording.put(Attr.responseBytes, this.#size);
@@ -98,24 +92,14 @@ export class ReplyReader {
     const reply = decodeReply(this.call.method, status, text ?? '');
     // Part of a body says nothing, but a failing status does.
     if (!complete && !reply.error && !reply.item && !reply.card) return;
-    if (this.#confirms(reply)) this.call.reply(reply, text);
-  }
-
-  /** The parser could decode bytes too, but a streaming TextDecoder is several times slower. */
-  #readStream(piece: Piece): void {
-    if (!this.#events) return;
-    if (typeof piece !== 'string') this.#decoder ??= new StringDecoder();
-    const text = typeof piece === 'string' ? (this.#decoder?.end() ?? '') + piece : (this.#decoder?.write(piece) ?? '');
-    const hasByteOrderMark = !this.#hasText && text.startsWith('\ufeff');
-    this.#hasText ||= text !== '';
-    this.#readEvents(this.#events.push(hasByteOrderMark ? text.slice(1) : text));
+    if (this.#confirms(reply)) this.call.reply(reply);
   }
 
   #readEvents(events: SseEvent[] = []): void {
     for (const event of events) {
       // The start of an event that was too long cannot be parsed, so its file bytes and secrets cannot be found.
       const reply: Reply = event.truncated ? { body: {}, undecodable: true } : decodeStreamEvent(event);
-      if (this.#confirms(reply)) this.call.chunk(reply, event.truncated ? undefined : event.data);
+      if (this.#confirms(reply)) this.call.chunk(reply);
       else this.#events = undefined;
     }
   }
