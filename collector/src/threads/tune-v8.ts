@@ -5,8 +5,5 @@ export function tuneV8(): void {
   // Where memory is plentiful, V8 lets a busy heap grow to four times what is in use.
   setFlagsFromString('--heap-growing-percent=100');
   // Each full collection drops the optimised code of callbacks, and Node 20 compiles it again at too great a cost.
-  if (process.versions.node.startsWith('20.')) {
-    setFlagsFromString('--interrupt-budget=200000');
-    setFlagsFromString('--max-inlined-bytecode-size-cumulative=250');
-  }
+  if (process.versions.node.startsWith('20.')) setFlagsFromString('--max-inlined-bytecode-size-cumulative=250');
 }

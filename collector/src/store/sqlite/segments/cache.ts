@@ -4,7 +4,7 @@ import type { Database } from '../database.js';
 import type { SegmentRecord } from './layout.js';
 import type { Place } from './packing.js';
 
-const CACHED_CHARACTERS = 8 * 1024 * 1024;
+const CACHED_CHARACTERS = 5 * 1024 * 1024;
 const CACHED_IDS = 100_000;
 
 /** What a trace's segments hold, by which a repeat is told. */
