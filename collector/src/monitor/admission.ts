@@ -20,17 +20,18 @@ export interface Admitted {
 const INSTALMENTS: Shelf<number> = { name: 'instalments' };
 
 const ACTIVE_MS = 3_600_000;
-const TOO_MANY_AGENTS = `it names a new agent, and ${inWords(LIMITS.agents)} were seen in the last hour, which is the limit`;
-const TOO_MANY_SERIES = `its metric series is new, and ${inWords(LIMITS.metricSeries)} were seen in the last hour, which is the limit`;
 
 /** The keys that were seen in the last hour, up to a limit. */
 class ActiveKeys {
   /** The longest unseen first. */
   readonly #seenMs = new Map<string, number>();
   readonly #limit: number;
+  /** Why a new key is refused. */
+  readonly fullness: string;
 
   constructor(limit: number) {
     this.#limit = limit;
+    this.fullness = `${inWords(limit)} were seen in the last hour, which is the limit`;
   }
 
   expire(nowMs: number): void {
@@ -69,13 +70,13 @@ export class Admission {
     const hasRoom = (record: SpanRecord | LogRecord): boolean => this.#admitAgents(record, nowMs);
     const originKey = memoise((origin: Origin) => digestOf(JSON.stringify(origin)));
     const batch = {
-      spans: keep(decoded.batch.spans, hasRoom, TOO_MANY_AGENTS),
-      logs: keep(decoded.batch.logs, hasRoom, TOO_MANY_AGENTS),
+      spans: keep(decoded.batch.spans, hasRoom, `it names a new agent, and ${this.#agents.fullness}`),
+      logs: keep(decoded.batch.logs, hasRoom, `it names a new agent, and ${this.#agents.fullness}`),
       metrics: keep(
         decoded.batch.metrics,
         ({ series: { origin, name, attributes } }) =>
           this.#series.admit(digestOf(JSON.stringify([originKey(origin), name, attributes])), nowMs),
-        TOO_MANY_SERIES,
+        `its metric series is new, and ${this.#series.fullness}`,
       ),
     };
     await numberInstalments(this.#store, batch);
