@@ -1,7 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
 import { Gate } from './access/gate.js';
-import { type Backend, RETRY_AFTER_SECONDS } from './backend.js';
+import { type Backend, JsonText, RETRY_AFTER_SECONDS } from './backend.js';
 import { INTAKE_LIMITS, Intake } from './intake/intake.js';
 import type { DemoFault } from './routes/demo.js';
 import { otlpRoutes } from './routes/otlp.js';
@@ -17,6 +17,8 @@ const SECURITY_HEADERS = {
   'x-content-type-options': 'nosniff',
   'referrer-policy': 'no-referrer',
 };
+
+const serialise = (data: unknown): string => (data instanceof JsonText ? data.text : JSON.stringify(data));
 
 export interface Certificate {
   cert: Buffer;
@@ -46,7 +48,7 @@ export async function buildApp(
     // Checking our own schemas, and polishing their code, would take longer at each start than it ever saves.
     ajv: { customOptions: { removeAdditional: false, validateSchema: false, meta: false, code: { optimize: false } } },
     // Response schemas describe the API, and tests hold replies to them. Serialising by schema is slow on their unions.
-    schemaController: { compilersFactory: { buildSerializer: () => () => (data) => JSON.stringify(data) } },
+    schemaController: { compilersFactory: { buildSerializer: () => () => serialise } },
   });
   app.setErrorHandler(({ statusCode = 500, message }: FastifyError, _, reply) => {
     const problem: Problem = { statusCode, error: STATUS_CODES[statusCode] ?? 'Error', message };

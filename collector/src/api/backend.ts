@@ -70,6 +70,28 @@ export async function ask<Name extends QueryName>(
   return answer.result as QueryResult<Name>;
 }
 
+/** A reply that is written already. */
+export class JsonText {
+  readonly text: string;
+
+  constructor(text: string) {
+    this.text = text;
+  }
+}
+
+/**
+ * For a route that replies with the result as it is, and must not look into it. Text passes between threads several
+ * times as fast as objects do.
+ */
+export async function relay<Name extends QueryName>(
+  backend: Backend,
+  name: Name,
+  ...args: QueryArguments<Name>
+): Promise<QueryResult<Name>> {
+  const text = await ask(backend, 'asJson', name, args);
+  return (text === 'null' ? null : new JsonText(text)) as QueryResult<Name>;
+}
+
 export async function act<Name extends ActionName>(
   backend: Backend,
   name: Name,

@@ -97,8 +97,15 @@ export interface Tally {
 }
 
 export function emptyTally(): Tally {
-  const counts = { calls: 0, sends: 0, failedSends: 0, messages: 0 };
-  return { ...counts, errorsByType: new Map(), taskOutcomes: new Map(), latenciesMs: new Map() };
+  return {
+    calls: 0,
+    sends: 0,
+    failedSends: 0,
+    messages: 0,
+    errorsByType: new Map(),
+    taskOutcomes: new Map(),
+    latenciesMs: new Map(),
+  };
 }
 
 type Counted = Omit<CallFigures, 'spanId' | 'startMs' | 'caller' | 'callee' | 'errorMessage'>;
@@ -122,41 +129,54 @@ function countCall(tally: Tally, call: Counted, times: 1 | -1): void {
   if (call.durationMs !== null) count(tally.latenciesMs, Number(call.durationMs.toPrecision(3)), times);
 }
 
-interface Packed {
-  lists: Uint8Array[];
-  isMerged: boolean;
-}
-
-const packedLatencies = new WeakMap<Tally, Packed>();
+type Counts = Omit<Tally, 'latenciesMs'>;
 
 /** Sums and percentiles work on the packed lists, so `latenciesMs` is made only for whoever reads it. */
-export function packedTally(counts: Omit<Tally, 'latenciesMs'>, lists: Uint8Array[]): Tally {
-  const { calls, sends, failedSends, messages, errorsByType, taskOutcomes } = counts;
-  let latenciesMs: Map<number, number> | undefined;
-  const tally: Tally = {
-    calls,
-    sends,
-    failedSends,
-    messages,
-    errorsByType,
-    taskOutcomes,
-    get latenciesMs() {
-      latenciesMs ??= unpackLatencies(mergedLatenciesOf(tally));
-      return latenciesMs;
+export class PackedTally implements Tally {
+  /** One getter for all. With a closure each, V8 would give every tally a shape of its own. */
+  static readonly #UNPACKING = {
+    enumerable: true,
+    get(this: PackedTally): Map<number, number> {
+      this.#unpacked ??= unpackLatencies(this.merged());
+      return this.#unpacked;
     },
   };
-  packedLatencies.set(tally, { lists, isMerged: false });
-  return tally;
+
+  readonly calls: number;
+  readonly sends: number;
+  readonly failedSends: number;
+  readonly messages: number;
+  readonly errorsByType: Map<string, number>;
+  readonly taskOutcomes: Map<string, number>;
+  declare readonly latenciesMs: Map<number, number>;
+  #lists: Uint8Array[];
+  #isMerged = false;
+  #unpacked: Map<number, number> | undefined;
+
+  constructor(counts: Counts, lists: Uint8Array[]) {
+    this.calls = counts.calls;
+    this.sends = counts.sends;
+    this.failedSends = counts.failedSends;
+    this.messages = counts.messages;
+    this.errorsByType = counts.errorsByType;
+    this.taskOutcomes = counts.taskOutcomes;
+    this.#lists = lists;
+    Object.defineProperty(this, 'latenciesMs', PackedTally.#UNPACKING);
+  }
+
+  get lists(): Uint8Array[] {
+    return this.#lists;
+  }
+
+  merged(): Uint8Array {
+    if (!this.#isMerged) this.#lists = [mergeLatencies(this.#lists)];
+    this.#isMerged = true;
+    return this.#lists[0] as Uint8Array;
+  }
 }
 
-function packedOf(tally: Tally): Packed {
-  return packedLatencies.get(tally) ?? { lists: [packLatencies(tally.latenciesMs)], isMerged: false };
-}
-
-function mergedLatenciesOf(tally: Tally): Uint8Array {
-  const packed = packedOf(tally);
-  if (!packed.isMerged) Object.assign(packed, { lists: [mergeLatencies(packed.lists)], isMerged: true });
-  return packed.lists[0] as Uint8Array;
+function packed(tally: Tally): PackedTally {
+  return tally instanceof PackedTally ? tally : new PackedTally(tally, [packLatencies(tally.latenciesMs)]);
 }
 
 export function sumTallies(tallies: Iterable<Tally>): Tally {
@@ -169,9 +189,9 @@ export function sumTallies(tallies: Iterable<Tally>): Tally {
     sum.messages += tally.messages;
     addCounts(sum.errorsByType, tally.errorsByType);
     addCounts(sum.taskOutcomes, tally.taskOutcomes);
-    for (const list of packedOf(tally).lists) lists.push(list);
+    for (const list of packed(tally).lists) lists.push(list);
   }
-  return packedTally(sum, lists);
+  return new PackedTally(sum, lists);
 }
 
 export function total(counts: Map<unknown, number>): number {
@@ -180,7 +200,7 @@ export function total(counts: Map<unknown, number>): number {
 
 /** By nearest rank: the least time that at least this share of the sends did not exceed. */
 export function percentileMs(tally: Tally, percent: number): number | null {
-  return percentileOf(mergedLatenciesOf(tally), percent);
+  return percentileOf(packed(tally).merged(), percent);
 }
 
 export function addCounts<Key>(counts: Map<Key, number>, more: Iterable<[Key, number]>): Map<Key, number> {

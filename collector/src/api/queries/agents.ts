@@ -1,7 +1,7 @@
 import { FORGOTTEN } from '../../alerts/shelves.js';
 import { DOING, SOURCES } from '../../findings/memory.js';
 import { chartSteps, cover, floorTo } from '../../model/buckets.js';
-import { addTo, groupBy, keyOf, largest, smallest } from '../../model/collections.js';
+import { addTo, groupBy, keyOf, largest, memoise, smallest } from '../../model/collections.js';
 import { coverageOf } from '../../model/coverage.js';
 import { HEALTH_WINDOW_MS, judgeHealth } from '../../model/health.js';
 import { isAlive } from '../../model/instances.js';
@@ -87,25 +87,22 @@ export async function findPairs(
   store: Store,
   query: Range & Partial<PageRequest> & { agent?: string },
 ): Promise<Page<Pair>> {
-  const pairKey = ({ caller, callee }: Pick<Pair, 'caller' | 'callee'>): string => keyOf(caller, callee);
-  const rollups = groupBy(await rollupsIn(store, query, WITH_HISTORY), pairKey);
+  const served = groupBy(await rollupsIn(store, query, WITH_HISTORY), ({ callee }) => callee);
   const pricing = await pricingOf(store);
-  const used = groupBy(await usageIn(store, query, WITH_HISTORY), ({ inCall, caller, agent }) =>
-    inCall ? keyOf(caller, agent) : undefined,
-  );
+  const used = groupBy(await usageIn(store, query, WITH_HISTORY), ({ inCall, agent }) => (inCall ? agent : undefined));
+  const rollupsOf = memoise((callee: string) => groupBy(served.get(callee) ?? [], ({ caller }) => caller));
+  const usageOf = memoise((callee: string) => groupBy(used.get(callee) ?? [], ({ caller }) => caller));
   const pairs = (await store.getPairs(WITH_HISTORY))
-    .filter((pair) => rollups.has(pairKey(pair)) && (!query.agent || [pair.caller, pair.callee].includes(query.agent)))
-    .map(({ caller, callee, lastMs }) => {
-      const stats = toStats(sum(rollups.get(pairKey({ caller, callee }))));
-      return {
-        caller,
-        callee,
-        lastSeenAt: toTime(lastMs),
-        stats,
-        usage: pricing.total(used.get(pairKey({ caller, callee }))),
-      };
-    });
-  return pageByKey(pairs, pairKey, query);
+    .filter(({ caller, callee }) => !query.agent || query.agent === caller || query.agent === callee)
+    .filter(({ caller, callee }) => rollupsOf(callee).has(caller))
+    .map(({ caller, callee, lastMs }) => ({
+      caller,
+      callee,
+      lastSeenAt: toTime(lastMs),
+      stats: toStats(sum(rollupsOf(callee).get(caller))),
+      usage: pricing.total(usageOf(callee).get(caller)),
+    }));
+  return pageByKey(pairs, ({ caller, callee }) => keyOf(caller, callee), query);
 }
 
 export async function getSeries(store: Store, query: Range & { caller?: string; callee?: string }): Promise<Series> {

@@ -18,6 +18,7 @@ import { findLogs, findMetrics, findTraces, getSpan, getTrace } from './telemetr
 import { getConversationTimeline, getTraceTimeline } from './timeline.js';
 
 const QUERIES = {
+  asJson,
   getStatus: (store: Store) => readStatus(store),
   ...{ findConversations, getConversation, getConversationTimeline, getRawCall, lookUp, getDiff },
   ...{ allAgents, findAgents, getAgent, getAgentErrors, getAgentHistory, findCards, findPairs, getSeries },
@@ -37,9 +38,17 @@ export type QueryResult<Name extends QueryName> = Awaited<ReturnType<(typeof QUE
 /** A value and not an exception, because an error loses its class on its way between threads. */
 export type Answer = { result: unknown } | { invalid: string };
 
+function resultOf(store: Store, name: QueryName, args: unknown[]): Promise<unknown> {
+  return (QUERIES[name] as (store: Store, ...args: unknown[]) => Promise<unknown>)(store, ...args);
+}
+
+async function asJson(store: Store, name: string, args: unknown[]): Promise<string> {
+  return JSON.stringify(await resultOf(store, name as QueryName, args));
+}
+
 export async function runQuery(store: Store, name: QueryName, args: unknown[]): Promise<Answer> {
   try {
-    return { result: await (QUERIES[name] as (store: Store, ...args: unknown[]) => Promise<unknown>)(store, ...args) };
+    return { result: await resultOf(store, name, args) };
   } catch (error) {
     if (error instanceof InvalidQuery || error instanceof InvalidCursor) return { invalid: error.message };
     throw error;

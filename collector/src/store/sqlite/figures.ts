@@ -3,7 +3,7 @@
 import { BUCKET_WIDTHS_MS, type BucketRange } from '../../model/buckets.js';
 import { groupBy, keyOf, largest, smallest } from '../../model/collections.js';
 import { mergeLatencies } from '../../model/latencies.js';
-import { addCounts, packedTally, type Tally } from '../../model/tally.js';
+import { addCounts, PackedTally, type Tally } from '../../model/tally.js';
 import { END } from '../paging.js';
 import type { FigureFilter, Pair, Rollup } from '../store.js';
 import type { Database } from './database.js';
@@ -46,7 +46,7 @@ export function findRollups(database: Database, ranges: BucketRange[], filter: F
 function toTally({ calls, sends, failedSends, messages, errors, outcomes }: Row, latencies: Uint8Array): Tally {
   const errorsByType = addCounts(new Map<string, number>(), readCounts(errors));
   const taskOutcomes = addCounts(new Map<string, number>(), readCounts(outcomes));
-  return packedTally({ calls, sends, failedSends, messages, errorsByType, taskOutcomes }, [latencies]);
+  return new PackedTally({ calls, sends, failedSends, messages, errorsByType, taskOutcomes }, [latencies]);
 }
 
 export function getPairs(database: Database, { withImported = false }: FigureFilter): Pair[] {
