@@ -1,12 +1,14 @@
+import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import Sqlite from 'better-sqlite3';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { deliver } from '../../bench/reliability/traffic.js';
 import { LOST_AFTER_MS } from '../../collector/src/model/instances.js';
 import { describeInBrowser } from '../browser/harness.js';
 import { openPipeline } from '../collector/pipeline.js';
 import { heartbeatExport, post, spansExport } from '../support/otlp-json.js';
+import { cliPath, launch } from '../support/processes.js';
 import { call, EPOCH_MS } from '../support/telemetry.js';
 import { canLimitFileSize, collectorFor, expectUnavailable, limitFileSize, newFolder, talk } from './staging.js';
 
@@ -59,10 +61,11 @@ test('a locked database refuses every waiting request, while reads go on', async
   expect((await post(url, talk())).status).toBe(200);
 });
 
+const WITH_DEFECT = { NODE_OPTIONS: `--require "${fileURLToPath(new URL('deadly-records.cjs', import.meta.url))}"` };
+
 test('a worker that dies is started again, and a trace that keeps killing it is set aside', async () => {
   const data = newFolder();
-  const preload = fileURLToPath(new URL('deadly-records.cjs', import.meta.url));
-  const { url, get, running } = await collectorFor({ data, env: { NODE_OPTIONS: `--require "${preload}"` } });
+  const { url, get, running } = await collectorFor({ data, env: WITH_DEFECT });
   await expectUnavailable(await post(url, { signal: 'traces', body: { deadlyRequest: true } }), /worker.*ended/);
 
   const [before, deadly, after] = ['before', 'deadly', 'after'].map((text, at) =>
@@ -76,6 +79,32 @@ test('a worker that dies is started again, and a trace that keeps killing it is 
   expect(running.output()).toContain(`Trace ${traceId} is stored, but could not be analysed`);
   expect((await get('/conversations')).items.map(({ title }) => title).sort()).toEqual(['after', 'before']);
   expect(() => new Sqlite(join(data, 'a2ascope.lock'), { timeout: 0 }).exec('BEGIN EXCLUSIVE')).toThrow(/locked/);
+});
+
+test('five deaths of the process are not held against the trace in hand, and six are', {
+  timeout: 180_000,
+}, async () => {
+  const [data, copy] = [newFolder(), newFolder()];
+  const { spans, client } = call({ from: user, to: agent, at: 0, text: 'lethal', messageId: 'lethal' });
+  const first = await collectorFor({ data, env: WITH_DEFECT });
+  // It may die between the commit and the reply.
+  await post(first.url, spansExport(spans)).catch(() => {});
+  expect((await first.running.exited).signal).toBe('SIGKILL');
+  async function dieAgain() {
+    const running = launch(process.execPath, [cliPath, 'serve', '--port', '0', '--data', data], { env: WITH_DEFECT });
+    onTestFinished(() => running.stop('SIGKILL'));
+    expect((await running.exited).signal).toBe('SIGKILL');
+  }
+  for (let death = 2; death <= 5; death++) await dieAgain();
+
+  cpSync(data, copy, { recursive: true });
+  const spared = await collectorFor({ data: copy });
+  await expect.poll(() => spared.get('/conversations')).toMatchObject({ items: [{ title: 'lethal' }] });
+  expect((await spared.get('/status')).setAside).toEqual([]);
+
+  await dieAgain();
+  const last = await collectorFor({ data, env: WITH_DEFECT });
+  await expect.poll(() => last.get('/status')).toMatchObject({ backlog: 0, setAside: [{ traceId: client.traceId }] });
 });
 
 test('a trace that throws is listed, and gets another try at the next start', async () => {

@@ -3,17 +3,19 @@ import { readShelf } from '../store/knowledge.js';
 import { SET_ASIDE, type SetAside } from '../store/set-aside.js';
 import type { FindingStore, MonitorStore } from '../store/store.js';
 
-/** Once among others, which may be chance, and then twice alone. */
-const FATAL_DEATHS = 3;
+/** The end of the whole process counts for less, since a kill from outside finds some innocent trace in hand. */
+export const STRIKES_FOR_DEATH = { worker: 2, process: 1 };
+/** The first death is among other traces, and the rest are alone. */
+const FATAL_STRIKES = 6;
 
 /** An older one that has news is found out again. */
 const KEPT_TRACES = 100;
 
-/** What the monitor is working on, noted where it survives the worker. The counts are of deaths in a row, by job. */
+/** What the monitor is working on, noted where it survives the worker. A job gets strikes for its deaths in a row. */
 export interface InHand {
   /** The jobs that were in hand when the last worker died. */
   atLastDeath: ReadonlyMap<string, number>;
-  note(jobs: [job: string, deaths: number][]): void;
+  note(jobs: [job: string, strikes: number][]): void;
 }
 
 export const UNRECORDED: InHand = { atLastDeath: new Map(), note() {} };
@@ -54,7 +56,7 @@ export class Quarantine {
     const ids = traceIds.filter((id) => !this.has(id));
     if (ids.length === 0) return [];
     if (ids.length === 1) return (await this.attempt('derive', ids, () => work(ids))) ?? ids;
-    if (!ids.some((id) => this.#deaths('derive', id) > 0)) {
+    if (!ids.some((id) => this.#strikes('derive', id) > 0)) {
       try {
         return await this.#holding('derive', ids, () => work(ids));
       } catch (error) {
@@ -76,7 +78,7 @@ export class Quarantine {
     onSetAside: (job: Job) => void,
   ): Promise<void> {
     const traceIds = jobs.flatMap((job) => job.traceIds);
-    if (!traceIds.some((id) => this.#deaths(stage, id) > 0)) {
+    if (!traceIds.some((id) => this.#strikes(stage, id) > 0)) {
       return this.#holding(stage, traceIds, async () => {
         for (const job of jobs) {
           try {
@@ -96,8 +98,8 @@ export class Quarantine {
 
   /** Undefined if the traces, which belong together, had to be set aside. */
   async attempt<Result>(stage: Stage, traceIds: string[], work: () => Promise<Result>): Promise<Result | undefined> {
-    if (traceIds.some((id) => this.#deaths(stage, id) >= FATAL_DEATHS)) {
-      const reason = `The collector's worker ended ${FATAL_DEATHS} times while reading it`;
+    if (traceIds.some((id) => this.#strikes(stage, id) >= FATAL_STRIKES)) {
+      const reason = 'The collector ended again and again while reading it';
       await this.#setAside(traceIds, { reason, fatal: true }, reason);
       return undefined;
     }
@@ -115,12 +117,12 @@ export class Quarantine {
     await this.#setAside(traceIds, { reason, fatal: false }, String(error));
   }
 
-  #deaths(stage: Stage, traceId: string): number {
+  #strikes(stage: Stage, traceId: string): number {
     return this.#inHand.atLastDeath.get(`${stage} ${traceId}`) ?? 0;
   }
 
   async #holding<Result>(stage: Stage, traceIds: string[], work: () => Promise<Result>): Promise<Result> {
-    this.#inHand.note(traceIds.map((id) => [`${stage} ${id}`, this.#deaths(stage, id)]));
+    this.#inHand.note(traceIds.map((id) => [`${stage} ${id}`, this.#strikes(stage, id)]));
     try {
       return await work();
     } finally {
