@@ -80,8 +80,8 @@ export class JsonText {
 }
 
 /**
- * For a route that replies with the result as it is, and must not look into it. Text passes between threads several
- * times as fast as objects do.
+ * Spares the HTTP thread from rebuilding the result, only to write it out again. The type lets a route's schema check
+ * it, but what comes is null or a `JsonText`, so reply with it and never look into it.
  */
 export async function relay<Name extends QueryName>(
   backend: Backend,
