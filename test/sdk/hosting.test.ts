@@ -1,6 +1,6 @@
 // Heartbeats begin when an agent is up, before anybody has called it.
-import { expect, test } from 'vitest';
-import { ownAgent, runScript } from './harness.js';
+import { expect, test, vi } from 'vitest';
+import { listen, ownAgent, runScript } from './harness.js';
 import { startSink } from './sink.js';
 
 test.each([
@@ -65,4 +65,33 @@ test.each([
   const sink = await startSink();
   await runScript(source, { endpoint: sink.url, env: { A2ASCOPE_NAME: name } });
   expect(sink.requests).toEqual([]);
+});
+
+test('a name is taken back once a card renames the only call under it', async () => {
+  const sink = await startSink();
+  const served = () => sink.heartbeats().at(-1)?.['a2ascope.served'];
+  const gate = await listen(async (_, response) => {
+    await vi.waitUntil(() => served()?.length > 0, 30_000);
+    response.end();
+  });
+  await runScript(
+    `import { createServer } from 'node:http';
+    const json = { 'content-type': 'application/json' };
+    const server = createServer(async (request, response) => {
+      if (request.method === 'GET') return response.writeHead(200, json).end(JSON.stringify(v03.card('Late', [['JSONRPC', url]])));
+      await request.toArray();
+      await fetch('${gate}');
+      await (await fetch(url + '.well-known/agent-card.json')).text();
+      response.writeHead(200, json).end(JSON.stringify({ jsonrpc: '2.0', id: 1, result: v03.message('agent', 'Hi') }));
+    });
+    await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
+    const url = 'http://127.0.0.1:' + server.address().port + '/';
+    const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'message/send', params: { message: v03.message('user', 'Hello') } });
+    await (await fetch(url, { method: 'POST', headers: json, body })).text();
+    process.exit(0);`,
+    { endpoint: sink.url },
+  );
+  const names = sink.heartbeats().flatMap((beat) => beat['a2ascope.served']);
+  expect(new Set(names).size).toBe(2);
+  expect(served()).toEqual(['Late']);
 });

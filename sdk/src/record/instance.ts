@@ -31,7 +31,8 @@ export class Instance {
   readonly #process = describeProcess(randomUUID());
   readonly #since = now();
   readonly #open = new Set<Recording>();
-  readonly #served = new Set<string>();
+  /** Each name, with whether a call has ended under it. An open one may yet be renamed by its agent's card. */
+  readonly #served = new Map<string, boolean>();
   readonly #courier: Courier;
   readonly #timer: NodeJS.Timeout;
   readonly #finished: Recording[] = [];
@@ -115,7 +116,7 @@ export class Instance {
   /** Ends go before news, so that a wait that is over never looks open beside the one that followed it. */
   #batches(withMetrics: boolean): Batch[] {
     const news = [...this.#open].flatMap((recording) => {
-      this.#identify(recording);
+      this.#identify(recording, false);
       const { attributes, chunks } = recording.takeNews();
       if (chunks.length === 0 && Object.keys(attributes).length === 0) return [];
       const draft = draftOf(recording, attributes, chunks);
@@ -132,7 +133,7 @@ export class Instance {
 
   #finishedBatches(): Batch[] {
     const drafts = this.#finished.splice(0).map((recording) => {
-      this.#identify(recording);
+      this.#identify(recording, true);
       if (recording.role === 'call') this.metrics.countCall(recording);
       const draft = draftOf(recording, recording.attributes, recording.untoldChunks);
       recording.release();
@@ -141,16 +142,19 @@ export class Instance {
     return spanBatches(this.#resource(), drafts);
   }
 
-  #identify(recording: Recording): void {
+  #identify(recording: Recording, hasEnded: boolean): void {
+    const earlier = String(recording.attributes[Attr.agent] ?? '');
     const { name, source } = nameOf(recording.agent, String(this.#process[Attr.serviceName]));
     recording.put(Attr.agent, name).put(Attr.agentSource, source);
     if (recording.role !== 'call' || recording.side !== 'server') return;
     const card = ownCard(recording.agent);
     if (card && recording.attributes[Attr.cardName] === undefined) recording.describeCallee(card);
+    if (earlier !== name && this.#served.get(earlier) === false) this.#served.delete(earlier);
     // A script that receives a push is no agent that anybody depends on.
     // Nor is a proxy, whose life says nothing of its target's.
     const isServing = recording.attributes[Attr.method] !== 'PushNotification' && !recording.attributes[Attr.proxy];
-    if (isServing && this.#served.size < MAX_SERVED) this.#served.add(name);
+    if (isServing && this.#served.size < MAX_SERVED)
+      this.#served.set(name, hasEnded || this.#served.get(name) === true);
   }
 
   #resource(): ResourceAttributes {
@@ -164,7 +168,7 @@ export class Instance {
     return {
       target: { endpoint, token },
       resource: this.#resource(),
-      served: [...this.#served],
+      served: [...this.#served.keys()],
       hosted: hostedNames(),
       dropped: this.#dropped,
       abortable: settings().breakDeadlocks,

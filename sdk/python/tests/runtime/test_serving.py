@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from .harness import HTTP, new_id
+from .harness import HTTP, Agent, new_id
 from .sink import eventually
 
 DONE = [["working"], ["chunk", "one"], ["complete"]]
@@ -163,7 +163,18 @@ def test_an_agent_is_announced_and_counted(agent, sink, trace):
     )
     assert beat["a2ascope.abortable"] is True
     own = [body for body in sink.bodies if beat.resource["service.instance.id"].encode() in body]
-    served = f'served","value":{{"arrayValue":{{"values":[{{"stringValue":"{agent.name}"'.encode()
+    served = b'served","value":{"arrayValue":{"values":[{"stringValue":"'
     assert served in next(body for body in own if served in body or b"SendMessage" in body)
     assert beat.resource["a2ascope.telemetry.version"] == 1
     eventually(lambda: any(metric.pid == beat.pid for metric in sink.metrics), "metrics")
+
+
+def test_a_name_is_taken_back_once_the_call_reaches_its_agent(own_sink, cleanup, trace, gate):
+    env = {"GATE": str(gate), "NO_GRPC": "1"}
+    agent = cleanup(Agent(own_sink, "Patient", command=["held_up.py"], env=env)).ready()
+    with agent.connection(agent.sending(trace, DONE)):
+        beat = own_sink.heartbeat(lambda beat: beat["a2ascope.served"])
+        assert beat["a2ascope.served"] == [beat.resource["service.name"]] != ["Patient"]
+        gate.touch()
+        assert own_sink.span(trace, "server").agent == "Patient"
+    own_sink.heartbeat(lambda beat: beat["a2ascope.served"] == ["Patient"])

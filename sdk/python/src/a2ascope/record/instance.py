@@ -53,7 +53,8 @@ class Instance:
         self._loops = Loops()
         self._open: dict[Recording, None] = {}
         self._finished: deque[Recording] = deque()
-        self._served: dict[str, None] = {}
+        # Each name, with whether a call has ended under it. An open one may yet be renamed by its agent's card.
+        self._served: dict[str, bool] = {}
         self._dropped = 0
         self._undecoded: Counter[str] = Counter()
         self._undecoded_told: Counter[str] = Counter()
@@ -170,14 +171,14 @@ class Instance:
                 time.sleep(0)
 
     def _encode_end(self, span: Recording) -> str:
-        self._identify(span)
+        self._identify(span, has_ended=True)
         if span.role == "call":
             self._metrics.count_call(span)
         return encode_span(span)
 
     def _news_of(self, open_spans: list[Recording]) -> Iterator[tuple[str | None, str | None]]:
         for span in open_spans:
-            self._identify(span)
+            self._identify(span, has_ended=False)
             changes, chunks = span.take_changes(), span.take_chunks()
             if changes or chunks:
                 is_first = span.sequence == 0
@@ -194,17 +195,20 @@ class Instance:
         records = [encode_metric(instrument, self._since, now()) for instrument in instruments]
         return [Batch("metrics", ",".join(records), 0)] if records else []
 
-    def _identify(self, span: Recording) -> None:
+    def _identify(self, span: Recording, *, has_ended: bool) -> None:
         attributes = span.attributes
+        earlier = str(attributes.get(Attr.agent, ""))
         name, source = name_of(span.agent, str(self._process[Attr.service_name]))
         attributes[Attr.agent], attributes[Attr.agent_source] = name, source
         if span.role != "call" or span.side != "server":
             return
         if Attr.card_name not in attributes and (card := own_card(span.agent)):
             span.describe_callee(card)
+        if earlier != name and self._served.get(earlier) is False:
+            del self._served[earlier]
         # A script that receives a push is no agent that anybody depends on.
         if span.name != "PushNotification" and len(self._served) < _MAX_SERVED:
-            self._served[name] = None
+            self._served[name] = has_ended or self._served.get(name, False)
 
     def _target(self) -> Target:
         self._endpoint = settings().endpoint or self._endpoint
