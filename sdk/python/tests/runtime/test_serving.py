@@ -165,6 +165,10 @@ def test_an_agent_is_announced_and_counted(agent, sink, trace):
     own = [body for body in sink.bodies if beat.resource["service.instance.id"].encode() in body]
     served = b'served","value":{"arrayValue":{"values":[{"stringValue":"'
     assert served in next(body for body in own if served in body or b"SendMessage" in body)
+    # The first call may be open under the fallback name. Its real name is announced before it is used, too.
+    named, used = served + f'{agent.name}"'.encode(), f'agent.name","value":{{"stringValue":"{agent.name}"'.encode()
+    assert any(used in body for body in own)
+    assert named in next(body for body in own if named in body or (used in body and b"SendMessage" in body))
     assert beat.resource["a2ascope.telemetry.version"] == 1
     eventually(lambda: any(metric.pid == beat.pid for metric in sink.metrics), "metrics")
 
